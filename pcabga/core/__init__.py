@@ -1,0 +1,1 @@
+"""What every analysis stands on: the door, chunked tables, labels and result cubes."""

@@ -1,0 +1,71 @@
+"""Where chunks are worked on: in this thread, on a few threads, or on the user's Dask cluster.
+
+Results always come back in the order of the chunks, so sums do not depend on the number of workers.
+"""
+
+import os
+import sys
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import islice
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MOST_THREADS = 8  # each holds a chunk, and memory bandwidth runs out before the cores do
+
+
+def on_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """Map over the items on this machine's cores, with only a few results waiting at any time."""
+    if len(items) == 1:
+        yield work(items[0])
+        return
+    n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    with _blas().limit(limits=1), ThreadPoolExecutor(n_threads) as pool:
+        yield from _in_order((pool.submit(work, item) for item in items), ahead=n_threads + 1)
+
+
+def on_dask(work: Callable[[Any, slice], R], blocks: Sequence[tuple[Any, slice]]) -> Iterator[R]:
+    """Map over delayed blocks. Whoever works on a block also reads it, so only results travel."""
+    client = _active_client()
+    if client is None:
+        return on_threads(lambda block: work(block[0].compute(scheduler="synchronous"), block[1]), blocks)
+    from dask.delayed import delayed
+
+    with warnings.catch_warnings():
+        # A task, unlike scattered data, can be sent again when a worker dies.
+        warnings.filterwarnings("ignore", message="Sending large graph")
+        shipped = client.submit(lambda: work, pure=False)
+    call = delayed(lambda function, block, rows: function(block, rows))
+    futures = (client.compute(call(shipped, block, rows)) for block, rows in blocks)
+    return _in_order(futures, ahead=2 * max(sum(client.nthreads().values()), 1))
+
+
+def _in_order(futures: Iterator[Any], ahead: int) -> Iterator[Any]:
+    waiting = deque(islice(futures, ahead))
+    while waiting:
+        result = waiting.popleft().result()
+        waiting.extend(islice(futures, 1))
+        yield result
+
+
+def _active_client() -> Any:
+    if "distributed" not in sys.modules:
+        return None
+    from distributed import default_client
+
+    try:
+        return default_client()
+    except ValueError:
+        return None
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
