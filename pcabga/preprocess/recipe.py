@@ -1,0 +1,109 @@
+"""The preprocessing options that every analysis shares, and their effect on a single value."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypedDict, get_args
+
+import numpy as np
+
+from pcabga.core.errors import InputError, require_choice
+from pcabga.core.types import Floats, Mask
+
+MissingPolicy = Literal["drop", "mean", "low"]
+
+_ROUNDING = 1e-12  # undoing a log must not push a gene that just passes the filter below it
+
+
+class Preprocessing(TypedDict, total=False):
+    """Keyword arguments of every analysis. ``Recipe`` describes them."""
+
+    floor: float | None
+    ceiling: float | None
+    min_fold: float | None
+    min_range: float | None
+    log2: bool
+    counts: bool
+    min_count: float | None
+    missing: MissingPolicy | None
+    min_present: float | None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """In order: size factors, floor, ceiling, the variation filter, the log, and filling in.
+
+    floor, ceiling
+        Values beyond these are set to them.
+    min_fold, min_range
+        The variation filter: the least max/min and max - min that a gene must have, before any log.
+    log2
+        Take log2 of every value.
+    counts
+        For RNA-seq: drop barely detected genes, divide by size factors, and take log2(x + 1).
+    min_count
+        With ``counts``, what a gene must reach in two samples: 10, or 1 in a table as sparse as single cells.
+    missing
+        Leave out genes with missing values (``drop``), or fill them with the gene's ``mean`` or a ``low``
+        value. By default they are left out, unless they are more than a fifth of the genes.
+    min_present
+        The fraction of samples (or above 1, the number) in which a gene must be present to be filled.
+    """
+
+    floor: float | None = None
+    ceiling: float | None = None
+    min_fold: float | None = None
+    min_range: float | None = None
+    log2: bool = False
+    counts: bool = False
+    min_count: float | None = None
+    missing: MissingPolicy | None = None
+    min_present: float | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("--missing", self.missing, (None, *get_args(MissingPolicy)))
+        for name, value in vars(self).items():
+            if isinstance(value, float) and not np.isfinite(value):
+                raise InputError(f"--{name.replace('_', '-')} must be a finite number, not {value}.")
+        if self.floor is not None and self.ceiling is not None and self.floor >= self.ceiling:
+            raise InputError(f"--floor {self.floor:g} must be below --ceiling {self.ceiling:g}.")
+        if self.min_present is not None and (self.min_present < 0 or self.missing not in ("mean", "low")):
+            raise InputError("--min-present takes a positive number, and goes with --missing mean or low.")
+        if self.min_count is not None and not self.counts:
+            raise InputError("--min-count goes with --counts. Add that, or leave it out.")
+
+    @classmethod
+    def stored_in(cls, parameters: Mapping[str, Any]) -> "Recipe":
+        return cls(**{field.name: parameters[field.name] for field in fields(cls)})
+
+    @property
+    def logs(self) -> bool:
+        return self.log2 or self.counts
+
+    @property
+    def clips(self) -> bool:
+        return self.floor is not None or self.ceiling is not None
+
+    @property
+    def filters(self) -> bool:
+        return self.min_fold is not None or self.min_range is not None
+
+    def clipped(self, values: Any) -> Floats:
+        values = np.asarray(values, dtype=np.float64)
+        clipped: Floats = np.clip(values, self.floor, self.ceiling) if self.clips else values
+        return clipped
+
+    def transformed(self, values: Any) -> Floats:
+        clipped = self.clipped(values)
+        return np.log2(clipped + 1 if self.counts else clipped) if self.logs else clipped
+
+    def unlogged(self, values: Floats) -> Floats:
+        return np.exp2(values) - self.counts if self.logs else values
+
+    def passes_filter(self, low: Floats, high: Floats) -> Mask:
+        """The variation filter, from each gene's transformed extremes."""
+        low, high = self.unlogged(low), self.unlogged(high)
+        reach = high + _ROUNDING * np.abs(high)
+        passes = reach - low >= (self.min_range or 0)
+        if self.min_fold is not None:
+            passes &= (reach >= self.min_fold * low) & (high > 0)
+        return passes

@@ -1,0 +1,83 @@
+"""Whether new data is on the training data's scale. Ordinary batch differences must pass."""
+
+import numpy as np
+import xarray as xr
+
+from pcabga.core.errors import InputError
+from pcabga.core.ids import positions
+from pcabga.core.matrices import map_stored, strips
+from pcabga.core.table import Table
+from pcabga.core.types import Floats, Matrix
+from pcabga.preprocess.recipe import Recipe
+from pcabga.preprocess.survey import Survey
+
+_GROSS_FOLD = 10.0
+_HIGHEST_LOG_VALUE = 30.0
+_LEAST_GENES = 20
+# The lower quartile, over genes, of |mean| / standard error. It is 0.32 for genes that average zero by chance.
+_CENTRED = 0.01
+_UNIT_VARIANCE = 1e-4
+
+
+def refuse_other_scale(model: xr.Dataset, data: xr.DataArray, raw: Table, survey: Survey, recipe: Recipe) -> None:
+    low, high = float(model["input_minimum"]), float(model["input_maximum"])
+    ranges = (
+        f"Training values run from {low:.4g} to {high:.4g}, and the new ones from {survey.low:.4g} to {survey.high:.4g}"
+    )
+    is_training = (positions(data.indexes["sample"], model.indexes["sample"]) >= 0).all() and (
+        np.allclose([survey.low, survey.high], [low, high])
+    )
+    if is_training:
+        return
+    if _scaled_on_its_own(raw, survey):
+        raise InputError(
+            f"The new data was centred or scaled gene by gene on its own (as by sc.pp.scale), which removes what "
+            f"sets it apart from the other groups. {ranges}. Pass values from before scaling: raw, or one of the "
+            "layers (--layer). To go on regardless, use --no-check-scale."
+        )
+    if _on_another_scale(model, survey, recipe, low, high):
+        raise InputError(
+            f"The new data is on another scale than the training data, as if only one were logged. {ranges}. "
+            "Pass it in the form that the training data had, or use --no-check-scale to go on."
+        )
+
+
+def _on_another_scale(model: xr.Dataset, survey: Survey, recipe: Recipe, low: float, high: float) -> bool:
+    trained_on_counts = bool(model["input_is_counts"])
+    if trained_on_counts and survey.looks_like_counts:
+        return False
+    if recipe.counts:
+        return survey.low < 0 or survey.looks_logged
+    # The new data may hold only the selected genes, so it is held to their means, not to the largest value.
+    top_mean = float(np.abs(recipe.unlogged(model["gene_mean"].values[model["selected"].values])).max())
+    size, new_size = max(high, -low), max(survey.high, -survey.low)
+    return (
+        new_size > _GROSS_FOLD * size
+        or new_size < top_mean / _GROSS_FOLD
+        or (trained_on_counts and high > _HIGHEST_LOG_VALUE and survey.looks_logged)
+        or (not trained_on_counts and high < _HIGHEST_LOG_VALUE and survey.looks_like_counts and new_size > 3 * size)
+        or (low >= 0 and -survey.low > survey.high / 2 and survey.high < _HIGHEST_LOG_VALUE)
+        or (-low > high / 2 and survey.low >= 0 and survey.high > 2 * size)
+    )
+
+
+def _scaled_on_its_own(table: Table, survey: Survey) -> bool:
+    n_samples = table.n_samples
+    if n_samples < 3 or survey.whole_numbers:
+        return False
+    zeros = np.zeros(table.n_genes)
+
+    def moments(chunk: Matrix, _: slice) -> Floats:
+        sums = np.empty((2, chunk.shape[1]))
+        for genes, strip in strips(chunk, zeros):
+            sums[:, genes] = strip.sum(axis=0), map_stored(np.square, strip).sum(axis=0)
+        return sums
+
+    total, squares = sum(table.map(moments, "Checking the scale"), np.zeros((2, table.n_genes)))
+    spread = squares - total**2 / n_samples
+    varies = spread > 1e-9 * squares
+    if varies.sum() < _LEAST_GENES:
+        return False
+    total, spread = total[varies], spread[varies]
+    off_unit = np.minimum(np.abs(spread / n_samples - 1), np.abs(spread / (n_samples - 1) - 1))
+    return bool(np.quantile(np.abs(total) / np.sqrt(spread), 0.25) < _CENTRED or np.median(off_unit) < _UNIT_VARIANCE)

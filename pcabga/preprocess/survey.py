@@ -1,0 +1,74 @@
+"""A first, cheap look at the raw values: their range, their totals, and whether any are missing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from pcabga.core.errors import InputError
+from pcabga.core.matrices import dense, is_sparse, map_stored, stored
+from pcabga.core.table import Table
+from pcabga.core.types import Floats, Matrix
+
+_WHOLE_NUMBER_PROBES = 64
+_HIGHEST_LOG_VALUE = 30.0
+
+
+@dataclass(frozen=True)
+class Survey:
+    low: float
+    high: float
+    totals: Floats
+    has_missing: bool
+    whole_numbers: bool
+
+    @property
+    def looks_like_counts(self) -> bool:
+        return self.whole_numbers and self.low >= 0 and self.high > 1
+
+    @property
+    def looks_logged(self) -> bool:
+        return not self.whole_numbers and self.high < _HIGHEST_LOG_VALUE
+
+
+def survey_of(table: Table, data: xr.DataArray) -> Survey:
+    parts = list(table.map(_survey_chunk, "Checking values"))
+    survey = Survey(
+        low=float(np.fmin.reduce([part.low for part in parts])),
+        high=float(np.fmax.reduce([part.high for part in parts])),
+        totals=np.concatenate([part.totals for part in parts]),
+        has_missing=any(part.has_missing for part in parts),
+        whole_numbers=all(part.whole_numbers for part in parts),
+    )
+    if np.isnan(survey.low):
+        raise InputError("Every value in the data is missing. Check that the right columns were read.")
+    if np.isinf([survey.low, survey.high]).any():
+        row = np.flatnonzero(~np.isfinite(survey.totals))[:1]
+        gene = np.isinf(dense(table.samples(row).gathered())).argmax()
+        raise InputError(
+            f"Gene {data.indexes['gene'][gene]} is infinite in sample {data.indexes['sample'][row[0]]}. "
+            "If it is the log of zero, pass the unlogged values with --floor and --log2."
+        )
+    return survey
+
+
+def _survey_chunk(chunk: Matrix, _: slice) -> Survey:
+    values = stored(chunk)
+    totals = _totals(chunk)
+    has_missing = bool(np.isnan(totals).any())
+    if has_missing:
+        totals = _totals(map_stored(lambda values: np.where(np.isnan(values), 0, values), chunk))
+    ends = [0.0] if is_sparse(chunk) and chunk.nnz < chunk.shape[0] * chunk.shape[1] else []
+    if values.size:
+        ends += [np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)]
+    # Fractions that add up to a whole number in every sample, and hide from the probes too, do not occur.
+    probes = values.flat[:: max(values.size // _WHOLE_NUMBER_PROBES, 1)]
+    checked = np.concatenate([totals, ends, probes])
+    whole_numbers = not (np.abs(checked) > np.floor(np.abs(checked))).any()
+    return Survey(np.fmin.reduce(ends), np.fmax.reduce(ends), totals, has_missing, whole_numbers)
+
+
+def _totals(chunk: Matrix) -> Floats:
+    with np.errstate(invalid="ignore"):
+        totals: Floats = chunk @ np.ones(chunk.shape[1])
+    return totals
