@@ -1,0 +1,1 @@
+"""Between-group analysis (Culhane et al. 2002, Bioinformatics 18:1600)."""

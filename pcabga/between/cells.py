@@ -1,0 +1,141 @@
+"""The first pass: sums over the samples that share a group, a block and a fold."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from pcabga.core.labels import combined
+from pcabga.core.matrices import extremes_by, map_stored, row_adder, strips, sum_by
+from pcabga.core.table import Table
+from pcabga.core.types import Floats, Ints, Mask, Matrix
+
+_COMBINE: dict[str, np.ufunc] = {"total": np.add, "squares": np.add, "low": np.minimum, "high": np.maximum}
+
+
+@dataclass(frozen=True)
+class Needs:
+    """Which statistics a fit needs besides the totals. Each costs time on a large table."""
+
+    squares: bool = False
+    low: bool = False
+    high: bool = False
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Cells x genes statistics. ``total`` and ``squares`` are about the origin; extremes are true values."""
+
+    origin: Floats
+    first: Ints  # a sample in each cell, by which to look up the cell's group and folds
+    block: Ints | None
+    count: Floats
+    statistics: dict[str, Floats]
+
+    @property
+    def total(self) -> Floats:
+        return self.statistics["total"]
+
+    def subset(self, kept: Mask) -> "Cells":
+        block = None if self.block is None else self.block[kept]
+        statistics = {name: values[kept] for name, values in self.statistics.items()}
+        return Cells(self.origin, self.first[kept], block, self.count[kept], statistics)
+
+    @cached_property
+    def block_means(self) -> Floats:
+        """Blocks x genes, about the origin."""
+        assert self.block is not None
+        n_blocks = self.block.max() + 1
+        sizes = np.maximum(np.bincount(self.block, self.count), 1)
+        return sum_by(self.total, self.block, n_blocks) / sizes[:, None]
+
+    @cached_property
+    def all_squares(self) -> Floats:
+        squares: Floats = self.statistics["squares"].sum(axis=0)
+        return squares
+
+    @cached_property
+    def within_blocks(self) -> tuple[Floats, Floats]:
+        """Totals and squares of the values once each block's mean is removed, which genes are ranked on."""
+        total, squares = self.total, self.statistics["squares"]
+        if self.block is None:
+            return total, squares
+        mean = self.block_means[self.block]
+        centred = total - self.count[:, None] * mean
+        return centred, squares - (total + centred) * mean
+
+    def overall(self) -> dict[str, Floats]:
+        """Each statistic over all cells, as 1 x genes."""
+        return {name: _COMBINE[name].reduce(values, keepdims=True) for name, values in self.statistics.items()}
+
+    def without_each(self, fold: Ints, n_folds: int) -> dict[str, Floats]:
+        """Each statistic over the cells outside each fold, as folds x genes.
+
+        These are combined from the folds before and the folds after. Extremes do not subtract, and
+        subtracting an outlier's square would leave a residue that passes for variance.
+        """
+        members = [np.flatnonzero(fold == f) for f in range(-1, n_folds)]
+        return {name: _others(_COMBINE[name], values, members) for name, values in self.statistics.items()}
+
+
+def sum_cells(table: Table, needs: Needs, blocks: Ints | None, *codes: Ints) -> Cells:
+    """One pass over the table, with a cell for each combination of the codes and the block."""
+    cell, first = combined(*codes) if blocks is None else combined(*codes, blocks)
+    names = ["total", *(field.name for field in fields(needs) if getattr(needs, field.name))]
+    pivot = table.pivot
+
+    def kernel(chunk: Matrix, rows: slice) -> tuple[Ints, dict[str, Floats]]:
+        present, local = np.unique(cell[rows], return_inverse=True)
+        return present, _chunk_statistics(chunk, pivot, local, len(present), names)
+
+    statistics: dict[str, Floats] = {}
+    for present, part in table.map(kernel, "Summing"):
+        for name, values in part.items():
+            _accumulate(statistics, name, values, present, len(first))
+    for name in {"low", "high"} & set(names):
+        statistics[name] += table.baseline
+    count = np.bincount(cell).astype(np.float64)
+    return Cells(table.origin, first, None if blocks is None else blocks[first], count, statistics)
+
+
+def _chunk_statistics(chunk: Matrix, pivot: Floats, cell: Ints, n_cells: int, names: list[str]) -> dict[str, Floats]:
+    add_rows = row_adder(chunk, cell, n_cells)
+    parts: dict[str, list[Floats]] = {name: [] for name in names if _COMBINE[name] is np.add}
+    for _, strip in strips(chunk, pivot):
+        parts["total"].append(add_rows(strip))
+        if "squares" in parts:
+            parts["squares"].append(add_rows(map_stored(np.square, strip)))
+    sums = {name: part[0] if len(part) == 1 else np.concatenate(part, axis=1) for name, part in parts.items()}
+    return sums | {name: extremes_by(_COMBINE[name], chunk, cell, n_cells) for name in names if name not in sums}
+
+
+def _accumulate(statistics: dict[str, Floats], name: str, values: Floats, present: Ints, n_cells: int) -> None:
+    combine = _COMBINE[name]
+    if name not in statistics:
+        if len(present) == n_cells:
+            statistics[name] = np.require(values, requirements="W")
+            return
+        statistics[name] = np.full((n_cells, values.shape[1]), _identity(combine))
+    for cell, row in zip(present, values, strict=True):
+        combine(statistics[name][cell], row, out=statistics[name][cell])
+
+
+def _others(combine: np.ufunc, values: Floats, members: list[Ints]) -> Floats:
+    """``members`` lists the cells that are never held out, and then those of each fold."""
+    always, *folds = members
+    others = np.empty((len(folds), values.shape[1]))
+    running = np.full(values.shape[1], _identity(combine))
+    for row, cells in zip(others, [always, *folds], strict=False):
+        for cell in cells:
+            combine(running, values[cell], out=running)
+        row[:] = running
+    running[:] = _identity(combine)
+    for row, cells in zip(others[::-1], [always[:0], *folds[::-1]], strict=False):
+        for cell in cells:
+            combine(running, values[cell], out=running)
+        combine(row, running, out=row)
+    return others
+
+
+def _identity(combine: np.ufunc) -> float:
+    return 0.0 if combine is np.add else -float(combine(-np.inf, np.inf))

@@ -1,0 +1,64 @@
+"""Rows of the analysed table and their inner products, built a strip of genes at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pcabga.between.frame import Frame
+from pcabga.core.matrices import dense, gene_slices, is_sparse, ratio, sum_by
+from pcabga.core.table import take_genes
+from pcabga.core.types import Floats, Ints, Matrix
+
+_STRIP_VALUES = 2**20
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Samples, or sums of samples, in the frame of a single fit and centred within their blocks."""
+
+    frame: Frame
+    totals: Matrix
+    origin: Floats  # what each sample's values were taken about
+    count: Floats
+    block: Ints | None
+
+    def _centred(self) -> Iterator[tuple[slice, Floats]]:
+        totals = self._totals
+        shift = self.frame.mean[0] - self.origin[self.frame.genes]
+        for genes in gene_slices(len(self.count), len(shift), _STRIP_VALUES):
+            yield genes, dense(totals[:, genes]) - self.count[:, None] * shift[genes]
+
+    @cached_property
+    def _totals(self) -> Matrix:
+        totals = take_genes(self.totals, self.frame.genes)
+        return totals.tocsc() if is_sparse(totals) else totals
+
+    @cached_property
+    def _excess(self) -> Floats:
+        if self.frame.profile is None:
+            return np.zeros((1, len(self.count)))
+        excess: Floats = np.sum([centred.sum(axis=1) for _, centred in self._centred()], axis=0)[None]
+        return excess
+
+    @cached_property
+    def mass(self) -> Floats:
+        mass: Floats = self.frame.mass(self.count, self._excess)[0]
+        return mass
+
+    def strips(self) -> Iterator[Floats]:
+        """Mass x z x sqrt(q): rows whose plain inner products are those of the analysis, and add up."""
+        for genes, centred in self._centred():
+            rows = self.frame.deviations(centred[None], self._excess, genes)[0]
+            if self.block is not None:
+                share = ratio(self.mass, np.bincount(self.block, self.mass)[self.block])
+                rows -= share[:, None] * sum_by(rows, self.block, self.block.max() + 1)[self.block]
+            rows *= np.sqrt(self.frame.metric[0, genes])
+            yield rows
+
+    def inner_products(self) -> Floats:
+        products = np.zeros((len(self.count), len(self.count)))
+        for rows in self.strips():
+            products += rows @ rows.T
+        return products

@@ -1,0 +1,152 @@
+"""The second pass: samples onto axes, by one product with each chunk.
+
+The centred table is never built. Scores and lengths are linear and quadratic in a sample's values u, so
+they follow from u times a few vectors, and from constants of the frame.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from pcabga.between.axes import Axes
+from pcabga.core.matrices import map_stored, ratio, strips, sum_by, times_rows
+from pcabga.core.table import Request, Table, take_genes
+from pcabga.core.types import Floats, Ints, Mask, Matrix
+
+T = TypeVar("T")
+
+_VALUES_PER_PASS = 2**25
+
+
+@dataclass(frozen=True)
+class Blocks:
+    codes: Ints
+    means: Floats  # blocks x genes, about the table's origin
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Rows x fits, and then axes for the scores."""
+
+    score: Floats
+    mass: Floats
+    squared_length: Floats  # over all genes, not only along the axes; zero where it was not asked for
+    block_score: Floats | float = 0.0  # what centring within blocks took from each score
+
+    def inertia(self) -> Floats:
+        return ratio((self.mass * self.squared_length).sum(axis=0), self.mass.sum(axis=0))
+
+
+class Projection:
+    """Some rows of a table, scored by every fit in a stack. With blocks, the rows must be whole blocks."""
+
+    def __init__(self, table: Table, axes: Axes, rows: Ints, blocks: Blocks | None, lengths: bool = True) -> None:
+        self.axes, self.rows, self._blocks, self._lengths = axes, rows, blocks, lengths
+        frame = axes.frame
+        shift = frame.mean - table.origin[frame.genes]
+        vectors: list[Floats | Mask] = [axes.direction]
+        if frame.profile is not None:
+            vectors.append(frame.used[:, None])
+        if lengths:
+            vectors.append((frame.metric * shift)[:, None])
+            if frame.profile is not None:
+                vectors.append((frame.metric * frame.profile)[:, None])
+        stacked: Floats = np.concatenate(vectors, axis=1) if len(vectors) > 1 else axes.direction
+        self._of_mean = np.vecdot(stacked, shift[:, None])
+        self._of_profile = None if frame.profile is None else np.vecdot(stacked, frame.profile[:, None])
+        self.request: Request = (rows, self._products(table, stacked.reshape(-1, shift.shape[1]).T))
+        self.n_values = self._of_mean.size * (len(rows) + 2 * shift.shape[1])
+
+    def _products(self, table: Table, vectors: Floats) -> "_Products":
+        frame = self.axes.frame
+        metric = frame.metric.T if self._lengths else None
+        if table.sparse:  # SciPy would otherwise copy these for every chunk
+            vectors = np.ascontiguousarray(vectors)
+        return _Products(frame.genes, table.pivot[frame.genes], vectors, metric, self._blocks)
+
+    def scores(self, products: Floats) -> Scores:
+        frame, n_axes = self.axes.frame, self.axes.direction.shape[1]
+        linear = products[:, : self._of_mean.size].reshape(-1, *self._of_mean.shape) - self._of_mean
+        quadratic = products[:, self._of_mean.size :].reshape(len(products), -1, len(self._of_mean))
+        score, excess = linear[..., :n_axes], np.zeros(linear.shape[:2])
+        if self._of_profile is not None:
+            excess = linear[..., n_axes]
+            score = score - excess[..., None] * self._of_profile[:, :n_axes]
+        mass = frame.mass(np.ones(1), excess.T).T
+        per_mass = ratio(1.0, mass)
+        score = score * per_mass[..., None]
+        length = self._inner(quadratic[:, 0], linear, linear) * per_mass**2 if self._lengths else 0 * mass
+        if self._blocks is None:
+            return Scores(score, mass, np.maximum(length, 0))
+
+        block = np.unique(self._blocks.codes[self.rows], return_inverse=True)[1]
+
+        def block_mean(values: Floats, weight: Floats) -> Floats:
+            weight = weight.reshape(weight.shape + (1,) * (values.ndim - 2))
+            totals = [sum_by(terms, block, block.max() + 1) for terms in (values * weight, weight)]
+            return ratio(*totals)[block]
+
+        if self._lengths:
+            equal = np.ones_like(mass)
+            toward = self._inner(quadratic[:, 1], linear, block_mean(linear, equal))
+            toward *= per_mass * ratio(1.0, block_mean(mass, equal))
+            length = length - 2 * toward + block_mean(toward, mass)
+        centre = block_mean(score, mass) * (mass > 0)[..., None]
+        return Scores(score - centre, mass, np.maximum(length, 0), centre)
+
+    def _inner(self, raw: Floats, left: Floats, right: Floats) -> Floats:
+        """The inner product of two rows' e - excess * c, from that of their values u = e + shift."""
+        if self._of_profile is None:
+            return np.asarray(raw - left[..., -1] - right[..., -1] - self._of_mean[:, -1])
+        excess, on_shift, on_profile = -3, -2, -1
+        inner: Floats = (
+            raw
+            - (left[..., on_shift] + right[..., on_shift] + self._of_mean[:, on_shift])
+            - (left[..., excess] * right[..., on_profile] + right[..., excess] * left[..., on_profile])
+            + left[..., excess] * right[..., excess] * self._of_profile[:, on_profile]
+        )
+        return inner
+
+
+@dataclass(frozen=True)
+class _Products:
+    """The part of a projection that travels to the data."""
+
+    genes: Ints | slice
+    pivot: Floats
+    vectors: Floats
+    metric: Floats | None
+    blocks: Blocks | None
+
+    def __call__(self, chunk: Matrix, rows: Ints) -> Floats:
+        block_means = None if self.blocks is None or self.metric is None else self.blocks.means[:, self.genes]
+        products: Floats | float = 0.0
+        for genes, strip in strips(take_genes(chunk, self.genes), self.pivot):
+            parts = [strip @ self.vectors[genes]]
+            if self.metric is not None:
+                parts.append(map_stored(np.square, strip) @ self.metric[genes])
+                if self.blocks is not None and block_means is not None:
+                    parts.append(times_rows(strip, block_means[:, genes], self.blocks.codes[rows]) @ self.metric[genes])
+            products += np.concatenate(parts, axis=1)
+        return np.asarray(products)
+
+
+def projected(table: Table, jobs: Iterable[tuple[T, Projection]]) -> Iterator[tuple[T, Projection, Scores]]:
+    """Run projections, as many to a pass as memory allows. A table of one chunk needs no such thrift."""
+    budget = _VALUES_PER_PASS if table.lazy or len(table.chunks) > 1 else 0
+    waiting: list[tuple[T, Projection]] = []
+
+    def one_pass() -> Iterator[tuple[T, Projection, Scores]]:
+        answers = table.read_out([projection.request for _, projection in waiting], "Scoring")
+        for (tag, projection), products in zip(waiting, answers, strict=True):
+            yield tag, projection, projection.scores(products)
+        waiting.clear()
+
+    for job in jobs:
+        waiting.append(job)
+        if sum(projection.n_values for _, projection in waiting) > budget:
+            yield from one_pass()
+    if waiting:
+        yield from one_pass()

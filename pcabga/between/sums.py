@@ -1,0 +1,81 @@
+"""Training tables, known only by their sums: the whole study, its folds, or its relabellings.
+
+Several tables come stacked on a first axis, so that one round of NumPy calls fits them all.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pcabga.between.cells import Cells
+from pcabga.core.matrices import sum_by
+from pcabga.core.types import Floats, Ints
+
+_STACK_VALUES = 2**19
+
+
+@dataclass(frozen=True)
+class Sums:
+    cells: Cells
+    members: Floats  # tables x groups x cells: one where the cell is in that table's group
+    margins: dict[str, Floats]  # tables (or 1) x genes: each statistic over all of the table's samples
+    by_group: Callable[[Floats], Floats]  # cells x genes -> tables x groups x genes
+
+    @cached_property
+    def count(self) -> Floats:
+        return self.members @ self.cells.count
+
+    @cached_property
+    def total(self) -> Floats:
+        return self.by_group(self.cells.total)
+
+    @cached_property
+    def moments(self) -> tuple[Floats, Floats]:
+        """Group totals and squares for ranking genes."""
+        total, squares = self.cells.within_blocks
+        return self.total if total is self.cells.total else self.by_group(total), self.by_group(squares)
+
+
+def labelled(cells: Cells, labellings: Ints, n_groups: int, margins: dict[str, Floats]) -> Sums:
+    """All cells, grouped by each row of ``labellings`` in turn."""
+    members = (labellings[:, None, :] == np.arange(n_groups)[:, None]).astype(np.float64)
+
+    def by_group(values: Floats) -> Floats:
+        return np.tensordot(members, values, axes=1)
+
+    return Sums(cells, members, margins, by_group)
+
+
+def without_folds(cells: Cells, group: Ints, fold: Ints, n_groups: int, rows: int) -> Iterator[tuple[Ints, Sums]]:
+    """Each fold's training table, as the whole minus the fold, in stacks. A fold scores about ``rows`` rows."""
+    names, position = np.unique(np.append(fold, -1), return_inverse=True)
+    names, position = names[1:], position[:-1] - 1
+    margins = cells.without_each(position, len(names))
+    in_group = group == np.arange(n_groups)[:, None]
+    wholes: dict[int, Floats] = {}
+
+    def stack(start: int, stop: int) -> Sums:
+        held = np.flatnonzero((position >= start) & (position < stop))
+        slot = (position[held] - start) * n_groups + group[held]
+
+        def by_group(values: Floats) -> Floats:
+            if id(values) not in wholes:
+                wholes[id(values)] = sum_by(values, group, n_groups)
+            part = sum_by(values[held], slot, (stop - start) * n_groups).reshape(stop - start, n_groups, -1)
+            return np.subtract(wholes[id(values)], part, out=part)
+
+        members = in_group & (position != np.arange(start, stop)[:, None, None])
+        return Sums(cells, members.astype(np.float64), {k: v[start:stop] for k, v in margins.items()}, by_group)
+
+    size = stack_size(n_groups + rows, len(cells.origin))
+    size = -(-len(names) // -(-len(names) // size)) if len(names) else 1  # stacks of even height
+    for start in range(0, len(names), size):
+        stop = min(start + size, len(names))
+        yield names[start:stop], stack(start, stop)
+
+
+def stack_size(rows: int, n_genes: int) -> int:
+    """How many tables to fit at once: enough to repay the calls, and few enough to stay in the cache."""
+    return max(_STACK_VALUES // (rows * max(n_genes, 1024)), 1)
