@@ -1,0 +1,125 @@
+"""How alike two analyses are: the Jaccard index of every pair of their components' extreme genes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from pcabga.core.cube import Entries, assemble, require_variables
+from pcabga.core.errors import InputError
+from pcabga.core.ids import positions
+from pcabga.core.matrices import ratio
+from pcabga.core.types import Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class GeneSets:
+    """Thresholds x components x genes. High and low genes are pooled, which also removes the sign."""
+
+    member: Mask
+
+    @classmethod
+    def beyond(cls, standard_scores: Floats, cuts: Floats) -> "GeneSets":
+        """The scores are overwritten."""
+        return cls(np.abs(standard_scores, out=standard_scores) >= cuts[:, None, None])
+
+    @cached_property
+    def bits(self) -> NDArray[np.uint64]:
+        packed = np.packbits(self.member, axis=-1)
+        words = np.zeros((*packed.shape[:-1], -(-packed.shape[-1] // 8)), dtype=np.uint64)
+        words.view(np.uint8)[..., : packed.shape[-1]] = packed
+        return words
+
+    @cached_property
+    def sizes(self) -> Floats:
+        sizes: Floats = np.bitwise_count(self.bits).sum(axis=-1, dtype=np.float64)
+        return sizes
+
+    @cached_property
+    def entries(self) -> tuple[Ints, Ints]:
+        """Every membership, as the number of its set and its gene."""
+        return np.divmod(np.flatnonzero(self.member), self.member.shape[-1])
+
+    def shuffled(self, random: np.random.Generator) -> "GeneSets":
+        sets, genes = self.entries
+        member = np.zeros(self.member.shape, dtype=bool)
+        n_genes = self.member.shape[-1]
+        member.reshape(-1, n_genes)[sets, random.permutation(n_genes)[genes]] = True
+        return GeneSets(member)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: GeneSets
+    second: GeneSets
+
+    @cached_property
+    def jaccard(self) -> Floats:
+        """Thresholds x components x components; 0 where a set is empty."""
+        pairs = zip(self.first.bits, self.second.bits, strict=True)
+        shared = np.array([np.bitwise_count(a[:, None] & b).sum(axis=-1, dtype=np.uint32) for a, b in pairs])
+        return ratio(shared, self.first.sizes[..., None] + self.second.sizes[:, None] - shared)
+
+    @cached_property
+    def best(self) -> tuple[Floats, Floats]:
+        """The row maxima and the column maxima. NaN for an empty set."""
+        rows, columns = self.jaccard.max(axis=2), self.jaccard.max(axis=1)
+        return np.where(self.first.sizes > 0, rows, np.nan), np.where(self.second.sizes > 0, columns, np.nan)
+
+    @property
+    def overlap(self) -> Floats:
+        return mean_of_known(np.concatenate(self.best, axis=1), axis=1)
+
+    def recovered_genes(self) -> Floats:
+        """2 x thresholds x genes: how often a gene of a first set is in that set's best match, and of how many."""
+        n_thresholds, n_components, n_genes = self.first.member.shape
+        sets, genes = self.first.entries
+        threshold = sets // n_components
+        found = self.second.member[threshold, self.jaccard.argmax(axis=2).ravel()[sets], genes]
+        slots = threshold * n_genes + genes
+        counts = [np.bincount(chosen, minlength=n_thresholds * n_genes) for chosen in (slots[found], slots)]
+        return np.array(counts, dtype=np.float64).reshape(2, n_thresholds, n_genes)
+
+
+def mean_of_known(values: Floats, axis: int) -> Floats:
+    """The mean without NaN, and NaN if nothing is left."""
+    count = (~np.isnan(values)).sum(axis=axis)
+    return np.where(count > 0, np.nansum(values, axis=axis) / np.maximum(count, 1), np.nan)
+
+
+def compare_components(first: xr.Dataset, second: xr.Dataset) -> xr.Dataset:
+    """Compare two results of `interpret_pca`, on the genes that both analysed, matched by label.
+
+    Returns
+    -------
+    ``jaccard(pc, other_pc)``, and ``overlap``: the mean of all row and column maxima, without empty sets.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> train, _ = pcabga.datasets.srbct()
+    >>> result = pcabga.interpret_pca(train, log2=True)
+    >>> float(pcabga.compare_components(result, result.sortby("gene")).overlap)
+    1.0
+    """
+    for result in (first, second):
+        require_variables(result, ["extreme", "selected"], "interpret_pca")
+    where = positions(first.indexes["gene"], second.indexes["gene"])
+    shared = np.flatnonzero((where >= 0) & first["selected"].values & second["selected"].values[where])
+    if not len(shared):
+        raise InputError("The two analyses have no gene in common. Give both the same kind of gene id.")
+    one, other = (
+        GeneSets(result["extreme"].transpose("pc", "gene").values[None, :, genes] != 0)
+        for result, genes in ((first, shared), (second, where[shared]))
+    )
+    comparison = Comparison(one, other)
+    entries: Entries = {
+        "pc": ("pc", first["pc"].values, "component of the first analysis"),
+        "other_pc": ("other_pc", second["pc"].values, "component of the second analysis"),
+        "jaccard": ("pc other_pc", comparison.jaccard[0], "Jaccard index of the two sets of extreme genes"),
+        "overlap": ("", comparison.overlap[0], "mean of the row and column maxima"),
+        "n_shared_genes": ("", len(shared), "genes that both analyses used"),
+    }
+    return assemble("compare", entries, xr.DataArray(), {})
