@@ -1,0 +1,23 @@
+"""What the door asks, by entry point, about input that is not a DataArray. None means "not mine"."""
+
+import os
+import sys
+from typing import Any
+
+import xarray as xr
+
+
+def from_anndata(data: Any) -> xr.DataArray | None:
+    if "anndata" not in sys.modules or not isinstance(data, sys.modules["anndata"].AnnData):
+        return None
+    from pcabga_adapters import annotated_data
+
+    return annotated_data.from_anndata(data)
+
+
+def from_path(data: Any) -> xr.DataArray | None:
+    if not isinstance(data, str | os.PathLike):
+        return None
+    from pcabga_adapters.reading import read
+
+    return read(data)

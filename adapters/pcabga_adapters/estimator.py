@@ -1,0 +1,111 @@
+"""Between-group analysis as a scikit-learn classifier and transformer."""
+
+from typing import Any, Self
+
+import numpy as np
+import xarray as xr
+from scipy import sparse
+
+import pcabga
+from pcabga.core.sparse import SparseValues
+from pcabga.core.types import Floats, Labels
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+    from sklearn.utils.metaestimators import available_if
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError("BGAClassifier needs scikit-learn. Install it with: pip install scikit-learn") from error
+
+
+class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Classify samples (rows) by between-group analysis, or transform them to its scores.
+
+    The parameters are those of `pcabga.bga`. ``cv`` gives the folds that ``rule="gaussian"`` and
+    ``n_genes="auto"`` need; nothing else is cross-validated. New data is not checked for its scale, since
+    earlier steps of a pipeline decide that.
+
+    Attributes
+    ----------
+    model_
+        The fitted Dataset, with genes numbered by column and groups by their place in ``classes_``.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> train, test = pcabga.datasets.srbct()
+    >>> classifier = pcabga.BGAClassifier().fit(train.T.values, train.group.values)
+    >>> classifier.score(test.T.values, test.group.values)
+    0.95
+    """
+
+    def __init__(
+        self,
+        method: str | None = None,
+        *,
+        scale: bool | None = None,
+        rule: str = "centroid",
+        select: str | None = None,
+        n_genes: int | str | None = None,
+        cv: int | str = "auto",
+        floor: float | None = None,
+        ceiling: float | None = None,
+        log2: bool = False,
+        counts: bool = False,
+        check_depth: bool = True,
+    ) -> None:
+        self.method = method
+        self.scale = scale
+        self.rule = rule
+        self.select = select
+        self.n_genes = n_genes
+        self.cv = cv
+        self.floor = floor
+        self.ceiling = ceiling
+        self.log2 = log2
+        self.counts = counts
+        self.check_depth = check_depth
+
+    def fit(self, X: Any, y: Any) -> Self:
+        least_genes = 1 if self.method == "pca" or self.counts else 2  # a profile of one gene is always 1
+        X, y = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=2, ensure_min_features=least_genes)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("y holds only one class, and between-group analysis needs two or more.")
+        options = self.get_params() | {"cv": None if self.cv == "auto" or not self._needs_folds() else self.cv}
+        self.model_ = pcabga.bga(_labelled(X), codes, check_empty=False, **options)
+        self._n_features_out = self.model_.sizes["axis"]
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        return self._predicted(X)["test_score"].values
+
+    def predict(self, X: Any) -> Labels:
+        codes = self._predicted(X)["test_predicted"].values
+        calls: Labels = self.classes_[codes]
+        return calls
+
+    @available_if(lambda self: self.rule == "gaussian")  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        return self._predicted(X)["test_probability"].values
+
+    def _needs_folds(self) -> bool:
+        return self.rule == "gaussian" or (self.select is not None and self.n_genes in (None, "auto"))
+
+    def _predicted(self, X: Any) -> xr.Dataset:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        return pcabga.predict(self.model_, _labelled(X), check_scale=False)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        # Of two features, COA and NSC see only their ratio, and that is all that the toy data has.
+        tags.classifier_tags.poor_score = self.method != "pca"
+        return tags
+
+
+def _labelled(X: Any) -> xr.DataArray:
+    return xr.DataArray(SparseValues(sparse.csr_array(X)) if sparse.issparse(X) else X, dims=("sample", "gene"))

@@ -1,0 +1,41 @@
+"""Which row of a plain table is its header."""
+
+from collections import Counter
+
+from pcabga_adapters.text.cells import is_missing, looks_numeric
+from pcabga_adapters.text.grid import Grid, Row
+
+
+def find_header(grid: Grid) -> tuple[Row, list[str], list[Row]]:
+    """The header, its titles, and the first rows below it. Titles and comments above it are narrower."""
+    head = grid.head
+    widths = Counter(len(row.cells) for row in head[len(head) // 2 :])
+    width = max(widths, key=lambda w: (widths[w], w))
+    at = next((i for i in range(len(head)) if _could_be_header(head[i], head[i + 1 : i + 3], width)), 0)
+    header, below = head[at], head[at + 1 :]
+    titles = list(header.cells)
+    if below and header.width == len(titles) == width - 1 and all(row.width > header.width for row in below[:-1]):
+        titles.insert(0, "")  # R's write.table has no title for the row names
+    return header, titles, below
+
+
+def _could_be_header(row: Row, following: list[Row], width: int) -> bool:
+    n_filled = sum(1 for cell in row.cells if cell)
+    if n_filled >= max(width, 2) and not row.cells[0].startswith("#"):
+        return not _another_header_follows(row, following, width)
+    if len(row.cells) < width - 1 or 2 * n_filled < width or (len(row.cells) == 1 and row.width > 1):
+        return False
+    unnamed_ids = not row.cells[0] and len(row.cells) >= width
+    return unnamed_ids or not (following and len(following[0].cells) >= width and _is_all_text(following[0]))
+
+
+def _another_header_follows(row: Row, following: list[Row], width: int) -> bool:
+    """A title with commas in it can be as wide as the table, but a blank line or a header comes after it."""
+    if len(following) < 2 or not _is_all_text(following[0]) or len(following[0].cells) < width:
+        return False
+    numbers_below = sum(looks_numeric(cell) for cell in following[1].cells[1:]) * 2 >= width
+    return numbers_below and len(set(following[0].cells)) == len(following[0].cells) and " " in "".join(row.cells)
+
+
+def _is_all_text(row: Row) -> bool:
+    return not any(looks_numeric(cell) or is_missing(cell) for cell in row.cells[1:])
