@@ -1,0 +1,1 @@
+"""The bridge to R and ade4: the only code that imports rpy2."""

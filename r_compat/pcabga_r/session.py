@@ -1,0 +1,104 @@
+"""Starting R, or saying exactly what is missing; and passing plain data to it and back."""
+
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from importlib import metadata
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pcabga.core.errors import InputError
+
+_CONDA = "micromamba install -c conda-forge r-ade4 rpy2"
+_LAST_RPY2_FOR_OLD_R, _OLD_R = "3.5.17", (4, 5)
+
+
+class RSetupError(InputError):
+    """R, ade4 or rpy2 is missing or mismatched. The message gives the command that fixes it."""
+
+
+@cache
+def ade4_functions() -> Any:
+    """The R environment that holds the functions of ade4.R."""
+    r_version = _find_r()
+    pip = f"{sys.executable} -m pip install " + (f"rpy2=={_LAST_RPY2_FOR_OLD_R}" if r_version < _OLD_R else "rpy2")
+    try:
+        rpy2_version = metadata.version("rpy2")
+    except metadata.PackageNotFoundError:
+        raise RSetupError(f"This needs rpy2, to talk to R. Install it with: {pip}") from None
+    try:
+        from rpy2 import robjects
+    except Exception as error:  # a mismatch surfaces as ImportError, OSError or one of cffi's own errors
+        raise RSetupError(
+            f"rpy2 {rpy2_version} does not work with R {'.'.join(map(str, r_version))} ({str(error).strip()}). "
+            "Fix it with: "
+            f"{sys.executable} -m pip uninstall -y rpy2 rpy2-rinterface rpy2-robjects && {pip}"
+        ) from None
+    if not robjects.r["requireNamespace"]("ade4", quietly=True)[0]:
+        raise RSetupError(
+            "R has no ade4. Install it with: Rscript -e 'install.packages(\"ade4\")' "
+            f"(on Debian: sudo apt-get install r-cran-ade4; with conda: {_CONDA})"
+        )
+    functions = robjects.r["new.env"](parent=robjects.baseenv)
+    robjects.r["sys.source"](str(files("pcabga_r") / "ade4.R"), envir=functions)
+    return functions
+
+
+def _find_r() -> tuple[int, ...]:
+    """R's version. An R that stands beside this Python, as in a conda environment, goes before the system's."""
+    places = [Path(os.environ["R_HOME"]) / "bin"] if "R_HOME" in os.environ else [Path(sys.executable).parent, None]
+    program = next(filter(None, (shutil.which("Rscript", path=place) for place in places)), None)
+    try:
+        question = 'cat(R.home(), as.character(getRversion()), sep = "\\n")'
+        answer = subprocess.run(
+            [program or "", "--vanilla", "-e", question], capture_output=True, text=True, check=True
+        )
+    except (OSError, subprocess.CalledProcessError):
+        raise RSetupError(
+            "This needs R, which was not found. On Debian or Ubuntu, install it with: sudo apt-get install r-base-dev "
+            f"r-cran-ade4 && {sys.executable} -m pip install rpy2=={_LAST_RPY2_FOR_OLD_R} (with conda: {_CONDA})"
+        ) from None
+    home, version = answer.stdout.splitlines()[-2:]
+    os.environ.setdefault("R_HOME", home)  # where rpy2 looks first
+    return tuple(int(part) for part in version.split("."))
+
+
+def to_r(value: Any) -> Any:
+    from rpy2 import rinterface, robjects
+
+    if value is None:
+        return robjects.NULL
+    if isinstance(value, dict):
+        return robjects.ListVector({name: to_r(part) for name, part in value.items()})
+    array = np.asarray(value)
+    if array.dtype.kind in "OUT":
+        return robjects.StrVector([str(text) for text in array.ravel()])
+    if array.dtype.kind == "b":
+        return robjects.BoolVector(array.ravel().tolist())
+    numbers = rinterface.FloatSexpVector.from_memoryview(array.astype(np.float64).ravel(order="F").data)
+    return robjects.r["matrix"](numbers, nrow=len(array)) if array.ndim == 2 else numbers
+
+
+def call(name: str, *arguments: Any) -> Any:
+    """Call a function of ade4.R, whatever conversion rules the user's own code has switched on."""
+    function = ade4_functions()[name]
+    from rpy2 import robjects
+    from rpy2.rinterface_lib.embedded import RRuntimeError
+
+    try:
+        with robjects.default_converter.context():
+            return function(*(to_r(argument) for argument in arguments))
+    except RRuntimeError as error:
+        raise InputError(f"ade4 could not analyse this table: {str(error).strip()}") from None
+
+
+def matrices_of(r_list: Any) -> dict[str, Any]:
+    return {
+        name: np.array(part.memoryview()).reshape(tuple(part.dim), order="F")
+        for name, part in zip(r_list.names, r_list, strict=True)
+    }
