@@ -1,0 +1,3 @@
+from pcabga.cli import main
+
+main()

@@ -1,0 +1,71 @@
+"""The commands that check our numbers against the paper's and against ade4's. They exit 1 on a difference."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+import pcabga
+from pcabga.cli import options as o
+from pcabga.cli.options import given, number_or_word, option
+from pcabga.cli.session import Session
+from pcabga.core.cube import extended
+
+# Culhane et al. 2002: the blind-test accuracy on all genes.
+_PUBLISHED = {"coa": 0.882, "pca": 0.824}
+
+
+def golub(
+    *,
+    data_dir: Annotated[
+        Path | None,
+        option("A folder with Golub's three files; by default they are downloaded.", metavar="DIR"),
+    ] = None,
+    output: o.Output,
+) -> None:
+    """Replicate the published blind test on Golub's leukaemia data. Writes golub_sweep.nc unless -o is given."""
+    session = Session(replace(output, output=output.output or Path("golub_sweep.nc")))
+    for path in pcabga.datasets.golub_files(data_dir):
+        session.input(path)
+    train, test = pcabga.datasets.golub(data_dir)
+    sweep = pcabga.selection_sweep(train, "group", test=test, test_groups="group", rule="threshold")
+    published = np.array([_PUBLISHED[method] for method in sweep["ordination"].values])
+    matches = sweep["test_accuracy"].isel(n_genes=-1, ranking=0).values.round(3) == published
+    entries = {
+        "published_accuracy": (
+            "ordination",
+            published,
+            "blind-test accuracy on all genes in Culhane et al. 2002",
+        ),
+        "matches_published": ("ordination", matches, "whether the computed accuracy rounds to that"),
+    }
+    session.deliver(extended(sweep, entries).assign_attrs(command="golub"))
+    raise typer.Exit(0 if matches.all() else 1)
+
+
+def validate(
+    data: o.Data,
+    groups: o.Groups,
+    *,
+    test: o.Test = None,
+    method: o.Method = None,
+    scale: o.Scale = None,
+    select: o.Select = None,
+    n_genes: o.NGenes = None,
+    block: o.Block = None,
+    check_scale: o.CheckScale = True,
+    check_depth: o.CheckDepth = True,
+    preprocessing: o.Preprocessing,
+    reading: o.Reading,
+    output: o.Output,
+) -> None:
+    """Run R's ade4 on the same table, and compare every number. Needs R, ade4 and rpy2."""
+    session = Session(output, reading)
+    table, name = session.labelled(data, groups)
+    choices = given(method=method, scale=scale, select=select, n_genes=number_or_word(n_genes), block=block)
+    choices |= given(test=session.test(test, None)["test"], check_scale=check_scale, check_depth=check_depth)
+    result = pcabga.validate(table, name, **choices, **preprocessing.keywords(table, name))
+    session.deliver(result)
+    raise typer.Exit(0 if result["passed"] else 1)

@@ -1,0 +1,117 @@
+"""The look that all figures share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from pcabga.core.errors import InputError, listing
+from pcabga.core.types import Floats
+from pcabga.summary.wording import inertia_shares
+
+# Okabe and Ito's colours, and three of Paul Tol's, which readers with any colour vision can tell apart.
+_COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#332288",
+    "#999933",
+    "#882255",
+    "#000000",
+)
+_MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+HIGH, LOW, NEUTRAL, INK = "#B2182B", "#2166AC", "#9A9A9A", "#222222"
+SMALL = 8
+
+_MOST_TICKS = 45
+
+
+def colour(index: int) -> str:
+    """A group's index is its place among the sorted groups, so it looks the same in every figure."""
+    return _COLOURS[index % len(_COLOURS)]
+
+
+def marker(index: int) -> str:
+    return _MARKERS[index % len(_MARKERS)]
+
+
+def literal(text: object, longest: int = 32) -> str:
+    """Users' text, shortened, with no ``$`` left to start a formula."""
+    plain = " ".join(str(text).split())
+    return (plain if len(plain) <= longest else f"{plain[: longest - 1]}…").replace("$", r"\$")
+
+
+def canvas(ax: Axes | None, size: tuple[float, float] = (7.0, 4.6)) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def require_label(result: xr.Dataset, dim: str, value: object) -> None:
+    if value not in result.indexes[dim]:
+        raise InputError(f"This result has no {dim} {value}. It has: {listing(result.indexes[dim], 12)}.")
+
+
+def axis_title(result: xr.Dataset, axis: int) -> str:
+    return f"Axis {axis} ({inertia_shares(result)[result.indexes['axis'].get_loc(axis)]:.1%} of inertia)"
+
+
+def component_title(result: xr.Dataset, pc: int) -> str:
+    return f"PC{pc} ({float(result['variance_ratio'].sel(pc=pc)):.1%} of variance)"
+
+
+def key(label: object, shade: str, symbol: str = "o", **style: Any) -> Line2D:
+    style.setdefault("linestyle", "")
+    return Line2D([], [], color=shade, marker=symbol, label=literal(label), **style)
+
+
+def legend(ax: Axes, keys: Sequence[Artist]) -> None:
+    """Outside the axes, where it covers nothing."""
+    labels = [str(entry.get_label()) for entry in keys]
+    n_columns = 1 + (len(keys) - 1) // 24
+    ax.legend(
+        keys,
+        labels,
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        frameon=False,
+        fontsize=SMALL,
+        ncols=n_columns,
+    )
+
+
+def name_ticks(ax: Axes, side: str, names: Iterable[object], most: int = _MOST_TICKS) -> None:
+    """Name the positions 0, 1, ... on the x or y side, unless there are too many to read."""
+    labels, axis = [literal(name, 26) for name in names], ax.xaxis if side == "x" else ax.yaxis
+    if len(labels) > most:
+        axis.set_ticks([])
+        return
+    upright = side == "x" and len(labels) * max(map(len, labels), default=0) > 48
+    axis.set_ticks(
+        range(len(labels)), labels, rotation=90 * upright, fontsize=SMALL if len(labels) <= 25 else SMALL - 2
+    )
+
+
+def whole_ticks(ax: Axes, sides: str = "x") -> None:
+    for side in sides:
+        (ax.xaxis if side == "x" else ax.yaxis).set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def matrix(ax: Axes, values: Floats, label: str, **style: Any) -> AxesImage:
+    style.setdefault("aspect", "auto")
+    image = ax.imshow(np.ma.masked_invalid(values), interpolation="nearest", **style)
+    ax.figure.colorbar(image, ax=ax, label=label, fraction=0.04, pad=0.02)
+    ax.spines[:].set_visible(False)
+    return image

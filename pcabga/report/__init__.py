@@ -1,0 +1,1 @@
+"""One self-contained page, built from a result cube alone."""
