@@ -75,7 +75,7 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         if len(self.classes_) < 2:
             raise ValueError("y holds only one class, and between-group analysis needs two or more.")
         options = self.get_params() | {"cv": None if self.cv == "auto" or not self._needs_folds() else self.cv}
-        self.model_ = pcabga.bga(_labelled(X), codes, check_empty=False, **options)
+        self.model_ = pcabga.bga(_labelled(X), codes, check_degenerate=False, **options)
         self._n_features_out = self.model_.sizes["axis"]
         return self
 

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from pcabga.core.errors import InputError
-from pcabga.core.ids import with_unique_ids
+from pcabga.core.door import admit
 from pcabga_adapters.formats.count_folder import read_count_folder, sample_name
 from pcabga_adapters.formats.gct import GCT_START, RES_START, read_gct, read_res
 from pcabga_adapters.formats.geo import GEO_START, read_series_matrix
@@ -62,7 +62,7 @@ def _read_values(path: Path, options: ReadOptions) -> xr.DataArray:
     name = path.name.lower().removesuffix(".gz")
     for plugin in entry_points(group="pcabga.formats"):
         if name.endswith(f".{plugin.name.lstrip('.')}"):
-            return with_unique_ids(plugin.load()(path))
+            return admit(plugin.load()(path)).transpose("gene", ...)
     if path.is_dir():
         if not any((path / marker).exists() for marker in (".zgroup", "zarr.json")):
             return read_count_folder(path, options)

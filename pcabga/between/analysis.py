@@ -81,8 +81,10 @@ def bga(
         A sample coordinate whose equal values mark repeat measurements of one sample.
     keep, genes
         Analyse only the samples with given values, as in ``{"tissue": ["BM"]}``, or only some genes.
-    check_depth, check_empty
-        Refuse PCA or a plain log of raw counts whose depth follows the groups; refuse an all-zero sample.
+    check_depth
+        Refuse PCA or a plain log of raw counts whose depth follows the groups.
+    check_degenerate
+        Refuse an all-zero sample, and groups with identical means.
     **options
         Preprocessing: see `pcabga.preprocess.recipe.Recipe`.
 
@@ -198,13 +200,13 @@ def _fit_entries(
     study, frame, n_all = intake.study, axes.frame, intake.data.sizes["gene"]
     axes = axes.trimmed()
     eigenvalue = axes.eigenvalue[0]
-    _require_difference(eigenvalue.sum() > _NO_DIFFERENCE**2)
     unit_axes = (axes.direction[0] * ratio(1.0, np.sqrt(frame.metric[0]))).T
     columns = np.arange(study.table.n_genes)[frame.genes]
     excerpt = Excerpt.of(study, unit_axes, columns)
     fitted = score_training(whole, axes, excerpt.request)
     mass = fitted.scores.mass[:, 0]
-    _require_difference(eigenvalue.sum() > _NO_DIFFERENCE * max(fitted.inertia, variant.method.on_profiles))
+    if intake.check_degenerate:
+        _require_difference(eigenvalue.sum() > _NO_DIFFERENCE * max(fitted.inertia, variant.method.on_profiles))
     if n_empty := int((mass == 0).sum()):
         notice(f"{counted(n_empty, 'sample')} had only zeros in the genes analysed, and got weight 0 and score 0.")
 
@@ -212,13 +214,13 @@ def _fit_entries(
     entries = gene_entries(frame, variant.method, unit_axes, eigenvalue, genes[columns], n_all) | {
         "inertia_ratio": (
             "",
-            eigenvalue.sum() / fitted.inertia,
+            ratio(eigenvalue.sum(), fitted.inertia),
             "share of the inertia that lies between groups",
         ),
         "total_inertia": ("", fitted.inertia, "inertia of the analysed table"),
         "centroid": ("group axis", axes.centroid[0], "group centroid"),
         "score": ("sample axis", fitted.scores.score[:, 0], "fitted sample score"),
-        "sample_weight": ("sample", mass / mass.sum(), "sample weight w"),
+        "sample_weight": ("sample", ratio(mass, mass.sum()), "sample weight w"),
     }
     if select is None:
         merit = on_all_genes(np.square(unit_axes) @ eigenvalue, genes[columns], n_all)

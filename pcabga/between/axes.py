@@ -30,8 +30,8 @@ class Axes:
         return replace(self, direction=self.direction * signs[:, None], centroid=self.centroid * signs)
 
     def trimmed(self) -> "Axes":
-        """A single fit without the axes beyond its rank."""
-        rank = np.count_nonzero(self.eigenvalue)
+        """A single fit without the axes beyond its rank; it keeps one even where the groups are identical."""
+        rank = max(int(np.count_nonzero(self.eigenvalue)), 1)
         return Axes(
             self.frame,
             self.eigenvalue[:, :rank],

@@ -26,7 +26,7 @@ class Excerpt:
     def of(cls, study: Study, unit_axes: Floats, genes: Ints) -> "Excerpt":
         ids = study.genes if len(genes) == len(study.genes) else study.genes[genes]
         ends = [leading(sign * axis, ids, _GENES_AT_EACH_END) for axis in unit_axes.T[:_MOST_AXES] for sign in (1, -1)]
-        shown = np.array(list(dict.fromkeys(np.concatenate(ends).tolist())))
+        shown = np.array(list(dict.fromkeys(np.concatenate(ends).tolist())), dtype=np.intp)
         design, rows = study.design, np.arange(study.table.n_samples)
         if len(rows) > _MOST_SAMPLES:
             rows = design.spread(_MOST_SAMPLES, np.random.default_rng(0).permutation(rows)[design.order])

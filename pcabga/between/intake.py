@@ -37,7 +37,7 @@ class StudyOptions(Preprocessing, total=False):
     keep: Keep | None
     genes: ArrayLike | None
     check_depth: bool
-    check_empty: bool
+    check_degenerate: bool
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Intake:
     prepared: Prepared
     study: Study
     parameters: dict[str, Any]
+    check_degenerate: bool
 
     def entries(self) -> Entries:
         groups = self.study.design.groups
@@ -78,7 +79,7 @@ def take_in(
     }
     replicates, keep = options.pop("replicates", None), options.pop("keep", None)
     genes, check_depth = options.pop("genes", None), options.pop("check_depth", True)
-    check_empty = options.pop("check_empty", True)
+    check_degenerate = options.pop("check_degenerate", True)
     recipe = Recipe(**options)  # type: ignore[misc]
 
     array, design = _designed(admit(data), roles, replicates, keep)
@@ -88,7 +89,7 @@ def take_in(
     if test is not None:
         eligible = _shared_genes(array, test, eligible, recipe)
     prepared = prepare(array, recipe, eligible)
-    if check_empty and any(method.on_profiles for method in methods) and prepared.low == prepared.survey.low == 0:
+    if check_degenerate and any(method.on_profiles for method in methods) and prepared.low == prepared.survey.low == 0:
         require_no_empty_sample(prepared.survey, array)
     if check_depth and (recipe.log2 or not all(method.on_profiles for method in methods)):
         refuse_depth_artefact(prepared, design)
@@ -97,7 +98,7 @@ def take_in(
     ids = ids if len(ids) == len(prepared.genes) else ids[prepared.genes]
     names = {role[2:]: value if isinstance(value, str | None) else "(array)" for role, value in roles.items()}
     parameters = names | {"replicates": replicates, "keep": keep} | asdict(recipe)
-    return Intake(array, prepared, Study(prepared.table, ids, design, recipe, prepared.low < 0), parameters)
+    return Intake(array, prepared, Study(prepared.table, ids, design, recipe, prepared.low < 0), parameters, check_degenerate)
 
 
 def _designed(

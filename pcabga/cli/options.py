@@ -126,7 +126,7 @@ class Preprocessing:
     min_count: Annotated[
         float | None,
         option(
-            "With --counts: what a gene must reach in two samples (10; 1 for cells).",
+            "With --counts: the mean count that a gene needs; 10 by default.",
             metavar="X",
             panel=_PREPROCESSING,
         ),

@@ -40,7 +40,8 @@ class Points:
 
     @cached_property
     def gene_ids(self) -> "pd.Index[Any]":
-        return pd.Index(self.data.indexes["gene"][self.genes])
+        ids: pd.Index[Any] = self.data.indexes["gene"][self.genes]
+        return ids
 
     @cached_property
     def sample_order(self) -> Ints:

@@ -54,6 +54,8 @@ def label_order(ids: "pd.Index[Any]") -> Ints:
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    if not len(ids):
+        return np.empty(0, dtype=np.intp)
     keys = ids if ids.inferred_type in ("integer", "string") else ids.astype(str)
     return np.asarray(pc.rank(pa.array(keys), tiebreaker="first"), dtype=np.intp) - 1
 

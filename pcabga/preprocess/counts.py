@@ -13,6 +13,7 @@ from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.survey import Survey
 
 _BULK_MIN_COUNT = 10.0
+_MARKER_FOLD = 5
 _ENOUGH_COMPLETE_GENES = 100
 _ENOUGH_COMPLETE_SHARE = 0.1
 
@@ -48,13 +49,17 @@ def check_counts(survey: Survey) -> None:
 
 
 def learn_reference(table: Table, recipe: Recipe) -> tuple[Reference, Mask]:
-    """The reference sample, and which genes are detected well enough to analyse."""
+    """The reference sample, and which genes are detected well enough to analyse.
+
+    The log of a low count depends on depth even after scaling, and thousands of such genes add up to a false
+    separation. So a gene needs a fair mean count or, like the marker of a small group, a high one twice.
+    """
     min_count = _BULK_MIN_COUNT if recipe.min_count is None else recipe.min_count
 
     def tally(chunk: Matrix, _: slice) -> Floats:
         values = stored(chunk)
         seen = with_stored(chunk, values > 0).sum(axis=0)
-        reached = with_stored(chunk, values >= min_count).sum(axis=0)
+        reached = with_stored(chunk, values >= _MARKER_FOLD * min_count).sum(axis=0)
         everywhere = np.flatnonzero(seen == chunk.shape[0])
         log_total = np.zeros(chunk.shape[1])
         log_total[everywhere] = np.log(dense(take_genes(chunk, everywhere))).sum(axis=0)
@@ -62,11 +67,12 @@ def learn_reference(table: Table, recipe: Recipe) -> tuple[Reference, Mask]:
         return np.stack([seen, reached, log_total, total])
 
     seen, reached, log_total, total = sum(table.map(tally, "Reference counts"), np.zeros((4, table.n_genes)))
+    detected = (total >= min_count * table.n_samples) | (reached >= 2)
     complete = seen == table.n_samples
     if complete.sum() >= max(min(_ENOUGH_COMPLETE_GENES, _ENOUGH_COMPLETE_SHARE * np.count_nonzero(seen)), 1):
-        return Reference(np.where(complete, np.exp(log_total / table.n_samples), 0), False), reached >= 2
+        return Reference(np.where(complete, np.exp(log_total / table.n_samples), 0), False), detected
     notice("Too few genes are non-zero in every sample for the median of ratios: size factors are totals.")
-    return Reference(total / table.n_samples, True), (reached if recipe.min_count else seen) >= 2
+    return Reference(total / table.n_samples, True), seen >= 2 if recipe.min_count is None else detected
 
 
 def normalised(table: Table, size_factors: Floats) -> Table:

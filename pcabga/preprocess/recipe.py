@@ -41,7 +41,8 @@ class Recipe:
     counts
         For RNA-seq: drop barely detected genes, divide by size factors, and take log2(x + 1).
     min_count
-        With ``counts``, what a gene must reach in two samples: 10, or 1 in a table as sparse as single cells.
+        With ``counts``, the mean count that a gene needs (10), unless two samples have five times that. In a
+        table as sparse as single cells, the default asks only that it is seen twice.
     missing
         Leave out genes with missing values (``drop``), or fill them with the gene's ``mean`` or a ``low``
         value. By default they are left out, unless they are more than a fifth of the genes.

@@ -12,7 +12,7 @@ from pcabga_adapters.text.body import Layout, read_body
 from pcabga_adapters.text.cells import annotation
 from pcabga_adapters.text.grid import Grid, Row
 
-GEO_START = re.compile(rb'(?m)^"?!(Series_|Sample_|series_matrix)')
+GEO_START = re.compile(rb'(?m)^[ "]*!(Series_|Sample_|series_matrix)')
 
 _BEGIN = re.compile(rb"!series_matrix_table_begin.*\n")
 _KEPT = re.compile(r"!Sample_(title|source_name|characteristics)(?:_ch(\d))?")
@@ -31,7 +31,8 @@ def read_series_matrix(name: str, text: bytes, opening: re.Match[bytes], options
         )
     layout = Layout(len(header.cells), 0, dict(enumerate(header.cells[1:], start=1)))
     values, genes = read_body(grid, header.end, layout, options.decimal)
-    described = Grid(name, text, max(text.find(b"\n!Sample_", 0, begin.start()), opening.start()), begin.start())
+    first_sample_line = re.search(rb'(?m)^[ "]*!Sample_', text[: begin.start()])
+    described = Grid(name, text, first_sample_line.start() if first_sample_line else 0, begin.start())
     notes = _sample_annotations(list(described.rows(described.start)), len(layout.measured))
     return labelled_table(values, genes, frame(header.cells[1:], notes))
 

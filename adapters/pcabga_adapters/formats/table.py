@@ -19,6 +19,7 @@ _NUMERIC_ANNOTATION = re.compile(
     r"(?i)chr|chrom|chromosome|start|end|strand|(gene|effective)?[ _.]?length|entrez.*|gene[ _.]?id"
 )
 _NOT_A_GENE = re.compile(r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)")
+_NOTE_TITLE = re.compile(r"(?i)descr|note|comment|remark|symbol|name")
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum")
 _GOLUB_ID = "gene accession number"
 _SALMON = ["Name", "Length", "EffectiveLength", "TPM", "NumReads"]
@@ -66,31 +67,32 @@ def _layout(grid: Grid, titles: list[str], below: list[Row], options: ReadOption
         notes = [i for i in range(valued[0]) if i != ids]
         return Layout(len(titles), ids, {i: titles[i] for i in valued}, titled(titles, notes), valued[-1] + 2)
 
-    ids = 1 if not titles[0] and _counts_rows(cells[0]) and _is_text(cells[1]) else 0
+    ids = 1 if not titles[0] and _counts_rows(cells[0]) and _share_of_numbers(cells[1]) < 0.5 else 0
     named = {*options.annotations}
     if not options.samples_in_rows:
         named |= {title for title in titles if _NUMERIC_ANNOTATION.fullmatch(title)}
     others = [i for i in range(ids + 1, len(titles)) if titles[i] or any(cells[i])]
-    notes = [i for i in others if titles[i] in named or _is_text(cells[i]) or _is_unused(titles[i], cells[i])]
+    notes = [i for i in others if titles[i] in named or _is_annotation(titles[i], cells[i])]
     measured = {i: titles[i] for i in sorted(set(others) - set(notes))}
     _require_labels(grid, titles[ids], cells[ids], measured)
-    if strays := [titles[i] for i in notes if measured and min(measured) < i and titles[i] not in named]:
-        notice(f"Read {listing(strays)} in {grid.name} as annotation, not as measurements: it holds no numbers.")
+    doubtful = [i for i in notes if measured and (min(measured) < i or _share_of_numbers(cells[i]) > 0)]
+    if strays := [titles[i] for i in doubtful if titles[i] not in named and not _NOTE_TITLE.search(titles[i])]:
+        notice(f"Read {listing(strays)} in {grid.name} as annotation, not as measurements: it holds text.")
     nouns = ("sample", "gene") if options.samples_in_rows else ("gene", "sample")
     return Layout(len(titles), ids, measured, titled(titles, notes), nouns=nouns)
 
 
-def _is_text(cells: list[str]) -> bool:
-    """A column with some text among many numbers is a sample with a fault, which must be reported."""
+def _share_of_numbers(cells: list[str]) -> float:
+    """Of the cells that are not missing; NaN if all are."""
     known = [cell for cell in cells if not is_missing(cell)]
     n_numbers = sum(looks_numeric(cell) or cell.lstrip("+-").lower() in ("inf", "infinity") for cell in known)
-    return bool(known) and 5 * n_numbers < len(known)
+    return n_numbers / len(known) if known else np.nan
 
 
-def _is_unused(title: str, cells: list[str]) -> bool:
-    """A column with a title such as "description" or "notes" and nothing in it is no sample."""
-    is_note = re.search(r"(?i)descr|note|comment|remark|symbol|name", title) is not None
-    return is_note and all(is_missing(cell) for cell in cells)
+def _is_annotation(title: str, cells: list[str]) -> bool:
+    """A column with some text among many numbers is a sample with a fault, which must be reported."""
+    share = _share_of_numbers(cells)
+    return not share >= 0.75 if _NOTE_TITLE.search(title) else share < 0.2
 
 
 def _counts_rows(cells: list[str]) -> bool:

@@ -34,7 +34,9 @@ def read_text(path: Path, sheet: str | None = None) -> bytes:
     if not text.isascii():
         from charset_normalizer import from_bytes
 
-        decoded = from_bytes(text, cp_isolation=_ENCODINGS, threshold=10).best()
+        # Any bytes are Windows-1252, so it is the answer only where the others are not.
+        matches = from_bytes(text, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+        decoded = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
         text = b"\0" if decoded is None else str(decoded).removeprefix("\ufeff").encode()
     if b"\0" in text:
         raise InputError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8.")

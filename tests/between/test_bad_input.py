@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import xarray as xr
+
+import pcabga
+from pcabga import InputError
+from tests.studies import as_sparse, labelled, study
+
+
+def with_value(value, where=(2, 3)):
+    data = study()
+    data[where] = value
+    return data
+
+
+@pytest.mark.parametrize(
+    ("data", "groups", "options", "message"),
+    [
+        (study(), ["A"] * 18, {}, "one group"),
+        (study(), "sample", {}, "look like ids"),
+        (study(), "tissue", {}, "no sample annotation 'tissue'.*It has: group"),
+        (study(), ["A", "B"], {}, "2 values, but the data has 18 samples"),
+        (study(), {"x": "A", "y": "B"}, {}, "No id in"),
+        (study([2] * 501, 2), np.arange(1002) // 2, {}, "limit is 500"),
+        (study(), "group", {"method": "lda"}, "one of coa, pca, nsc"),
+        (study(), "group", {"rule": "knn"}, "one of centroid"),
+        (study(), "group", {"cv": 1}, "--cv must be"),
+        (study(), "group", {"n_genes": 5}, "needs a ranking"),
+        (study(), "group", {"select": "t", "n_genes": 0}, "--n-genes must be"),
+        (study(), "group", {"floor": 9, "ceiling": 1}, "must be below"),
+        (study(), "group", {"min_range": 1e9}, "No gene is left"),
+        (study(), "group", {"keep": {"group": ["A", "Z"]}}, "No sample has group = Z"),
+        (study(), "group", {"subject": [None] + ["p"] * 17}, "--subject is missing for s00000"),
+        (study(), "group", {"block": "group"}, "fully confound"),
+        (study(), "group", {"replicates": "sample", "counts": True, "min_count": 1e9}, "No gene is left"),
+        (study(pair=np.arange(18) // 2), "group", {"replicates": "pair"}, "differ in --groups"),
+        (study((2, 5)), "group", {"rule": "gaussian"}, "at least three subjects"),
+        (study(negative=True), "group", {"log2": True}, "--floor"),
+        (as_sparse(study(zeros=0.3)), "group", {"log2": True}, "--floor"),
+        (study(negative=True), "group", {"counts": True}, "needs raw counts"),
+        (with_value(np.inf), "group", {}, "g00003 is infinite in sample s00002"),
+        (with_value(0, 4), "group", {}, "s00004 is empty"),
+        (with_value(np.nan, 4), "group", {}, "s00004 has no values"),
+        (study() * 0 + 3, "group", {"method": "pca"}, "identical means"),
+        (labelled(np.outer(np.arange(1.1, 7), [1, 2, 3.3]), list("AAABBB")), "group", {}, "identical means"),
+        (study().values, "group", {}, "does not say which way"),
+        (xr.DataArray(np.ones((2, 2))), "group", {}, "needs gene and sample"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_gets_a_message_that_names_the_cause(data, groups, options, message):
+    with pytest.raises(InputError, match=message):
+        pcabga.bga(data, groups, **options)
+
+
+@pytest.mark.filterwarnings("error")
+def test_zero_and_constant_genes_change_nothing_and_warn_of_nothing():
+    data = study()
+    data[:, 0], data[:, 1] = 0, 7.7
+    pca, coa = pcabga.bga(data, "group", method="pca"), pcabga.bga(data, "group")
+    assert not pca.loading[:2].any()
+    assert not coa.loading[0].any()
+    np.testing.assert_allclose(pca.cv_score, pcabga.bga(data[:, 2:], "group", method="pca").cv_score)
+    np.testing.assert_allclose(coa.cv_score, pcabga.bga(data[:, 1:], "group").cv_score)
+
+
+def test_unlabelled_samples_are_left_out_and_named(caplog):
+    model = pcabga.bga(study(), [None, np.nan, ""] + ["NA"] * 7 + ["007"] * 8)
+    assert model.group.values.tolist() == ["007", "NA"]
+    assert "Left out 3 samples with no group label: s00000, s00001, s00002" in caplog.text
+
+
+def test_repeated_ids_are_all_kept_and_reported(caplog):
+    model = pcabga.bga(study(n_genes=4).assign_coords(gene=["a", "a", "a-1", "a"]), "group")
+    assert model.gene.values.tolist() == ["a", "a-2", "a-1", "a-3"]
+    assert "repeated (a)" in caplog.text
+
+
+def test_ordinate_refuses_more_samples_than_its_limit():
+    with pytest.raises(InputError, match=r"limit is 5,000 samples.*pseudobulk"):
+        pcabga.ordinate(labelled(np.ones((5001, 2))))
