@@ -1,0 +1,1 @@
+"""Speed and accuracy beside other tools. See docs/benchmarks.md."""
