@@ -63,11 +63,7 @@ _HOMES = {
     "validate": "pcabga_r.validation",
     "write_report": "pcabga.report.page",
 }
-_NAMESPACES = {
-    "datasets": "pcabga_adapters.datasets",
-    "pl": "pcabga.pl",
-    "tl": "pcabga_adapters.tl",
-}
+_NAMESPACES = {"datasets": "pcabga_adapters.datasets", "pl": "pcabga.pl", "tl": "pcabga_adapters.tl"}
 
 
 def __getattr__(name: str) -> Any:

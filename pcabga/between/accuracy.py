@@ -4,8 +4,8 @@ import numpy as np
 
 from pcabga.between.rules import centroid_gaps
 from pcabga.core.cube import Entries
-from pcabga.core.matrices import sum_by
-from pcabga.core.types import Floats, Ints
+from pcabga.core.grouping import sum_by
+from pcabga.core.types import Floats, Ints, Labels
 
 _Z_95 = 1.959963984540054
 
@@ -36,7 +36,7 @@ def wilson_interval(correct: Ints, total: Ints) -> tuple[Floats, Floats]:
     return np.clip((centre - margin) / scale, 0, 1), np.clip((centre + margin) / scale, 0, 1)
 
 
-def accuracy_entries(table: Ints, prefix: str, kind: str, dims: str = "", suffix: str = "") -> Entries:
+def accuracy_entries(table: Ints, groups: Labels, prefix: str, kind: str, dims: str = "", suffix: str = "") -> Entries:
     """Every accuracy figure, from confusion matrices that lie on ``dims``."""
     correct, total = np.trace(table, axis1=-2, axis2=-1), table.sum(axis=(-2, -1))
     low, high = wilson_interval(correct, total)
@@ -48,7 +48,8 @@ def accuracy_entries(table: Ints, prefix: str, kind: str, dims: str = "", suffix
         "group_accuracy": (f"{dims} group", recall(table), f"{kind} accuracy in each group"),
         "confusion": (f"{dims} group predicted_group", table, f"{kind} calls, by true and predicted group"),
     }
-    return {f"{prefix}_{name}{suffix}": entry for name, entry in entries.items()}
+    named = {f"{prefix}_{name}{suffix}": entry for name, entry in entries.items()}
+    return named | {"predicted_group": ("predicted_group", groups, "predicted group")}
 
 
 def spurious_separation(score: Floats, centroid: Floats, cv_score: Floats, groups: Ints) -> float:

@@ -7,7 +7,8 @@ import numpy as np
 from pcabga.between.frame import Frame, frame_of
 from pcabga.between.methods import Method
 from pcabga.between.sums import Sums
-from pcabga.core.matrices import indicator, ratio
+from pcabga.core.grouping import indicator
+from pcabga.core.matrices import ratio
 from pcabga.core.order import signs_by_first
 from pcabga.core.types import Floats, Mask
 
@@ -33,17 +34,14 @@ class Axes:
         """A single fit without the axes beyond its rank; it keeps one even where the groups are identical."""
         rank = max(int(np.count_nonzero(self.eigenvalue)), 1)
         return Axes(
-            self.frame,
-            self.eigenvalue[:, :rank],
-            self.direction[:, :rank],
-            self.centroid[..., :rank],
-            self.present,
+            self.frame, self.eigenvalue[:, :rank], self.direction[:, :rank], self.centroid[..., :rank], self.present
         )
 
 
 def fit_axes(sums: Sums, used: Mask, method: Method) -> Axes:
     frame, shift = frame_of(sums, used, method)
-    centred = sums.total[..., frame.genes] - sums.count[..., None] * shift[:, None]
+    expected = sums.count[..., None] * shift[:, None]
+    centred = np.subtract(sums.total[..., frame.genes], expected, out=expected)
     excess = frame.excess(centred)
     deviation, mass = frame.deviations(centred, excess), frame.mass(sums.count, excess)
     if sums.cells.block is not None:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from pcabga.core.grouping import extremes_by, sum_by, sums_by
 from pcabga.core.labels import combined
-from pcabga.core.matrices import extremes_by, map_stored, row_adder, strips, sum_by
 from pcabga.core.table import Table
 from pcabga.core.types import Floats, Ints, Mask, Matrix
 
@@ -64,25 +64,28 @@ class Cells:
         centred = total - self.count[:, None] * mean
         return centred, squares - (total + centred) * mean
 
-    def overall(self) -> dict[str, Floats]:
-        """Each statistic over all cells, as 1 x genes."""
-        return {name: _COMBINE[name].reduce(values, keepdims=True) for name, values in self.statistics.items()}
+    def overall(self, cells: Ints | slice = slice(None)) -> dict[str, Floats]:
+        """Each statistic over the given cells, as 1 x genes."""
+        return {
+            name: _COMBINE[name].reduce(values[cells], keepdims=True, initial=_identity(_COMBINE[name]))
+            for name, values in self.statistics.items()
+        }
 
-    def without_each(self, fold: Ints, n_folds: int) -> dict[str, Floats]:
-        """Each statistic over the cells outside each fold, as folds x genes.
+    def without_each(self, parts: list[Ints], rest: dict[str, Floats]) -> dict[str, Floats]:
+        """Parts x genes: each statistic over the cells of all other parts, and over ``rest``.
 
-        These are combined from the folds before and the folds after. Extremes do not subtract, and
+        These are combined from the parts before and the parts after. Extremes do not subtract, and
         subtracting an outlier's square would leave a residue that passes for variance.
         """
-        members = [np.flatnonzero(fold == f) for f in range(-1, n_folds)]
-        return {name: _others(_COMBINE[name], values, members) for name, values in self.statistics.items()}
+        return {name: _others(_COMBINE[name], values, parts, rest[name]) for name, values in self.statistics.items()}
 
 
 def sum_cells(table: Table, needs: Needs, blocks: Ints | None, *codes: Ints) -> Cells:
     """One pass over the table, with a cell for each combination of the codes and the block."""
     cell, first = combined(*codes) if blocks is None else combined(*codes, blocks)
     names = ["total", *(field.name for field in fields(needs) if getattr(needs, field.name))]
-    pivot = table.pivot
+    # Plain totals lose nothing about a distant origin. Squares do, and so do products with block means.
+    pivot = table.pivot if needs.squares or blocks is not None else None
 
     def kernel(chunk: Matrix, rows: slice) -> tuple[Ints, dict[str, Floats]]:
         present, local = np.unique(cell[rows], return_inverse=True)
@@ -95,18 +98,21 @@ def sum_cells(table: Table, needs: Needs, blocks: Ints | None, *codes: Ints) -> 
     for name in {"low", "high"} & set(names):
         statistics[name] += table.baseline
     count = np.bincount(cell).astype(np.float64)
-    return Cells(table.origin, first, None if blocks is None else blocks[first], count, statistics)
+    return Cells(
+        table.baseline if pivot is None else table.origin,
+        first,
+        None if blocks is None else blocks[first],
+        count,
+        statistics,
+    )
 
 
-def _chunk_statistics(chunk: Matrix, pivot: Floats, cell: Ints, n_cells: int, names: list[str]) -> dict[str, Floats]:
-    add_rows = row_adder(chunk, cell, n_cells)
-    parts: dict[str, list[Floats]] = {name: [] for name in names if _COMBINE[name] is np.add}
-    for _, strip in strips(chunk, pivot):
-        parts["total"].append(add_rows(strip))
-        if "squares" in parts:
-            parts["squares"].append(add_rows(map_stored(np.square, strip)))
-    sums = {name: part[0] if len(part) == 1 else np.concatenate(part, axis=1) for name, part in parts.items()}
-    return sums | {name: extremes_by(_COMBINE[name], chunk, cell, n_cells) for name in names if name not in sums}
+def _chunk_statistics(
+    chunk: Matrix, pivot: Floats | None, cell: Ints, n_cells: int, names: list[str]
+) -> dict[str, Floats]:
+    sums = sums_by(chunk, cell, n_cells, pivot, squares="squares" in names)
+    extremes = [extremes_by(_COMBINE[name], chunk, cell, n_cells) for name in names[len(sums) :]]
+    return dict(zip(names, [*sums, *extremes], strict=True))
 
 
 def _accumulate(statistics: dict[str, Floats], name: str, values: Floats, present: Ints, n_cells: int) -> None:
@@ -116,24 +122,21 @@ def _accumulate(statistics: dict[str, Floats], name: str, values: Floats, presen
             statistics[name] = np.require(values, requirements="W")
             return
         statistics[name] = np.full((n_cells, values.shape[1]), _identity(combine))
-    for cell, row in zip(present, values, strict=True):
+    for cell, row in zip(present, values, strict=True):  # fancy indexing would copy every row twice more
         combine(statistics[name][cell], row, out=statistics[name][cell])
 
 
-def _others(combine: np.ufunc, values: Floats, members: list[Ints]) -> Floats:
-    """``members`` lists the cells that are never held out, and then those of each fold."""
-    always, *folds = members
-    others = np.empty((len(folds), values.shape[1]))
-    running = np.full(values.shape[1], _identity(combine))
-    for row, cells in zip(others, [always, *folds], strict=False):
+def _others(combine: np.ufunc, values: Floats, parts: list[Ints], rest: Floats) -> Floats:
+    others = np.empty((len(parts), values.shape[1]))
+    others[0] = rest
+    for before, row, cells in zip(others, others[1:], parts, strict=False):
         for cell in cells:
-            combine(running, values[cell], out=running)
-        row[:] = running
-    running[:] = _identity(combine)
-    for row, cells in zip(others[::-1], [always[:0], *folds[::-1]], strict=False):
+            before = combine(before, values[cell], out=row)
+    after: Floats | float = _identity(combine)
+    for row, cells in zip(others[-2::-1], parts[::-1], strict=False):
         for cell in cells:
-            combine(running, values[cell], out=running)
-        combine(row, running, out=row)
+            after = combine(after, values[cell])
+        combine(row, after, out=row)
     return others
 
 

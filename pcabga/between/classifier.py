@@ -44,10 +44,7 @@ class Classifier:
         if "threshold" in model:
             return cls(axes, Thresholds(*(by_group(f"threshold{part}")[None] for part in ("", "_share", "_mean"))))
         if "gaussian_mean" in model:
-            covariance, has_evidence = (
-                model["gaussian_covariance"].values,
-                bool(model["gaussian_has_evidence"]),
-            )
+            covariance, has_evidence = (model["gaussian_covariance"].values, bool(model["gaussian_has_evidence"]))
             return cls(axes, Gaussian(by_group("gaussian_mean"), covariance, has_evidence))
         return cls(axes, None)
 
@@ -63,11 +60,7 @@ class Classifier:
             return {
                 "gaussian_mean": ("group axis", rule.mean, "group mean of the cross-validated scores"),
                 "gaussian_covariance": ("axis other_axis", rule.covariance, "their pooled covariance"),
-                "gaussian_has_evidence": (
-                    "",
-                    rule.has_evidence,
-                    "whether those means side with the centroids",
-                ),
+                "gaussian_has_evidence": ("", rule.has_evidence, "whether those means side with the centroids"),
             }
         return {}
 

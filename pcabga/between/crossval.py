@@ -53,12 +53,7 @@ class CrossValidator:
         return self.whole.sums.cells
 
     def run(
-        self,
-        centroids: Mapping[Variant, Floats],
-        rule: str,
-        *,
-        choosing: bool = False,
-        distances: bool = False,
+        self, centroids: Mapping[Variant, Floats], rule: str, *, choosing: bool = False, distances: bool = False
     ) -> tuple[dict[Variant, HeldOut], Ints | None]:
         """Results for each variant, on the axes of the given centroids.
 

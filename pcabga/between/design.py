@@ -1,5 +1,6 @@
 """The design of a study: each sample's group, subject and block."""
 
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -69,6 +70,10 @@ class Design:
             raise InputError(f"There are {self.n_groups:,} groups, and the limit is {MAX_GROUPS}. Merge some.")
         if (sizes == 1).any():
             notice(f"{counted(int((sizes == 1).sum()), 'group')} with one sample: {listing(levels[sizes == 1])}.")
+        spellings = pd.Index([unicodedata.normalize("NFKC", str(level)).casefold().strip(" .") for level in levels])
+        if spellings.has_duplicates:
+            alike = listing(levels[spellings.duplicated(keep=False)])
+            notice(f"The groups {alike} differ only in how they are typed. If they are one group, spell it one way.")
         if self.blocks is not None:
             self._check_confounding(self.blocks.codes)
 

@@ -8,7 +8,7 @@ from pcabga.between.study import Study
 from pcabga.core.cube import Entries
 from pcabga.core.matrices import dense
 from pcabga.core.order import leading
-from pcabga.core.table import Request, take_genes
+from pcabga.core.table import Request
 from pcabga.core.types import Floats, Ints
 
 _MOST_AXES = 5
@@ -34,8 +34,7 @@ class Excerpt:
 
     @property
     def request(self) -> Request:
-        genes = self.genes
-        return self.rows, lambda chunk, _: dense(take_genes(chunk, genes))
+        return Request(self.rows, self.genes, lambda part, _: dense(part))
 
     def entries(self, values: Floats) -> Entries:
         design = self.study.design

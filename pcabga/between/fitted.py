@@ -10,30 +10,29 @@ from pcabga.between.frame import Frame
 from pcabga.between.methods import Method
 from pcabga.between.projection import Projection, Scores
 from pcabga.between.study import Training
-from pcabga.core.cube import Entries, on_all_genes
+from pcabga.core.cube import Entries
 from pcabga.core.matrices import ratio
 from pcabga.core.table import Request
-from pcabga.core.types import Floats, Ints
+from pcabga.core.types import Floats
+from pcabga.preprocess.prepare import Prepared
 
 
 @dataclass(frozen=True)
 class Fitted:
     axes: Axes
     scores: Scores
+    inertia: float
     extras: list[Floats]
-
-    @property
-    def inertia(self) -> float:
-        return float(self.scores.inertia()[0])
 
 
 def score_training(whole: Training, axes: Axes, *extras: Request) -> Fitted:
-    """The second pass, which can serve other requests on its way."""
-    study = whole.study
-    everyone = np.arange(study.table.n_samples)
-    projection = Projection(study.table, axes, everyone, study.blocks(whole.sums.cells))
-    products, *answers = study.table.read_out([projection.request, *extras], "Scoring")
-    return Fitted(axes, projection.scores(products), answers)
+    """The second pass, which can serve other requests on its way. It measures the inertia unless the sums gave it."""
+    table, blocks = whole.study.table, whole.study.blocks(whole.sums.cells)
+    known = axes.frame.inertia if blocks is None else None
+    projection = Projection(table, axes, np.arange(table.n_samples), blocks, lengths=known is None)
+    products, *answers = table.read_out([projection.request, *extras], "Scoring")
+    scores = projection.scores(products)
+    return Fitted(axes, scores, float((scores.inertia() if known is None else known)[0]), answers)
 
 
 def gene_weights(frame: Frame, method: Method) -> Floats:
@@ -41,10 +40,8 @@ def gene_weights(frame: Frame, method: Method) -> Floats:
     return weight
 
 
-def gene_entries(
-    frame: Frame, method: Method, unit_axes: Floats, eigenvalue: Floats, genes: Ints, n_genes: int
-) -> Entries:
-    """``unit_axes`` are the loadings times sqrt(q), genes x axes. ``genes`` places them among all genes."""
+def gene_entries(frame: Frame, method: Method, unit_axes: Floats, eigenvalue: Floats, prepared: Prepared) -> Entries:
+    """``unit_axes`` are the loadings times sqrt(q), genes x axes."""
     weight = gene_weights(frame, method)
     loading = unit_axes * ratio(1.0, np.sqrt(weight))[:, None]
     by_gene = {
@@ -54,13 +51,11 @@ def gene_entries(
         "selected": ("gene", frame.used[0], "whether the gene was analysed"),
         "gene_weight": ("gene", weight, "gene weight q"),
         "gene_mean": ("gene", frame.mean[0], "mean preprocessed value"),
-        "gene_scale": (
-            "gene",
-            np.sqrt(ratio(frame.metric[0], weight)),
-            "factor from deviation to analysed value",
-        ),
+        "gene_scale": ("gene", np.sqrt(ratio(frame.metric[0], weight)), "factor from deviation to analysed value"),
     }
-    return {name: (dims, on_all_genes(v, genes, n_genes), text) for name, (dims, v, text) in by_gene.items()} | {
+    return {
+        name: (dims, prepared.on_all_genes(v, columns=frame.genes), text) for name, (dims, v, text) in by_gene.items()
+    } | {
         "axis": ("axis", np.arange(1, len(eigenvalue) + 1), "axis"),
         "eigenvalue": ("axis", eigenvalue, "inertia along the axis"),
         "offset": ("", frame.offset[0], "added to every value, to make all of them positive"),

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from pcabga.between.design import Design, linked
+from pcabga.core.cube import Entries
 from pcabga.core.errors import InputError, counted, listing
 from pcabga.core.labels import combined
 from pcabga.core.notices import notice
@@ -30,6 +31,9 @@ class Folds:
     @property
     def count(self) -> int:
         return int(self.outer.max()) + 1
+
+    def entries(self) -> Entries:
+        return {"cv_fold": ("sample", self.outer + 1, "fold in which the sample was held out; 0 if it never was")}
 
 
 def deal_folds(design: Design, cv: CrossValidation) -> Folds:

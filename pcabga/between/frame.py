@@ -28,6 +28,7 @@ class Frame:
     profile: Floats | None  # c, for the methods on profiles
     mean_mass: Floats
     offset: Floats
+    inertia: Floats | None = None  # where the variances give it
 
     def excess(self, centred: Floats) -> Floats:
         """Of sums of e, as tables x rows x genes."""
@@ -72,7 +73,9 @@ def frame_of(sums: Sums, used: Mask, method: Method) -> tuple[Frame, Floats]:
         mean_square = sums.margins["squares"][:, genes] / n_samples
         basis = mean_square - np.square(shift)
         basis *= basis > RESIDUE * mean_square
-    return Frame(genes, used, mean, method.metric(basis, used), profile, mean_mass, offset), shift
+    metric = method.metric(basis, used)
+    inertia = np.vecdot(metric, basis) if method.needs_variance else None
+    return Frame(genes, used, mean, metric, profile, mean_mass, offset, inertia), shift
 
 
 def offset_for(lowest: Floats) -> Floats:

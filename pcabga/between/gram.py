@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from pcabga.between.frame import Frame
-from pcabga.core.matrices import dense, gene_slices, is_sparse, ratio, sum_by
+from pcabga.core.grouping import sum_by
+from pcabga.core.matrices import dense, gene_slices, is_sparse, ratio, row_totals
 from pcabga.core.table import take_genes
 from pcabga.core.types import Floats, Ints, Matrix
 
@@ -24,11 +25,10 @@ class Rows:
     count: Floats
     block: Ints | None
 
-    def _centred(self) -> Iterator[tuple[slice, Floats]]:
-        totals = self._totals
-        shift = self.frame.mean[0] - self.origin[self.frame.genes]
-        for genes in gene_slices(len(self.count), len(shift), _STRIP_VALUES):
-            yield genes, dense(totals[:, genes]) - self.count[:, None] * shift[genes]
+    @cached_property
+    def _shift(self) -> Floats:
+        shift: Floats = self.frame.mean[0] - self.origin[self.frame.genes]
+        return shift
 
     @cached_property
     def _totals(self) -> Matrix:
@@ -39,8 +39,7 @@ class Rows:
     def _excess(self) -> Floats:
         if self.frame.profile is None:
             return np.zeros((1, len(self.count)))
-        excess: Floats = np.sum([centred.sum(axis=1) for _, centred in self._centred()], axis=0)[None]
-        return excess
+        return np.asarray(row_totals(self._totals) - self.count * self._shift.sum())[None]
 
     @cached_property
     def mass(self) -> Floats:
@@ -49,7 +48,9 @@ class Rows:
 
     def strips(self) -> Iterator[Floats]:
         """Mass x z x sqrt(q): rows whose plain inner products are those of the analysis, and add up."""
-        for genes, centred in self._centred():
+        for genes in gene_slices(len(self.count), len(self._shift), _STRIP_VALUES):
+            centred = self.count[:, None] * self._shift[genes]
+            np.subtract(dense(self._totals[:, genes]), centred, out=centred)
             rows = self.frame.deviations(centred[None], self._excess, genes)[0]
             if self.block is not None:
                 share = ratio(self.mass, np.bincount(self.block, self.mass)[self.block])

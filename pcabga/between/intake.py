@@ -52,7 +52,6 @@ class Intake:
         groups = self.study.design.groups
         entries = self.prepared.entries | {
             "group": ("group", groups.levels, "group"),
-            "predicted_group": ("predicted_group", groups.levels, "predicted group"),
             "label": ("sample", groups.values, "known group"),
         }
         for role, known in (("subject", self.study.design.subjects), ("block", self.study.design.blocks)):
@@ -72,11 +71,7 @@ def take_in(
     **options: Unpack[StudyOptions],
 ) -> Intake:
     """Without groups, all samples are in one. With a test set, only the genes that it has are eligible."""
-    roles = {
-        "--groups": groups,
-        "--subject": options.pop("subject", None),
-        "--block": options.pop("block", None),
-    }
+    roles = {"--groups": groups, "--subject": options.pop("subject", None), "--block": options.pop("block", None)}
     replicates, keep = options.pop("replicates", None), options.pop("keep", None)
     genes, check_depth = options.pop("genes", None), options.pop("check_depth", True)
     check_degenerate = options.pop("check_degenerate", True)
@@ -98,7 +93,9 @@ def take_in(
     ids = ids if len(ids) == len(prepared.genes) else ids[prepared.genes]
     names = {role[2:]: value if isinstance(value, str | None) else "(array)" for role, value in roles.items()}
     parameters = names | {"replicates": replicates, "keep": keep} | asdict(recipe)
-    return Intake(array, prepared, Study(prepared.table, ids, design, recipe, prepared.low < 0), parameters, check_degenerate)
+    return Intake(
+        array, prepared, Study(prepared.table, ids, design, recipe, prepared.low < 0), parameters, check_degenerate
+    )
 
 
 def _designed(

@@ -75,8 +75,7 @@ def ordinate(
     signs = signs_by_largest(unit_axes, study.genes[frame.genes])
 
     score = left * signs * np.sqrt(eigenvalue) * ratio(1.0, np.sqrt(weight))[:, None]
-    genes, n_genes = intake.prepared.genes[frame.genes], intake.data.sizes["gene"]
-    entries = intake.prepared.entries | gene_entries(frame, chosen, unit_axes * signs, eigenvalue, genes, n_genes)
+    entries = intake.prepared.entries | gene_entries(frame, chosen, unit_axes * signs, eigenvalue, intake.prepared)
     entries |= {
         "total_inertia": ("", inertia, "inertia of the analysed table"),
         "score": ("sample axis", score, "sample score"),

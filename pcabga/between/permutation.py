@@ -8,11 +8,13 @@ import numpy as np
 from pcabga.between.cells import Needs, sum_cells
 from pcabga.between.fitted import Fitted, score_training
 from pcabga.between.gram import Rows
+from pcabga.between.learning import Learned
 from pcabga.between.projection import Projection, projected
 from pcabga.between.shuffles import Shuffles
 from pcabga.between.study import Study, Training, Variant
 from pcabga.between.sums import labelled, stack_size
 from pcabga.core.cube import Entries
+from pcabga.core.errors import require_whole_number
 from pcabga.core.matrices import ratio
 from pcabga.core.notices import notice, progress
 from pcabga.core.types import Floats, Ints
@@ -26,11 +28,9 @@ Statistic = Callable[[Ints], Floats]
 """From labellings x units to labellings x variants inertia ratios."""
 
 
-def permutation_entries(
-    study: Study, variants: Sequence[Variant], chosen: Variant, fitted: Fitted, n_permutations: int, seed: int
-) -> Entries:
-    """``chosen`` is the variant that the labels picked among ``variants``, and ``fitted`` is its fit."""
-    random = np.random.default_rng(seed)
+def permutation_entries(learned: Learned, fitted: Fitted, n_permutations: int, seed: int) -> Entries:
+    study, variants, chosen = learned.whole.study, learned.candidates, learned.variant
+    random = np.random.default_rng(require_whole_number("--seed", seed, least=0))
     shuffles = Shuffles.of(study.design)
     selects = any(variant.ranking for variant in variants)
     limit = _MOST_SAMPLES_WITH_SELECTION if selects else _MOST_UNITS
@@ -89,16 +89,10 @@ def _from_products(study: Study, shuffles: Shuffles, fitted: Fitted) -> tuple[St
     table, design, frame = study.table, study.design, fitted.axes.frame
     blocks = None if design.blocks is None else design.blocks.codes
     if len(shuffles.label) == table.n_samples:
-        rows, unit = (
-            Rows(frame, table.gathered(), table.baseline, np.ones(table.n_samples), blocks),
-            shuffles.unit,
-        )
+        rows, unit = (Rows(frame, table.gathered(), table.baseline, np.ones(table.n_samples), blocks), shuffles.unit)
     else:
         cells = sum_cells(table, Needs(), blocks, shuffles.unit)
-        rows, unit = (
-            Rows(frame, cells.total, cells.origin, cells.count, cells.block),
-            shuffles.unit[cells.first],
-        )
+        rows, unit = (Rows(frame, cells.total, cells.origin, cells.count, cells.block), shuffles.unit[cells.first])
     products = rows.inner_products()
 
     def statistic(labellings: Ints) -> Floats:

@@ -20,12 +20,14 @@ from pcabga.core.labels import Annotation, Factor, Keep, decode, sample_annotati
 from pcabga.core.notices import keeps_notices, notice
 from pcabga.core.replicates import flattened, stack_replicates
 from pcabga.core.sampling import choose_samples
+from pcabga.core.scheduling import one_blas_thread
 from pcabga.core.table import Table
 from pcabga.core.types import Ints, Labels
 from pcabga.preprocess.replay import replay
 
 
 @keeps_notices
+@one_blas_thread()
 def predict(
     model: xr.Dataset,
     data: Any,
@@ -91,23 +93,15 @@ def predict(
     entries: Entries = {
         "test_score": ("test_sample axis", scores.score[:, 0], "score of the new sample"),
         "test_predicted": ("test_sample", decode(levels, calls), "call for the new sample"),
-        "test_distance": (
-            "test_sample",
-            distance,
-            "distance to the nearest centroid, over all genes analysed",
-        ),
-        "test_outlier": (
-            "test_sample",
-            distance > float(model["outlier_distance"]),
-            "whether it is unlike any group",
-        ),
+        "test_distance": ("test_sample", distance, "distance to the nearest centroid, over all genes analysed"),
+        "test_outlier": ("test_sample", distance > float(model["outlier_distance"]), "whether it is unlike any group"),
     }
     if isinstance(classifier.rule, Gaussian):
         probability = classifier.rule.probabilities(scores.score[:, 0])
         entries["test_probability"] = ("test_sample group", probability, "probability of each group")
     if truth is not None:
         entries["test_label"] = ("test_sample", truth.values, "known group of the new sample")
-        entries |= accuracy_entries(confusion(known_codes(truth, levels), calls, len(levels)), "test", "test")
+        entries |= accuracy_entries(confusion(known_codes(truth, levels), calls, len(levels)), levels, "test", "test")
     if "replicate" in array.dims:
         entries |= replicate_entries(model, array, scores, "test_")
     return extended(model, entries, new_samples=array).assign_attrs(command="predict")
@@ -120,11 +114,7 @@ def admit_test(test: Any, replicates: str | None) -> xr.DataArray:
 
 
 def new_samples(
-    data: Any,
-    groups: "Annotation | None",
-    block: "Annotation | None",
-    replicates: str | None,
-    keep: Keep | None,
+    data: Any, groups: "Annotation | None", block: "Annotation | None", replicates: str | None, keep: Keep | None
 ) -> tuple[xr.DataArray, Factor | None, Factor | None]:
     """The admitted data, its known groups and its blocks."""
     array, factors = choose_samples(admit(data), {"the test groups": groups, "--block": block}, keep, replicates)

@@ -11,8 +11,9 @@ from typing import TypeVar
 import numpy as np
 
 from pcabga.between.axes import Axes
-from pcabga.core.matrices import map_stored, ratio, strips, sum_by, times_rows
-from pcabga.core.table import Request, Table, take_genes
+from pcabga.core.grouping import sum_by
+from pcabga.core.matrices import ratio, square_in_place, strips, times_rows
+from pcabga.core.table import Request, Table
 from pcabga.core.types import Floats, Ints, Mask, Matrix
 
 T = TypeVar("T")
@@ -45,7 +46,9 @@ class Projection:
     def __init__(self, table: Table, axes: Axes, rows: Ints, blocks: Blocks | None, lengths: bool = True) -> None:
         self.axes, self.rows, self._blocks, self._lengths = axes, rows, blocks, lengths
         frame = axes.frame
-        shift = frame.mean - table.origin[frame.genes]
+        # Only squares lose precision about a distant origin. Without them, the pivot need not be subtracted.
+        pivot = table.pivot[frame.genes] if lengths else None
+        shift = frame.mean - (table.origin if lengths else table.baseline)[frame.genes]
         vectors: list[Floats | Mask] = [axes.direction]
         if frame.profile is not None:
             vectors.append(frame.used[:, None])
@@ -56,28 +59,26 @@ class Projection:
         stacked: Floats = np.concatenate(vectors, axis=1) if len(vectors) > 1 else axes.direction
         self._of_mean = np.vecdot(stacked, shift[:, None])
         self._of_profile = None if frame.profile is None else np.vecdot(stacked, frame.profile[:, None])
-        self.request: Request = (rows, self._products(table, stacked.reshape(-1, shift.shape[1]).T))
+        columns = stacked.reshape(-1, shift.shape[1]).T
+        columns = np.ascontiguousarray(columns) if table.sparse else columns  # or SciPy copies it for every chunk
+        products = _Products(frame.genes, pivot, columns, frame.metric.T if lengths else None, blocks)
+        self.request = Request(rows, frame.genes, products)
         self.n_values = self._of_mean.size * (len(rows) + 2 * shift.shape[1])
 
-    def _products(self, table: Table, vectors: Floats) -> "_Products":
-        frame = self.axes.frame
-        metric = frame.metric.T if self._lengths else None
-        if table.sparse:  # SciPy would otherwise copy these for every chunk
-            vectors = np.ascontiguousarray(vectors)
-        return _Products(frame.genes, table.pivot[frame.genes], vectors, metric, self._blocks)
-
     def scores(self, products: Floats) -> Scores:
+        """From the answer to the request, which is overwritten: on a million rows, each copy counts."""
         frame, n_axes = self.axes.frame, self.axes.direction.shape[1]
-        linear = products[:, : self._of_mean.size].reshape(-1, *self._of_mean.shape) - self._of_mean
+        linear = products[:, : self._of_mean.size].reshape(-1, *self._of_mean.shape)
         quadratic = products[:, self._of_mean.size :].reshape(len(products), -1, len(self._of_mean))
+        linear -= self._of_mean
         score, excess = linear[..., :n_axes], np.zeros(linear.shape[:2])
         if self._of_profile is not None:
             excess = linear[..., n_axes]
-            score = score - excess[..., None] * self._of_profile[:, :n_axes]
+            score -= excess[..., None] * self._of_profile[:, :n_axes]
         mass = frame.mass(np.ones(1), excess.T).T
         per_mass = ratio(1.0, mass)
-        score = score * per_mass[..., None]
-        length = self._inner(quadratic[:, 0], linear, linear) * per_mass**2 if self._lengths else 0 * mass
+        score *= per_mass[..., None]
+        length = self._inner(quadratic[:, -1], linear, linear) * per_mass**2 if self._lengths else 0 * mass
         if self._blocks is None:
             return Scores(score, mass, np.maximum(length, 0))
 
@@ -90,7 +91,7 @@ class Projection:
 
         if self._lengths:
             equal = np.ones_like(mass)
-            toward = self._inner(quadratic[:, 1], linear, block_mean(linear, equal))
+            toward = self._inner(quadratic[:, 0], linear, block_mean(linear, equal))
             toward *= per_mass * ratio(1.0, block_mean(mass, equal))
             length = length - 2 * toward + block_mean(toward, mass)
         centre = block_mean(score, mass) * (mass > 0)[..., None]
@@ -115,7 +116,7 @@ class _Products:
     """The part of a projection that travels to the data."""
 
     genes: Ints | slice
-    pivot: Floats
+    pivot: Floats | None
     vectors: Floats
     metric: Floats | None
     blocks: Blocks | None
@@ -123,12 +124,12 @@ class _Products:
     def __call__(self, chunk: Matrix, rows: Ints) -> Floats:
         block_means = None if self.blocks is None or self.metric is None else self.blocks.means[:, self.genes]
         products: Floats | float = 0.0
-        for genes, strip in strips(take_genes(chunk, self.genes), self.pivot):
+        for genes, strip in strips(chunk, self.pivot):
             parts = [strip @ self.vectors[genes]]
             if self.metric is not None:
-                parts.append(map_stored(np.square, strip) @ self.metric[genes])
                 if self.blocks is not None and block_means is not None:
                     parts.append(times_rows(strip, block_means[:, genes], self.blocks.codes[rows]) @ self.metric[genes])
+                parts.append(square_in_place(strip) @ self.metric[genes])
             products += np.concatenate(parts, axis=1)
         return np.asarray(products)
 

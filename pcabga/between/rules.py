@@ -8,7 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from pcabga.core.matrices import ratio, sum_by
+from pcabga.core.grouping import sum_by
+from pcabga.core.matrices import ratio
 from pcabga.core.types import Floats, Ints, Mask
 
 RuleName = Literal["centroid", "threshold", "gaussian"]

@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from pcabga.between.cells import Cells
-from pcabga.core.matrices import sum_by
+from pcabga.core.grouping import sum_by
 from pcabga.core.types import Floats, Ints
 
-_STACK_VALUES = 2**19
+_STACK_VALUES = 2**17
 
 
 @dataclass(frozen=True)
@@ -50,30 +50,32 @@ def labelled(cells: Cells, labellings: Ints, n_groups: int, margins: dict[str, F
 
 def without_folds(cells: Cells, group: Ints, fold: Ints, n_groups: int, rows: int) -> Iterator[tuple[Ints, Sums]]:
     """Each fold's training table, as the whole minus the fold, in stacks. A fold scores about ``rows`` rows."""
-    names, position = np.unique(np.append(fold, -1), return_inverse=True)
-    names, position = names[1:], position[:-1] - 1
-    margins = cells.without_each(position, len(names))
+    names = np.unique(fold[fold >= 0])
+    if not len(names):
+        return
+    stacks = np.array_split(names, -(-len(names) // stack_size(n_groups + rows, len(cells.origin))))
+    in_stacks = [np.flatnonzero(np.isin(fold, stack)) for stack in stacks]
+    outside = cells.without_each(in_stacks, cells.overall(np.flatnonzero(fold < 0)))
     in_group = group == np.arange(n_groups)[:, None]
     wholes: dict[int, Floats] = {}
 
-    def stack(start: int, stop: int) -> Sums:
-        held = np.flatnonzero((position >= start) & (position < stop))
-        slot = (position[held] - start) * n_groups + group[held]
-
+    def subtracting(parts: list[Ints]) -> Callable[[Floats], Floats]:
         def by_group(values: Floats) -> Floats:
             if id(values) not in wholes:
                 wholes[id(values)] = sum_by(values, group, n_groups)
-            part = sum_by(values[held], slot, (stop - start) * n_groups).reshape(stop - start, n_groups, -1)
-            return np.subtract(wholes[id(values)], part, out=part)
+            tables = np.repeat(wholes[id(values)][None], len(parts), axis=0)
+            for table, held in zip(tables, parts, strict=True):
+                for cell in held:
+                    table[group[cell]] -= values[cell]
+            return tables
 
-        members = in_group & (position != np.arange(start, stop)[:, None, None])
-        return Sums(cells, members.astype(np.float64), {k: v[start:stop] for k, v in margins.items()}, by_group)
+        return by_group
 
-    size = stack_size(n_groups + rows, len(cells.origin))
-    size = -(-len(names) // -(-len(names) // size)) if len(names) else 1  # stacks of even height
-    for start in range(0, len(names), size):
-        stop = min(start + size, len(names))
-        yield names[start:stop], stack(start, stop)
+    for number, stack in enumerate(stacks):
+        parts = [np.flatnonzero(fold == name) for name in stack]
+        margins = cells.without_each(parts, {name: values[number] for name, values in outside.items()})
+        members = in_group & (fold != stack[:, None, None])
+        yield stack, Sums(cells, members.astype(np.float64), margins, subtracting(parts))
 
 
 def stack_size(rows: int, n_genes: int) -> int:

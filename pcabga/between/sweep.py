@@ -18,10 +18,11 @@ from pcabga.between.projection import Blocks, Projection, Scores, projected
 from pcabga.between.ranking import SWEEP_SIZES, RankingName, candidate_sizes
 from pcabga.between.rules import RuleName
 from pcabga.between.study import Training, Variant
-from pcabga.core.cube import Entries, assemble, extended, on_all_genes
+from pcabga.core.cube import Entries, assemble, extended
 from pcabga.core.errors import InputError, require_choice, require_whole_number
 from pcabga.core.labels import Annotation
 from pcabga.core.notices import keeps_notices
+from pcabga.core.scheduling import one_blas_thread
 from pcabga.core.table import Table
 from pcabga.core.types import Ints
 from pcabga.preprocess.prepare import require_genes
@@ -31,6 +32,7 @@ _GRID = "ordination ranking n_genes"
 
 
 @keeps_notices
+@one_blas_thread()
 def selection_sweep(
     data: Any,
     groups: Annotation,
@@ -92,20 +94,23 @@ def selection_sweep(
         k = len(known.levels)
         return np.array([confusion(truth, predicted, k) for predicted in calls]).reshape(*shape, k, k)
 
-    entries = intake.entries() | _gene_entries(
-        intake, whole, rankings, [results[v] for v in honest], shape, folds.count
+    entries = (
+        intake.entries()
+        | folds.entries()
+        | _gene_entries(intake, whole, rankings, [results[v] for v in honest], shape, folds.count)
     )
     entries |= {
         "ordination": ("ordination", methods, "ordination method"),
         "ranking": ("ranking", rankings, "statistic that ranks the genes"),
         "n_genes": ("n_genes", n_genes, "number of genes; the last is all of them"),
-        "cv_fold": ("sample", folds.outer + 1, "fold in which the sample was held out; 0 if it never was"),
     }
     entries |= accuracy_entries(
-        tables(known.codes, [results[v].predicted for v in honest]), "cv", "cross-validated", _GRID
+        tables(known.codes, [results[v].predicted for v in honest]), known.levels, "cv", "cross-validated", _GRID
     )
     once = tables(known.codes, [results[v].predicted for v in optimistic])
-    entries |= accuracy_entries(once, "cv", "optimistic (genes ranked once) cross-validated", _GRID, "_ranked_once")
+    entries |= accuracy_entries(
+        once, known.levels, "cv", "optimistic (genes ranked once) cross-validated", _GRID, "_ranked_once"
+    )
     parameters = {"method": methods, "scale": scale, "rule": rule, "cv": cv} | intake.parameters
     cube = assemble("sweep", entries, intake.data, parameters)
     if test is None:
@@ -116,7 +121,7 @@ def selection_sweep(
     table = replay(cube, array, fill_absent=False, check_scale=check_scale)
     calls = _test_calls(whole, fits, results, rule, table, blocks_of(table, blocks))
     blind = tables(known_codes(truth, known.levels), [calls[variant] for variant in honest])
-    return extended(cube, accuracy_entries(blind, "test", "test", _GRID))
+    return extended(cube, accuracy_entries(blind, known.levels, "test", "test", _GRID))
 
 
 def _check_options(
@@ -139,22 +144,17 @@ def _gene_entries(
     shape: tuple[int, ...],
     n_folds: int,
 ) -> Entries:
-    genes, n_all = intake.prepared.genes, intake.data.sizes["gene"]
     times = np.array([result.times_selected for result in results[: shape[1] * shape[2]]])  # alike for all methods
     frequency = times.T.reshape(-1, *shape[1:]) / max(n_folds, 1)
     rank = np.array([whole.ranking(name).keys[0].argsort().argsort() + 1 for name in rankings]).T
     mean = whole.sums.cells.origin + whole.sums.margins["total"][0] / whole.study.table.n_samples
     by_gene = {
         "selection_frequency": ("gene ranking n_genes", frequency, "share of folds that selected the gene"),
-        "gene_rank": (
-            "gene ranking",
-            rank,
-            "rank of the gene on all training samples, from 1; 0 if left out",
-        ),
-        "selected": ("gene", np.ones(len(genes), dtype=bool), "whether the gene was a candidate"),
+        "gene_rank": ("gene ranking", rank, "rank of the gene on all training samples, from 1; 0 if left out"),
+        "selected": ("gene", np.ones(len(mean), dtype=bool), "whether the gene was a candidate"),
         "gene_mean": ("gene", mean, "mean preprocessed value"),
     }
-    return {name: (dims, on_all_genes(v, genes, n_all), text) for name, (dims, v, text) in by_gene.items()}
+    return {name: (dims, intake.prepared.on_all_genes(v), text) for name, (dims, v, text) in by_gene.items()}
 
 
 def _test_calls(

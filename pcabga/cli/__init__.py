@@ -2,13 +2,19 @@
 
 
 def main() -> None:
+    import gc
     import signal
     import sys
 
+    # Imports make many objects and no garbage: looking for some would cost a tenth of a small run.
+    gc.set_threshold(200_000)
     from pcabga.cli.app import app
 
     # Unwinding, as on Ctrl-C, is what removes a half-written file.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    app(prog_name="pcabga")
+    try:
+        app(prog_name="pcabga")
+    finally:
+        gc.freeze()

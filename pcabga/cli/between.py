@@ -38,12 +38,7 @@ def run(
     session = Session(output, reading)
     table, name = session.labelled(data, groups)
     choices = given(
-        method=method,
-        scale=scale,
-        rule=rule,
-        select=select,
-        n_genes=number_or_word(n_genes),
-        cv=number_or_word(cv),
+        method=method, scale=scale, rule=rule, select=select, n_genes=number_or_word(n_genes), cv=number_or_word(cv)
     )
     model = pcabga.bga(
         table,
@@ -129,12 +124,7 @@ def sweep(
         check_depth=check_depth,
     )
     result = pcabga.selection_sweep(
-        table,
-        name,
-        **grid,
-        **choices,
-        **session.test(test, test_groups),
-        **preprocessing.keywords(table, name),
+        table, name, **grid, **choices, **session.test(test, test_groups), **preprocessing.keywords(table, name)
     )
     session.deliver(result)
 

@@ -20,8 +20,7 @@ _PUBLISHED = {"coa": 0.882, "pca": 0.824}
 def golub(
     *,
     data_dir: Annotated[
-        Path | None,
-        option("A folder with Golub's three files; by default they are downloaded.", metavar="DIR"),
+        Path | None, option("A folder with Golub's three files; by default they are downloaded.", metavar="DIR")
     ] = None,
     output: o.Output,
 ) -> None:
@@ -34,11 +33,7 @@ def golub(
     published = np.array([_PUBLISHED[method] for method in sweep["ordination"].values])
     matches = sweep["test_accuracy"].isel(n_genes=-1, ranking=0).values.round(3) == published
     entries = {
-        "published_accuracy": (
-            "ordination",
-            published,
-            "blind-test accuracy on all genes in Culhane et al. 2002",
-        ),
+        "published_accuracy": ("ordination", published, "blind-test accuracy on all genes in Culhane et al. 2002"),
         "matches_published": ("ordination", matches, "whether the computed accuracy rounds to that"),
     }
     session.deliver(extended(sweep, entries).assign_attrs(command="golub"))

@@ -71,8 +71,7 @@ def describe_annotation_file(path: Path, cls_order: str | None) -> Description:
     if ".gmt" in path.suffixes:
         sets = pcabga.read_gene_sets(path)
         return Description(
-            Summary(path.name, [f"{counted(len(sets), 'gene set')}: {listing(sets)}"]),
-            {"n_gene_sets": len(sets)},
+            Summary(path.name, [f"{counted(len(sets), 'gene set')}: {listing(sets)}"]), {"n_gene_sets": len(sets)}
         )
     text = read_text(path)
     sheet = read_cls(path.name, text, cls_order) if is_cls(path, text) else read_sheet(path.name, text, set())

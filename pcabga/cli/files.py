@@ -50,8 +50,7 @@ def info(
 
 
 def report(
-    result: o.Result,
-    output: Annotated[Path, option("The page to write.", "-o", "--output", metavar="FILE.html")],
+    result: o.Result, output: Annotated[Path, option("The page to write.", "-o", "--output", metavar="FILE.html")]
 ) -> None:
     """Turn a result into one self-contained HTML page."""
     Session(o.Output(report=output)).input(result)

@@ -20,8 +20,7 @@ def option(text: str, *names: str, metavar: str | None = None, panel: str | None
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="An expression table in any format that pcabga reads.")]
 Result = Annotated[Path, typer.Argument(metavar="RESULT.nc", help="A result file, written with -o.")]
 Groups = Annotated[
-    str,
-    option("A CLS file, a table of sample ids and labels, or an annotation of DATA or --samples.", metavar="G"),
+    str, option("A CLS file, a table of sample ids and labels, or an annotation of DATA or --samples.", metavar="G")
 ]
 Test = Annotated[Path | None, option("New samples to classify.", metavar="DATA")]
 TestGroups = Annotated[str | None, option("The known groups of the new samples, to measure accuracy.", metavar="G")]
@@ -29,9 +28,7 @@ Method = Annotated[str | None, option("The ordination: coa by default, or pca wi
 Scale = Annotated[
     bool | None,
     option(
-        "For PCA: standardise genes. On by default, but off with --counts.",
-        "--scale/--no-scale",
-        show_default=False,
+        "For PCA: standardise genes. On by default, but off with --counts.", "--scale/--no-scale", show_default=False
     ),
 ]
 Rule = Annotated[str, option("How scores become calls.", metavar="centroid|threshold|gaussian")]
@@ -71,8 +68,7 @@ class Reading:
         str | None, option("Sum the cells that share these annotations.", metavar="NAME,...", panel=_READING)
     ] = None
     samples_in_rows: Annotated[
-        bool,
-        option("Tables: rows are samples, and columns genes.", "--samples-in-rows", "--transpose", panel=_READING),
+        bool, option("Tables: rows are samples, and columns genes.", "--samples-in-rows", "--transpose", panel=_READING)
     ] = False
     annotations: Annotated[
         list[str] | None,
@@ -125,11 +121,7 @@ class Preprocessing:
     ] = False
     min_count: Annotated[
         float | None,
-        option(
-            "With --counts: the mean count that a gene needs; 10 by default.",
-            metavar="X",
-            panel=_PREPROCESSING,
-        ),
+        option("With --counts: the mean count that a gene needs; 10 by default.", metavar="X", panel=_PREPROCESSING),
     ] = None
     floor: Annotated[float | None, option("Raise lower values to this.", metavar="X", panel=_PREPROCESSING)] = None
     ceiling: Annotated[float | None, option("Lower higher values to this.", metavar="X", panel=_PREPROCESSING)] = None
@@ -137,8 +129,7 @@ class Preprocessing:
         float | None, option("Keep genes whose max/min is at least this.", metavar="X", panel=_PREPROCESSING)
     ] = None
     min_range: Annotated[
-        float | None,
-        option("Keep genes whose max - min is at least this.", metavar="X", panel=_PREPROCESSING),
+        float | None, option("Keep genes whose max - min is at least this.", metavar="X", panel=_PREPROCESSING)
     ] = None
     log2: Annotated[bool, option("Take log2, after the steps above.", "--log2", panel=_PREPROCESSING)] = False
     missing: Annotated[
@@ -151,11 +142,7 @@ class Preprocessing:
     ] = None
     min_present: Annotated[
         float | None,
-        option(
-            "Fill only genes present in this fraction, or number, of samples.",
-            metavar="X",
-            panel=_PREPROCESSING,
-        ),
+        option("Fill only genes present in this fraction, or number, of samples.", metavar="X", panel=_PREPROCESSING),
     ] = None
 
     def keywords(self, data: xr.DataArray, groups: str | None = None) -> dict[str, Any]:

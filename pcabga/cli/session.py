@@ -14,7 +14,7 @@ import pcabga
 from pcabga.cli.options import Output, Reading
 from pcabga.core.atomic import check_writable
 from pcabga.core.errors import InputError, listing
-from pcabga.core.labels import sample_annotations
+from pcabga.core.labels import as_measurement, sample_annotations
 from pcabga.summary import summarise
 from pcabga.summary.tables import as_json
 from pcabga_adapters.labelled import annotated
@@ -50,7 +50,7 @@ class Session:
         for sheet in reading.samples or []:
             if not is_test:
                 data = annotated(data, self._annotations(sheet, data, path), "sample")
-            elif not is_cls(sheet, read_text(sheet)):
+            elif sheet.suffix == ".xlsx" or not is_cls(sheet, read_text(sheet)):
                 with suppress(InputError):  # a sheet of the training samples need not list any test sample
                     data = annotated(data, self._annotations(sheet, data, path), "sample")
         if (
@@ -59,7 +59,7 @@ class Session:
             and (Path(groups).suffix or Path(groups).exists())
         ):
             labels = self._annotations(Path(groups), data, path)
-            data, groups = annotated(data, labels, "sample"), _group_column(list(labels.columns), groups)
+            data, groups = annotated(data, labels, "sample"), _group_column(labels, groups)
         if reading.pseudobulk:
             data = pcabga.pseudobulk(data, [name.strip() for name in reading.pseudobulk.split(",")])
         return data, groups
@@ -89,8 +89,15 @@ class Session:
         typer.echo(as_json(result) if output.json else summarise(result))
 
 
-def _group_column(titles: list[str], source: str) -> str:
+def _group_column(labels: pd.DataFrame, source: str) -> str:
+    """The only column; or the one titled as groups; or the only one whose values could be groups."""
+    titles = list(labels.columns)
     named = titles if len(titles) == 1 else [title for title in titles if title.lower() in _GROUP_TITLES]
+    named = named or [
+        title
+        for title in titles
+        if 1 < labels[title].nunique() < labels[title].count() and as_measurement(labels[title]) is None
+    ]
     if len(named) != 1:
         raise InputError(
             f"{source} has the columns {listing(titles, 20)}, and it is not clear which holds the groups. "

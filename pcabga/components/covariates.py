@@ -24,11 +24,7 @@ def covariate_entries(
 ) -> Entries:
     """``direction`` is components x samples, and ``by_label`` lists the samples in label order."""
     shape = (len(direction), len(names))
-    nmi, p, contrast_p = (
-        np.full(shape, np.nan),
-        np.full(shape, np.nan),
-        np.full((*shape, len(CONTRASTS)), np.nan),
-    )
+    nmi, p, contrast_p = (np.full(shape, np.nan), np.full(shape, np.nan), np.full((*shape, len(CONTRASTS)), np.nan))
     n_permutations = max(_LEAST_PERMUTATIONS, _PERMUTATIONS_PER_TEST * p.size)
     direction, is_numeric = direction[is_real][:, by_label], []
     for column, name in enumerate(progress(names, "Covariates")):
@@ -49,21 +45,13 @@ def covariate_entries(
         "contrast": ("contrast", list(CONTRASTS), "directions compared"),
         "covariate_is_numeric": ("covariate", is_numeric, "whether the covariate is continuous"),
         "covariate_nmi": ("pc covariate", nmi, "normalised mutual information of a discrete covariate"),
-        "covariate_rank_sum_p": (
-            "pc covariate contrast",
-            contrast_p,
-            "rank-sum p-value of a continuous covariate",
-        ),
+        "covariate_rank_sum_p": ("pc covariate contrast", contrast_p, "rank-sum p-value of a continuous covariate"),
         "covariate_p": (
             "pc covariate",
             p,
             "permutation p-value of the NMI, or the Bonferroni-corrected rank-sum p-value",
         ),
-        "covariate_q": (
-            "pc covariate",
-            benjamini_hochberg(p),
-            "p-value adjusted across components and covariates",
-        ),
+        "covariate_q": ("pc covariate", benjamini_hochberg(p), "p-value adjusted across components and covariates"),
     }
 
 

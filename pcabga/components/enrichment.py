@@ -17,10 +17,7 @@ _NO_SYMBOL = ("", "na", "NA", "---")
 
 
 def enrichment_entries(
-    points: Points,
-    extreme: Ints,
-    gene_sets: Mapping[str, Collection[str]],
-    symbols: str | Mapping[str, str] | None,
+    points: Points, extreme: Ints, gene_sets: Mapping[str, Collection[str]], symbols: str | Mapping[str, str] | None
 ) -> Entries:
     """A hypergeometric test against the analysed genes. Several probes of one symbol count once."""
     from scipy.stats import hypergeom
@@ -62,11 +59,7 @@ def enrichment_entries(
         "gene_set_background": ("", len(background), "distinct symbols among the analysed genes"),
         "gene_set_overlap": ("pc side gene_set", overlap, "extreme genes that are in the set"),
         "gene_set_p": ("pc side gene_set", p, "hypergeometric p-value"),
-        "gene_set_q": (
-            "pc side gene_set",
-            benjamini_hochberg(p),
-            "p-value adjusted across components, sides and sets",
-        ),
+        "gene_set_q": ("pc side gene_set", benjamini_hochberg(p), "p-value adjusted across components, sides and sets"),
     }
 
 

@@ -104,18 +104,10 @@ def interpret_pca(
         "is_level": ("pc", found.is_level, "whether the component is only the genes' overall level"),
         "eigenvector": ("sample pc", found.eigenvector, "weight of the sample in the component"),
         "gene_score": ("gene pc", points.on_all_genes(gene_score), "gene score"),
-        "extreme": (
-            "gene pc",
-            points.on_all_genes(extreme.T),
-            "+1 for a high extreme gene, -1 for a low one",
-        ),
+        "extreme": ("gene pc", points.on_all_genes(extreme.T), "+1 for a high extreme gene, -1 for a low one"),
         "direction": ("sample pc", direction.T, "+1 Up, 0 Flat, -1 Down"),
         "direction_p": ("sample pc", p.T, "rank-sum p-value of high against low genes; descriptive only"),
-        "direction_difference": (
-            "sample pc",
-            difference.T,
-            "mean of the high genes minus that of the low genes",
-        ),
+        "direction_difference": ("sample pc", difference.T, "mean of the high genes minus that of the low genes"),
     }
     names = (
         sample_annotations(points.data)

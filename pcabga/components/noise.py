@@ -14,7 +14,8 @@ from pcabga.components.tally import THRESHOLDS, Repeat, Settings, Tally, shuffle
 from pcabga.core.cube import assemble
 from pcabga.core.door import admit
 from pcabga.core.errors import InputError
-from pcabga.core.matrices import ratio, sum_by
+from pcabga.core.grouping import sum_by
+from pcabga.core.matrices import ratio
 from pcabga.core.notices import keeps_notices, progress
 from pcabga.core.replicates import flattened
 from pcabga.core.scheduling import on_threads
@@ -94,17 +95,9 @@ def noise_stability(
 
     entries = points.entries() | settings.entries(n_kept) | points.by_gene(tally.entries("noise", above[None]), column)
     entries |= {
-        "noise": (
-            "noise",
-            levels,
-            "noise, as a percentage of the grand mean" if sigma is None else "noise sigma",
-        ),
+        "noise": ("noise", levels, "noise, as a percentage of the grand mean" if sigma is None else "noise sigma"),
         "sigma": ("noise", levels * unit, "standard deviation of the noise, in log2 units"),
-        "noise_is_estimated": (
-            "noise",
-            levels == estimate,
-            "whether the level comes from the data's replicates",
-        ),
+        "noise_is_estimated": ("noise", levels == estimate, "whether the level comes from the data's replicates"),
         "variance_ratio": ("pc", ratio(original.variance, np.trace(spread)), "share of the variance"),
         "above_shuffled": ("pc", above, "whether the variance stands above that of the shuffled table"),
         "is_level": ("pc", original.is_level, "whether the component is only the genes' overall level"),

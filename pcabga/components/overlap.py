@@ -122,4 +122,4 @@ def compare_components(first: xr.Dataset, second: xr.Dataset) -> xr.Dataset:
         "overlap": ("", comparison.overlap[0], "mean of the row and column maxima"),
         "n_shared_genes": ("", len(shared), "genes that both analyses used"),
     }
-    return assemble("compare", entries, xr.DataArray(), {})
+    return assemble("compare", entries, None, {})

@@ -59,11 +59,7 @@ class Points:
     def by_gene(self, entries: Entries, column: Ints) -> Entries:
         """The entries whose last axis is genes in label order, put on all genes of the data."""
         return {
-            name: (
-                dims,
-                self.on_all_genes(values.T[column], np.nan).T if dims.endswith("gene") else values,
-                text,
-            )
+            name: (dims, self.on_all_genes(values.T[column], np.nan).T if dims.endswith("gene") else values, text)
             for name, (dims, values, text) in entries.items()
         }
 

@@ -110,23 +110,11 @@ def subset_stability(
     entries |= {
         "label": ("sample", known.values, "known group"),
         "subset_size": ("subset_size", chosen_sizes, "samples drawn from each group"),
-        "shared_fraction": (
-            "subset_size",
-            shared[:-1],
-            "share of their samples that two subsets have in common",
-        ),
+        "shared_fraction": ("subset_size", shared[:-1], "share of their samples that two subsets have in common"),
         "disjoint_size": ("", all_sizes[-1], "samples from each group in a disjoint half"),
-        "is_level": (
-            "pc",
-            is_level[-1],
-            "whether the component is only the genes' overall level, in the halves",
-        ),
+        "is_level": ("pc", is_level[-1], "whether the component is only the genes' overall level, in the halves"),
     }
-    chosen = {
-        "groups": groups if isinstance(groups, str) else "(array)",
-        "keep": keep,
-        "replicates": replicates,
-    }
+    chosen = {"groups": groups if isinstance(groups, str) else "(array)", "keep": keep, "replicates": replicates}
     return assemble("stability subsets", entries, points.data, asdict(settings) | points.parameters | chosen)
 
 

@@ -48,11 +48,7 @@ class Settings:
             "replicate": ("replicate", np.arange(1, self.n_replicates + 1), "repeat"),
             "threshold": ("threshold", self.thresholds, "tail probability that makes a gene extreme"),
             "pc": ("pc", np.arange(1, n_components + 1), "component"),
-            "other_pc": (
-                "other_pc",
-                np.arange(1, n_components + 1),
-                "component of the analysis compared with",
-            ),
+            "other_pc": ("other_pc", np.arange(1, n_components + 1), "component of the analysis compared with"),
         }
 
 
@@ -98,26 +94,10 @@ class Tally:
         gene_recovery = np.where(occasions > 0, found / np.maximum(occasions, 1), np.nan)
         entries: Entries = {
             "overlap": ("replicate threshold", self.overlap, "mean of the best Jaccard indices"),
-            "jaccard": (
-                "replicate threshold pc other_pc",
-                self.jaccard,
-                "Jaccard index of the extreme genes",
-            ),
-            "chance_overlap": (
-                "threshold",
-                mean_of_known(self.chance, axis=1),
-                "overlap with gene labels shuffled",
-            ),
-            "recovery": (
-                "threshold pc",
-                recovery,
-                "the component's best Jaccard index, averaged over repeats",
-            ),
-            "robust": (
-                "threshold pc",
-                robust,
-                "whether it is recovered, and stands above the shuffled table",
-            ),
+            "jaccard": ("replicate threshold pc other_pc", self.jaccard, "Jaccard index of the extreme genes"),
+            "chance_overlap": ("threshold", mean_of_known(self.chance, axis=1), "overlap with gene labels shuffled"),
+            "recovery": ("threshold pc", recovery, "the component's best Jaccard index, averaged over repeats"),
+            "robust": ("threshold pc", robust, "whether it is recovered, and stands above the shuffled table"),
             "n_robust": ("threshold", robust.sum(axis=-1), "number of robust components"),
             "gene_recovery": ("threshold gene", gene_recovery, "how often an extreme gene is found again"),
         }

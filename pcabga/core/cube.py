@@ -1,11 +1,13 @@
 """Result cubes: where labels go onto the kernels' plain arrays."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import xarray as xr
+from xarray.indexes import PandasIndex
 
 from pcabga import __version__
 from pcabga.core.errors import InputError, listing
@@ -19,10 +21,11 @@ Entries: TypeAlias = dict[str, tuple[str, Any, str]]
 _PREFIX = {"sample": "obs_", "gene": "var_"}
 
 
-def assemble(command: str, entries: Entries, data: xr.DataArray, parameters: Mapping[str, Any]) -> xr.Dataset:
+def assemble(command: str, entries: Entries, data: xr.DataArray | None, parameters: Mapping[str, Any]) -> xr.Dataset:
     """One flat Dataset: the entries, the data's ids and annotations, and a record of how it was made."""
     variables, coords = _variables(entries)
-    cube = xr.Dataset(variables, _labels(data, "gene") | _labels(data, "sample") | coords)
+    labels = {} if data is None else _labels(data, "gene") | _labels(data, "sample")
+    cube = xr.Dataset(variables, _coordinates(labels | coords))
     cube.attrs = {
         "pcabga_format": FORMAT,
         "pcabga_version": __version__,
@@ -30,7 +33,7 @@ def assemble(command: str, entries: Entries, data: xr.DataArray, parameters: Map
         "parameters": json.dumps(dict(parameters), default=lambda value: np.asarray(value).tolist()),
         "inputs": "[]",
     }
-    if "layer" in data.attrs:
+    if data is not None and "layer" in data.attrs:
         cube.attrs["layer"] = data.attrs["layer"]
     return cube
 
@@ -38,30 +41,47 @@ def assemble(command: str, entries: Entries, data: xr.DataArray, parameters: Map
 def extended(cube: xr.Dataset, entries: Entries, new_samples: xr.DataArray | None = None) -> xr.Dataset:
     """The cube with more entries, and with the ids and annotations of new samples as ``test_sample``."""
     variables, coords = _variables(entries)
-    if new_samples is not None:
-        coords |= _labels(new_samples, "sample", "test_")
-    return cube.assign_coords(coords).assign(variables)
+    labels = {} if new_samples is None else _labels(new_samples, "sample", "test_")
+    return cube.assign_coords(_coordinates(labels | coords)).assign(variables)
 
 
-def _variables(entries: Entries) -> tuple[dict[str, xr.Variable], dict[str, xr.Variable]]:
+def _variables(entries: Entries) -> tuple[dict[str, xr.Variable], Entries]:
     """Data and coordinates. An entry that is named after its one dimension is that dimension's coordinate."""
-    variables: dict[str, xr.Variable] = {}
-    coords: dict[str, xr.Variable] = {}
+    variables, coords = {}, {}
     for name, (dims, values, long_name) in entries.items():
-        variable = xr.Variable(dims.split(), np.asarray(values), {"long_name": long_name}, fastpath=True)
-        (coords if dims == name else variables)[name] = variable
+        if dims == name:
+            coords[name] = (name, values, long_name)
+        else:
+            variables[name] = xr.Variable(dims.split(), np.asarray(values), {"long_name": long_name}, fastpath=True)
     return variables, coords
 
 
-def _labels(data: xr.DataArray, dim: str, prefix: str = "") -> dict[str, xr.Variable]:
+def _labels(data: xr.DataArray, dim: str, prefix: str = "") -> Entries:
     labels = {}
     for key, coordinate in data.coords.variables.items():
-        if coordinate.dims == (dim,):
-            label = coordinate.copy(deep=False)
-            label.dims, label.encoding = (prefix + dim,), {}
-            label.attrs = {"long_name": f"{dim} id" if key == dim else f"{dim} annotation {key}"}
-            labels[prefix + (dim if key == dim else f"{_PREFIX[dim]}{key}")] = label
+        if key == dim:
+            labels[prefix + dim] = (prefix + dim, data.get_index(dim), f"{dim} id")
+        elif coordinate.dims == (dim,):
+            labels[f"{prefix}{_PREFIX[dim]}{key}"] = (prefix + dim, coordinate.data, f"{dim} annotation {key}")
     return labels
+
+
+def _coordinates(entries: Entries) -> xr.Coordinates:
+    """Built index by index, because leaving that to xarray takes longer than a small fit does."""
+    variables: dict[Hashable, xr.Variable] = {}
+    indexes = {}
+    for name, (dim, values, long_name) in entries.items():
+        if name == dim:
+            ids = values if isinstance(values, pd.Index) else np.asarray(values)
+            dtype = np.dtype(object) if ids.dtype.kind in "UO" else ids.dtype
+            indexes[name] = PandasIndex(pd.Index(ids, dtype=dtype, name=name), name, dtype, fastpath=True)
+            variables |= indexes[name].create_variables()
+            variables[name].attrs["long_name"] = long_name
+        else:
+            variables[name] = xr.Variable(
+                dim, values, {"long_name": long_name}, fastpath=isinstance(values, np.ndarray)
+            )
+    return xr.Coordinates(variables, indexes)
 
 
 def parameters_of(result: xr.Dataset) -> dict[str, Any]:

@@ -51,13 +51,10 @@ def positions(wanted: "pd.Index[Any]", among: "pd.Index[Any]") -> Ints:
 
 def label_order(ids: "pd.Index[Any]") -> Ints:
     """Each id's rank when sorted: what breaks ties, so that the order of the input never does."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    if not len(ids):
-        return np.empty(0, dtype=np.intp)
-    keys = ids if ids.inferred_type in ("integer", "string") else ids.astype(str)
-    return np.asarray(pc.rank(pa.array(keys), tiebreaker="first"), dtype=np.intp) - 1
+    keys = np.asarray(ids, dtype=None if ids.dtype.kind in "iu" else str)
+    rank = np.empty(len(keys), dtype=np.intp)
+    rank[np.argsort(keys, kind="stable")] = np.arange(len(keys))
+    return rank
 
 
 def aligned_to_samples(sheet: pd.DataFrame, data: xr.DataArray, source: str) -> pd.DataFrame:

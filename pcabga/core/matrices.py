@@ -1,4 +1,4 @@
-"""The few operations that dense and sparse chunks do differently. All other code is written once."""
+"""The few operations that dense and sparse chunks do differently, so that the analyses are written once."""
 
 from collections.abc import Callable, Iterator
 
@@ -8,11 +8,16 @@ from numpy.typing import ArrayLike
 from pcabga.core.types import Floats, Ints, Labels, Mask, Matrix
 
 _STRIP_VALUES = 2**17  # a strip, and what is computed from it, stays in the processor's cache
-_MOST_CODES_FOR_BLAS = 16  # beyond this, a dense indicator matrix is mostly multiplications by zero
+_SLAB_VALUES = 2**19
 
 
 def is_sparse(matrix: Matrix) -> bool:
     return not isinstance(matrix, np.ndarray)
+
+
+def by_rows(matrix: Matrix) -> bool:
+    """Whether a sample's values lie next to each other in memory."""
+    return is_sparse(matrix) or bool(abs(matrix.strides[0]) >= abs(matrix.strides[1]))
 
 
 def dense(matrix: Matrix) -> Floats:
@@ -47,6 +52,12 @@ def per_gene(matrix: Matrix, values: Labels) -> Labels:
     return spread
 
 
+def row_totals(matrix: Matrix) -> Floats:
+    if is_sparse(matrix):
+        return np.asarray(matrix @ np.ones(matrix.shape[1]))
+    return np.asarray(np.einsum("ij->i", matrix, dtype=float) if by_rows(matrix) else matrix.sum(axis=1, dtype=float))
+
+
 def times_rows(matrix: Matrix, factors: Floats, codes: Ints) -> Matrix:
     """Each row multiplied, gene by gene, by the row of ``factors`` that its code names."""
     if not is_sparse(matrix):
@@ -67,57 +78,36 @@ def gene_slices(n_rows: int, n_genes: int, n_values: int = _STRIP_VALUES) -> Ite
     return (slice(start, start + width) for start in range(0, n_genes, width))
 
 
-def strips(chunk: Matrix, pivot: Floats) -> Iterator[tuple[slice, Matrix]]:
+def slabs(chunk: Matrix) -> Iterator[Floats]:
+    """The stored values, in views that fit the cache."""
+    values = stored(chunk) if by_rows(chunk) else chunk.T
+    height = max(_SLAB_VALUES * len(values) // max(values.size, 1), 1)
+    return (values[top : top + height] for top in range(0, len(values), height))
+
+
+def strips(chunk: Matrix, pivot: Floats | None = None) -> Iterator[tuple[slice, Matrix]]:
     """The chunk minus the table's pivot, in float64, a few genes at a time.
 
-    A sparse chunk's pivot is zero, and it comes as one strip.
+    With a pivot, a strip is scratch space: it may be overwritten, and the next one overwrites it. A sparse
+    chunk's pivot is zero, and it comes as one strip.
     """
-    if is_sparse(chunk):
-        yield slice(None), with_stored(chunk, chunk.data.astype(np.float64, copy=False))
+    if pivot is None and chunk.dtype == np.float64:
+        yield slice(None), chunk
         return
+    if is_sparse(chunk):
+        yield slice(None), with_stored(chunk, chunk.data.astype(np.float64))
+        return
+    scratch = None
     for genes in gene_slices(*chunk.shape):
-        yield genes, chunk[:, genes] - pivot[genes]
+        part = chunk[:, genes]
+        if scratch is None or scratch.shape != part.shape:
+            scratch = np.empty_like(part, dtype=np.float64)
+        yield genes, np.subtract(part, 0.0 if pivot is None else pivot[genes], out=scratch)
 
 
-def indicator(codes: Ints, n_codes: int) -> Matrix:
-    """Codes x rows, with a one where the row has the code."""
-    if n_codes <= _MOST_CODES_FOR_BLAS:
-        return (codes == np.arange(n_codes)[:, None]).astype(np.float64)
-    from scipy import sparse
-
-    steps = np.arange(len(codes) + 1)
-    return sparse.csc_array((np.ones(len(codes)), codes, steps), shape=(n_codes, len(codes)))
-
-
-def row_adder(chunk: Matrix, codes: Ints, n_codes: int) -> Callable[[Matrix], Floats]:
-    """A function that adds up the rows that share a code, in any strip of this chunk."""
-    if not is_sparse(chunk):
-        members = indicator(codes, n_codes)
-        return lambda strip: members @ strip
-    from scipy import sparse
-
-    # Entries that share a position are added when a COO array is made dense.
-    positions = (np.repeat(codes.astype(chunk.indices.dtype), np.diff(chunk.indptr)), chunk.indices)
-    shape = (n_codes, chunk.shape[1])
-    return lambda strip: sparse.coo_array((strip.data, positions), shape=shape).toarray()
-
-
-def extremes_by(extreme: np.ufunc, chunk: Matrix, codes: Ints, n_codes: int) -> Floats:
-    """Each gene's ``np.minimum`` or ``np.maximum`` over the rows that share a code. All codes occur."""
-    if not is_sparse(chunk):
-        return np.array([extreme.reduce(chunk[codes == code]) for code in range(n_codes)], dtype=np.float64)
-    n_stored = row_adder(chunk, codes, n_codes)(with_stored(chunk, np.ones(chunk.nnz)))
-    extremes = np.where(n_stored < np.bincount(codes)[:, None], 0.0, -extreme(-np.inf, np.inf))
-    cells = np.repeat(codes * chunk.shape[1], np.diff(chunk.indptr)) + chunk.indices
-    extreme.at(extremes.reshape(-1), cells, chunk.data.astype(np.float64))
-    return extremes
-
-
-def sum_by(values: Floats | Mask, codes: Ints, n_codes: int) -> Floats:
-    """Add up the rows of a dense array, of any dimensions, that share a code."""
-    flat = values.reshape(len(values), -1)
-    sums: Floats = indicator(codes, n_codes) @ flat
-    return sums.reshape(n_codes, *values.shape[1:])
+def square_in_place(strip: Matrix) -> Matrix:
+    np.square(stored(strip), out=stored(strip))
+    return strip
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:

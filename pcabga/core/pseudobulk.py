@@ -8,10 +8,10 @@ import xarray as xr
 
 from pcabga.core.door import admit, only_samples, table_of
 from pcabga.core.errors import InputError, counted
+from pcabga.core.grouping import sums_by
 from pcabga.core.ids import with_unique_ids
 from pcabga.core.labels import combined, factor, varying_annotations
 from pcabga.core.limits import MAX_TABLE_VALUES
-from pcabga.core.matrices import row_adder, strips
 from pcabga.core.notices import notice
 from pcabga.core.types import Floats, Ints, Matrix
 
@@ -38,12 +38,10 @@ def pseudobulk(data: Any, by: str | Sequence[str]) -> xr.DataArray:
     table = table_of(array)
     if len(first) * table.n_genes > MAX_TABLE_VALUES:
         raise InputError(f"--pseudobulk would make {len(first):,} sums. Choose an annotation that many cells share.")
-    zeros = np.zeros(table.n_genes)
 
     def kernel(chunk: Matrix, rows: slice) -> tuple[Ints, Floats]:
         present, local = np.unique(owner[rows], return_inverse=True)
-        add_rows = row_adder(chunk, local, len(present))
-        return present, np.hstack([add_rows(strip) for _, strip in strips(chunk, zeros)])
+        return present, sums_by(chunk, local, len(present))[0]
 
     sums = np.zeros((len(first), table.n_genes))
     for present, part in table.map(kernel, "Summing"):

@@ -31,10 +31,7 @@ def choose_samples(
         notice(f"Left out {counted(len(names), 'sample')} with no group label: {listing(names)}.")
         kept &= ~unlabelled
     if not kept.all():
-        data, factors = (
-            only_samples(data, kept),
-            {role: known.subset(kept) for role, known in factors.items()},
-        )
+        data, factors = (only_samples(data, kept), {role: known.subset(kept) for role, known in factors.items()})
     if replicates is not None:
         factors = {role: of_owners(known, data, replicates, role) for role, known in factors.items()}
         data = stack_replicates(data, replicates)

@@ -9,6 +9,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
@@ -25,8 +26,15 @@ def on_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         yield work(items[0])
         return
     n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    with _blas().limit(limits=1), ThreadPoolExecutor(n_threads) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(n_threads) as pool:
         yield from _in_order((pool.submit(work, item) for item in items), ahead=n_threads + 1)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS's own threads spin for a while after every call, and would take the cores from our chunks."""
+    with _blas().limit(limits=1):
+        yield
 
 
 def on_dask(work: Callable[[Any, slice], R], blocks: Sequence[tuple[Any, slice]]) -> Iterator[R]:

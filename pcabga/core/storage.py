@@ -72,6 +72,8 @@ def _encoded(variable: xr.Variable, name: Hashable, legal_name: str) -> xr.Varia
     if isinstance(values.dtype, pd.api.extensions.ExtensionDtype) or values.dtype.kind in "OT":
         column = pd.Series(values if variable.ndim == 1 else values.ravel(), dtype=values.dtype)
         values = _plain_values(column, restore).reshape(variable.shape)
+    elif values.dtype.kind in "Mm":
+        restore["unit"] = str(values.dtype)
     return xr.Variable(variable.dims, values, _plain_attributes(variable.attrs, restore))
 
 
@@ -100,7 +102,7 @@ def _plain_values(column: "pd.Series[Any]", restore: dict[str, Any]) -> Any:
 
 def _decoded(variable: xr.Variable, name: Hashable) -> tuple[Hashable, xr.Variable]:
     attributes, restore = _restored_attributes(variable.attrs)
-    values: Any = variable.values
+    values: Any = variable.values.astype(restore["unit"]) if "unit" in restore else variable.values
     if "missing" in restore:
         values = np.where(values == restore["missing"], np.nan, values.astype(object))
     if restore.get("boolean"):

@@ -4,22 +4,28 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from pcabga.core.matrices import dense, is_sparse, stack_rows
+from pcabga.core.matrices import by_rows, dense, is_sparse, stack_rows
 from pcabga.core.notices import progress
 from pcabga.core.scheduling import on_dask, on_threads
 from pcabga.core.types import Floats, Ints, Matrix
 
 R = TypeVar("R")
 Step: TypeAlias = Callable[[Matrix, slice], Matrix]
-Request: TypeAlias = tuple[Ints, Callable[[Matrix, Ints], Floats]]
-"""Ascending row numbers, and a function of those of them that a chunk holds and of their numbers."""
 
 _CHUNK_VALUES = 2**22
 _MOST_CHUNK_ROWS = 8192
+
+
+class Request(NamedTuple):
+    """For some numbers about each of some rows."""
+
+    rows: Ints  # ascending
+    genes: Ints | slice
+    measure: Callable[[Matrix, Ints], Floats]  # of a chunk's part of those rows and genes, and its row numbers
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,9 @@ class Table:
             filled = tuple((block, rows) for block, rows in pairs if rows.stop > rows.start)
             return cls(filled, n_genes, is_sparse(matrix._meta), True, zeros)
         n_values = matrix.nnz if is_sparse(matrix) else matrix.size
-        n_chunks = min(max(-(-n_values // _CHUNK_VALUES), -(-n_samples // _MOST_CHUNK_ROWS)), n_samples)
+        # In a table stored by gene, a chunk of few samples is read in many short pieces.
+        size = _CHUNK_VALUES if by_rows(matrix) else min(4 * _CHUNK_VALUES, max(n_values // 2 + 1, _CHUNK_VALUES))
+        n_chunks = min(max(-(-n_values // size), -(-n_samples // _MOST_CHUNK_ROWS)), n_samples)
         edges = np.arange(n_chunks + 1) * n_samples // n_chunks
         return cls(tuple((matrix, rows) for rows in _slices(edges)), n_genes, is_sparse(matrix), False, zeros)
 
@@ -72,15 +80,14 @@ class Table:
         return progress(results, label, len(self.chunks))
 
     def read_out(self, requests: Sequence[Request], label: str) -> list[Floats]:
-        """One pass that serves several requests, each for some numbers about each of its own rows."""
+        """One pass that serves several requests."""
+
+        def answer(request: Request, chunk: Matrix, rows: slice) -> Floats | None:
+            here = within(request.rows, rows)
+            return request.measure(_part(chunk, here - rows.start, request.genes), here) if len(here) else None
 
         def kernel(chunk: Matrix, rows: slice) -> list[Floats | None]:
-            answers: list[Floats | None] = []
-            for wanted, measure in requests:
-                here = within(wanted, rows)
-                whole = len(here) == chunk.shape[0]
-                answers.append(measure(chunk if whole else chunk[here - rows.start], here) if len(here) else None)
-            return answers
+            return [answer(request, chunk, rows) for request in requests]
 
         by_request = zip(*self.map(kernel, label), strict=True)
         return [np.concatenate([part for part in parts if part is not None]) for parts in by_request]
@@ -134,7 +141,7 @@ class Table:
         if self.centre is not None:
             return self.centre - self.baseline
         first = replace(self, chunks=self.chunks[:1])
-        (rows,) = first.map(lambda chunk, _: dense(chunk[np.arange(3) % len(chunk)]), "Reading")
+        (rows,) = first.map(lambda chunk, _: dense(chunk[:3] if len(chunk) > 2 else chunk[[0, 0, 0]]), "Reading")
         low, high = np.minimum(rows[0], rows[1]), np.maximum(rows[0], rows[1])
         median: Floats = np.minimum(np.maximum(rows[2], low), high)
         return median
@@ -155,6 +162,14 @@ def take_genes(chunk: Matrix, columns: Ints | slice) -> Matrix:
     if isinstance(columns, slice):
         return chunk if columns == slice(None) else chunk[:, columns]
     return chunk[:, columns] if is_sparse(chunk) or not chunk.flags.c_contiguous else chunk.take(columns, 1)
+
+
+def _part(chunk: Matrix, rows: Ints, genes: Ints | slice) -> Matrix:
+    if len(rows) == chunk.shape[0]:
+        return take_genes(chunk, genes)
+    return (
+        take_genes(chunk[rows], genes) if is_sparse(chunk) or isinstance(genes, slice) else chunk[np.ix_(rows, genes)]
+    )
 
 
 def _slices(edges: Ints) -> list[slice]:

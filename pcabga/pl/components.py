@@ -79,20 +79,12 @@ def extreme_genes(result: xr.Dataset, pc: int = 2, *, ax: Axes | None = None) ->
     label_points(ax, points[named], list(result.indexes["gene"][named]))
     ax.margins(0.08)
     legend(ax, keys)
-    ax.set(
-        xlabel=component_title(result, other),
-        ylabel=component_title(result, pc),
-        title=f"Extreme genes of PC{pc}",
-    )
+    ax.set(xlabel=component_title(result, other), ylabel=component_title(result, pc), title=f"Extreme genes of PC{pc}")
     return ax
 
 
 def trajectories(
-    result: xr.Dataset,
-    pc: int = 1,
-    *,
-    order: Literal["original", "direction"] = "direction",
-    ax: Axes | None = None,
+    result: xr.Dataset, pc: int = 1, *, order: Literal["original", "direction"] = "direction", ax: Axes | None = None
 ) -> Axes:
     """The most extreme genes across samples, with their means in bold: in the original order, or Up to Down."""
     _check(result, pc)

@@ -44,8 +44,7 @@ def eigenvalues(result: xr.Dataset, *, n_axes: int = 30, ax: Axes | None = None)
     whole_ticks(ax)
     ax.set(xlim=(0.2, len(shares) + 0.8), title="Eigenvalues")
     ax.set(
-        xlabel="Component" if is_components else "Axis",
-        ylabel=f"Share of {'variance' if is_components else 'inertia'}",
+        xlabel="Component" if is_components else "Axis", ylabel=f"Share of {'variance' if is_components else 'inertia'}"
     )
     return ax
 
@@ -108,12 +107,7 @@ def sweep(result: xr.Dataset, which: Literal["cv", "test"] = "cv", *, ax: Axes |
         one = result.sel(ordination=method, ranking=ranking)
         x = sizes * 1.045 ** (index - (len(lines) - 1) / 2)  # side by side, so that equal accuracies stay visible
         ax.vlines(
-            x,
-            one[f"{which}_accuracy_low"],
-            one[f"{which}_accuracy_high"],
-            color=colour(index),
-            alpha=0.3,
-            linewidth=1,
+            x, one[f"{which}_accuracy_low"], one[f"{which}_accuracy_high"], color=colour(index), alpha=0.3, linewidth=1
         )
         ax.plot(x, one[f"{which}_accuracy"], color=colour(index), marker=marker(index), markersize=4)
         if which == "cv":
@@ -127,9 +121,5 @@ def sweep(result: xr.Dataset, which: Literal["cv", "test"] = "cv", *, ax: Axes |
     ax.xaxis.set_minor_locator(NullLocator())
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     legend(ax, keys)
-    ax.set(
-        xlabel="Number of genes",
-        ylabel="Accuracy",
-        title="Cross-validation" if which == "cv" else "Blind test",
-    )
+    ax.set(xlabel="Number of genes", ylabel="Accuracy", title="Cross-validation" if which == "cv" else "Blind test")
     return ax

@@ -73,12 +73,7 @@ def biplot(result: xr.Dataset, axes: tuple[int, int] = (1, 2), *, n_genes: int =
     ax.margins(0.12)
     groups = [key(name, colour(g), marker(g)) for g, name in enumerate(cloud.groups.levels[:_MOST_KEYS])]
     legend(
-        ax,
-        [
-            *(groups or [key("sample", NEUTRAL)]),
-            key("leading gene", INK, "x"),
-            key("other gene", "#BBBBBB", "."),
-        ],
+        ax, [*(groups or [key("sample", NEUTRAL)]), key("leading gene", INK, "x"), key("other gene", "#BBBBBB", ".")]
     )
     ax.set(xlabel=axis_title(result, shown[0]), title="Genes and fitted samples")
     return ax
@@ -125,12 +120,7 @@ def heatmap(model: xr.Dataset, *, n_genes: int = 40, ax: Axes | None = None) -> 
     rows = rows[np.lexsort((-means.max(axis=0), means.argmax(axis=0)))]
 
     matrix(
-        ax,
-        values[rows],
-        "Standard deviations from the gene's mean",
-        cmap="RdBu_r",
-        vmin=-_HEAT_RANGE,
-        vmax=_HEAT_RANGE,
+        ax, values[rows], "Standard deviations from the gene's mean", cmap="RdBu_r", vmin=-_HEAT_RANGE, vmax=_HEAT_RANGE
     )
     name_ticks(ax, "y", model["shown_gene"].values[rows])
     groups, starts, sizes = np.unique(codes, return_index=True, return_counts=True)

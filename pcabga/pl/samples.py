@@ -13,18 +13,7 @@ from pcabga.core.errors import InputError, listing
 from pcabga.core.labels import Factor
 from pcabga.core.types import Floats, Ints
 from pcabga.pl.labels import label_points
-from pcabga.pl.style import (
-    INK,
-    NEUTRAL,
-    axis_title,
-    canvas,
-    colour,
-    key,
-    legend,
-    literal,
-    marker,
-    require_label,
-)
+from pcabga.pl.style import INK, NEUTRAL, axis_title, canvas, colour, key, legend, literal, marker, require_label
 
 _ELLIPSE_SDS = 2.0
 _MOST_KEYS = 40
@@ -91,8 +80,7 @@ def scores(
     if keys:
         legend(ax, keys)
     ax.set(
-        xlabel=axis_title(result, shown[0]),
-        title=f"{cloud.kind} scores" if "centroid" in result else "Sample scores",
+        xlabel=axis_title(result, shown[0]), title=f"{cloud.kind} scores" if "centroid" in result else "Sample scores"
     )
     return ax
 

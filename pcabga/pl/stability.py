@@ -5,18 +5,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from pcabga.core.cube import parameters_of, require_variables
-from pcabga.pl.style import (
-    INK,
-    SMALL,
-    canvas,
-    colour,
-    key,
-    legend,
-    marker,
-    matrix,
-    require_label,
-    whole_ticks,
-)
+from pcabga.pl.style import INK, SMALL, canvas, colour, key, legend, marker, matrix, require_label, whole_ticks
 from pcabga.summary.wording import nearest_threshold
 
 _SOURCE = "noise_stability or subset_stability"
@@ -98,12 +87,7 @@ def overlap(result: xr.Dataset, *, ax: Axes | None = None) -> Axes:
         if "disjoint_overlap" in result:
             apart = result["disjoint_overlap"].sel(threshold=threshold).to_series().mean()
             ax.plot(
-                result["disjoint_size"],
-                apart,
-                marker=marker(index),
-                color=shade,
-                markerfacecolor="none",
-                markersize=8,
+                result["disjoint_size"], apart, marker=marker(index), color=shade, markerfacecolor="none", markersize=8
             )
         keys.append(key(f"threshold {threshold:g}", shade, marker(index), linestyle="-"))
     keys.append(key("chance", INK, "", linestyle=":"))
@@ -130,10 +114,7 @@ def recovery(
     values, robust = (at[variable].transpose(dim, "pc").values for variable in ("recovery", "robust"))
     names = [f"{level:.3g}" for level in at[dim].values]
     if "disjoint_recovery" in at:
-        values, robust = (
-            np.vstack([at["disjoint_recovery"], values]),
-            np.vstack([at["disjoint_robust"], robust]),
-        )
+        values, robust = (np.vstack([at["disjoint_recovery"], values]), np.vstack([at["disjoint_robust"], robust]))
         names.insert(0, f"{int(at['disjoint_size'])}, disjoint")
     matrix(
         ax,

@@ -81,15 +81,7 @@ def legend(ax: Axes, keys: Sequence[Artist]) -> None:
     """Outside the axes, where it covers nothing."""
     labels = [str(entry.get_label()) for entry in keys]
     n_columns = 1 + (len(keys) - 1) // 24
-    ax.legend(
-        keys,
-        labels,
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
-        frameon=False,
-        fontsize=SMALL,
-        ncols=n_columns,
-    )
+    ax.legend(keys, labels, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=SMALL, ncols=n_columns)
 
 
 def name_ticks(ax: Axes, side: str, names: Iterable[object], most: int = _MOST_TICKS) -> None:

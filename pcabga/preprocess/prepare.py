@@ -10,7 +10,7 @@ from pcabga.core.door import table_of
 from pcabga.core.errors import InputError, listing
 from pcabga.core.matrices import map_stored
 from pcabga.core.table import Table
-from pcabga.core.types import Floats, Ints, Mask
+from pcabga.core.types import Floats, Ints, Labels, Mask
 from pcabga.preprocess.counts import check_counts, learn_reference, normalised
 from pcabga.preprocess.missing import count_missing, filled, learn_fill, usable_genes
 from pcabga.preprocess.recipe import Recipe
@@ -32,6 +32,10 @@ class Prepared:
     def low(self) -> float:
         """No transformed value is below this."""
         return 0.0 if self.recipe.counts else float(self.recipe.transformed(self.survey.low))
+
+    def on_all_genes(self, values: Labels, fill: float = 0, columns: Ints | slice = slice(None)) -> Labels:
+        """Values for (some of) the table's columns, spread along their first axis over all genes of the data."""
+        return on_all_genes(values, self.genes[columns], self.raw.n_genes, fill)
 
     def filtered(self) -> tuple[Floats, Ints]:
         """For analyses without folds: the dense samples x genes values that pass, and which genes they are."""
@@ -66,11 +70,7 @@ def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None) ->
         reference, detected = learn_reference(raw.genes(genes), recipe)
         size_factors = reference.size_factors(raw.genes(genes))
         entries["size_factor"] = ("sample", size_factors, "sequencing depth relative to the reference")
-        entries["count_reference"] = (
-            "gene",
-            on_all_genes(reference.values, genes, n_genes),
-            "reference count",
-        )
+        entries["count_reference"] = ("gene", on_all_genes(reference.values, genes, n_genes), "reference count")
         entries["size_factor_by_totals"] = ("", reference.by_totals, "whether size factors are totals")
         genes = genes[detected]
     require_genes(genes >= 0)

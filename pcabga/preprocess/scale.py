@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 
 from pcabga.core.errors import InputError
+from pcabga.core.grouping import sums_by
 from pcabga.core.ids import positions
-from pcabga.core.matrices import map_stored, strips
 from pcabga.core.table import Table
 from pcabga.core.types import Floats, Matrix
 from pcabga.preprocess.recipe import Recipe
@@ -68,10 +68,7 @@ def _scaled_on_its_own(table: Table, survey: Survey) -> bool:
     zeros = np.zeros(table.n_genes)
 
     def moments(chunk: Matrix, _: slice) -> Floats:
-        sums = np.empty((2, chunk.shape[1]))
-        for genes, strip in strips(chunk, zeros):
-            sums[:, genes] = strip.sum(axis=0), map_stored(np.square, strip).sum(axis=0)
-        return sums
+        return sums_by(chunk, np.zeros(chunk.shape[0], dtype=np.intp), 1, zeros, squares=True)[:, 0]
 
     total, squares = sum(table.map(moments, "Checking the scale"), np.zeros((2, table.n_genes)))
     spread = squares - total**2 / n_samples

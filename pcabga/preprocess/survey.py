@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from pcabga.core.errors import InputError
-from pcabga.core.matrices import dense, is_sparse, map_stored, stored
+from pcabga.core.matrices import dense, is_sparse, map_stored, row_totals, slabs, stored, with_stored
 from pcabga.core.table import Table
 from pcabga.core.types import Floats, Matrix
 
@@ -18,7 +18,7 @@ _HIGHEST_LOG_VALUE = 30.0
 class Survey:
     low: float
     high: float
-    totals: Floats
+    totals: Floats  # of each sample that could be counts or could be empty; NaN for the others
     has_missing: bool
     whole_numbers: bool
 
@@ -43,7 +43,8 @@ def survey_of(table: Table, data: xr.DataArray) -> Survey:
     if np.isnan(survey.low):
         raise InputError("Every value in the data is missing. Check that the right columns were read.")
     if np.isinf([survey.low, survey.high]).any():
-        row = np.flatnonzero(~np.isfinite(survey.totals))[:1]
+        holes = list(table.map(lambda chunk, _: row_totals(map_stored(np.isinf, chunk)), "Checking values"))
+        row = np.flatnonzero(np.concatenate(holes))[:1]
         gene = np.isinf(dense(table.samples(row).gathered())).argmax()
         raise InputError(
             f"Gene {data.indexes['gene'][gene]} is infinite in sample {data.indexes['sample'][row[0]]}. "
@@ -53,22 +54,18 @@ def survey_of(table: Table, data: xr.DataArray) -> Survey:
 
 
 def _survey_chunk(chunk: Matrix, _: slice) -> Survey:
-    values = stored(chunk)
-    totals = _totals(chunk)
-    has_missing = bool(np.isnan(totals).any())
-    if has_missing:
-        totals = _totals(map_stored(lambda values: np.where(np.isnan(values), 0, values), chunk))
     ends = [0.0] if is_sparse(chunk) and chunk.nnz < chunk.shape[0] * chunk.shape[1] else []
-    if values.size:
-        ends += [np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)]
+    ends += [extreme(slab) for slab in slabs(chunk) for extreme in (np.min, np.max)]
+    values = stored(chunk)
+    if has_missing := bool(np.isnan(ends).any()):
+        ends += [extreme.reduce(values, axis=None) for extreme in (np.fmin, np.fmax)]
+        chunk = with_stored(chunk, np.where(np.isnan(values), 0, values))
+    low, high = float(np.fmin.reduce(ends)), float(np.fmax.reduce(ends))
     # Fractions that add up to a whole number in every sample, and hide from the probes too, do not occur.
-    probes = values.flat[:: max(values.size // _WHOLE_NUMBER_PROBES, 1)]
-    checked = np.concatenate([totals, ends, probes])
-    whole_numbers = not (np.abs(checked) > np.floor(np.abs(checked))).any()
-    return Survey(np.fmin.reduce(ends), np.fmax.reduce(ends), totals, has_missing, whole_numbers)
+    may_be_counts = _are_whole(np.append(ends, values.flat[:: max(values.size // _WHOLE_NUMBER_PROBES, 1)]))
+    totals = row_totals(chunk) if low >= 0 and (may_be_counts or low == 0) else np.full(chunk.shape[0], np.nan)
+    return Survey(low, high, totals, has_missing, whole_numbers=may_be_counts and _are_whole(totals))
 
 
-def _totals(chunk: Matrix) -> Floats:
-    with np.errstate(invalid="ignore"):
-        totals: Floats = chunk @ np.ones(chunk.shape[1])
-    return totals
+def _are_whole(values: Floats) -> bool:
+    return not (values > np.floor(values)).any()

@@ -66,16 +66,10 @@ def _ordination(result: xr.Dataset) -> Iterator[Plan]:
     if "test_confusion" in result:
         yield partial(pl.confusion, which="test"), "How the test samples were called."
     if "null_ratio" in result:
-        yield (
-            pl.permutations,
-            "The share of inertia between the real groups, against that between shuffled ones.",
-        )
+        yield (pl.permutations, "The share of inertia between the real groups, against that between shuffled ones.")
     if result.sizes["axis"] > 1:
         yield pl.eigenvalues, "How much of the table's inertia each axis holds."
-    yield (
-        pl.biplot,
-        "A gene is high in the samples that lie in its direction. Those furthest out contribute most.",
-    )
+    yield (pl.biplot, "A gene is high in the samples that lie in its direction. Those furthest out contribute most.")
     for axis in result["axis"].values[:_MOST_AXES]:
         yield partial(pl.top_genes, axis=axis), f"The genes that contribute most at each end of axis {axis}."
     if "expression" in result:
@@ -92,10 +86,7 @@ def _first_grouping(result: xr.Dataset) -> str | None:
 
 
 def _sweep(result: xr.Dataset) -> Iterator[Plan]:
-    yield (
-        pl.sweep,
-        "Cross-validated accuracy with 95% intervals. The dotted lines rank genes once, on all samples.",
-    )
+    yield (pl.sweep, "Cross-validated accuracy with 95% intervals. The dotted lines rank genes once, on all samples.")
     if "test_accuracy" in result:
         yield partial(pl.sweep, which="test"), "Accuracy on the blind test samples, with 95% intervals."
 
@@ -109,10 +100,7 @@ def _interpretation(result: xr.Dataset) -> Iterator[Plan]:
         yield partial(pl.eigenvector, pc=pc), f"PC{pc}: the weight of each sample."
         if result.sizes["pc"] > 1:
             yield partial(pl.extreme_genes, pc=pc), f"PC{pc}: its extreme genes, among all genes."
-        yield (
-            partial(pl.trajectories, pc=pc, order="original"),
-            f"PC{pc}: its most extreme genes across the samples.",
-        )
+        yield (partial(pl.trajectories, pc=pc, order="original"), f"PC{pc}: its most extreme genes across the samples.")
         yield partial(pl.trajectories, pc=pc), f"PC{pc}: the same, with the samples ordered from Up to Down."
 
 

@@ -84,9 +84,7 @@ def _extreme_genes(result: xr.Dataset) -> DataTable:
     score = result["gene_score"].transpose("gene", "pc").values[gene, pc]
     frame = _genes(result).iloc[gene].assign(component=pc + 1, side=np.where(score > 0, "high", "low"), score=score)
     return _table(
-        "Extreme genes",
-        "The high and low genes of every component.",
-        frame.iloc[np.lexsort((-np.abs(score), pc))],
+        "Extreme genes", "The high and low genes of every component.", frame.iloc[np.lexsort((-np.abs(score), pc))]
     )
 
 

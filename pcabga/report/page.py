@@ -7,7 +7,7 @@ import jinja2
 import xarray as xr
 
 from pcabga.core.atomic import replacing
-from pcabga.core.cube import parameters_of
+from pcabga.core.cube import parameters_of, require_variables
 from pcabga.report.figures import pictures
 from pcabga.report.genes import data_tables
 from pcabga.report.methods import methods_of
@@ -16,6 +16,9 @@ from pcabga.summary import summary_of
 
 def write_report(result: xr.Dataset, path: str | os.PathLike[str]) -> None:
     """Write a page that needs no network and no other file."""
+    require_variables(
+        result, ["quantity" if "quantity" in result else "selected"], "bga, or of another analysis of a table"
+    )
     summary = summary_of(result)
     methods, references = methods_of(result)
     templates = jinja2.Environment(

@@ -5,12 +5,13 @@ import xarray as xr
 from pcabga.core.errors import InputError
 from pcabga.summary.checks import golub_summary, validation_summary
 from pcabga.summary.components import interpretation_summary, noise_summary, subsets_summary
-from pcabga.summary.groups import ordination_summary, prediction_summary, run_summary
+from pcabga.summary.groups import ordination_summary, permutation_summary, prediction_summary, run_summary
 from pcabga.summary.parts import Summary
 from pcabga.summary.sweep import sweep_summary
 
 _BY_COMMAND = {
     "run": run_summary,
+    "permutation test": permutation_summary,
     "predict": prediction_summary,
     "ordinate": ordination_summary,
     "sweep": sweep_summary,

@@ -22,18 +22,12 @@ def golub_summary(sweep: xr.Dataset) -> Summary:
             f"{'the same' if at['matches_published'] else 'these DIFFER'}."
         )
     return replace(
-        summary,
-        title="Replication of Culhane et al. 2002 on Golub's data",
-        findings=findings + summary.findings,
+        summary, title="Replication of Culhane et al. 2002 on Golub's data", findings=findings + summary.findings
     )
 
 
 def validation_summary(result: xr.Dataset) -> Summary:
-    names, difference, tolerance = (
-        result["quantity"].values,
-        result["difference"].values,
-        float(result["tolerance"]),
-    )
+    names, difference, tolerance = (result["quantity"].values, result["difference"].values, float(result["tolerance"]))
     versions = f"ade4 {result.attrs['ade4_version']} on R {result.attrs['r_version']}"
     if result["passed"]:
         finding = (

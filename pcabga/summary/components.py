@@ -79,10 +79,7 @@ def _component(result: xr.Dataset, pc: int) -> Section:
     extreme, direction = one["extreme"].values, one["direction"].values
     parts = []
     for side, sign, genes in zip(
-        ("High", "Low"),
-        (1, -1),
-        top_genes(result, one["gene_score"].values * (extreme != 0), _MOST_NAMED),
-        strict=True,
+        ("High", "Low"), (1, -1), top_genes(result, one["gene_score"].values * (extreme != 0), _MOST_NAMED), strict=True
     ):
         leaders = f", led by {listing(result.indexes['gene'][genes])}" if len(genes) else ""
         parts.append(f"{side}: {counted(int((extreme == sign).sum()), 'gene')}{leaders}.")
@@ -160,10 +157,7 @@ def _levels(result: xr.Dataset, columns: dict[str, list[str]]) -> Section:
     for threshold in result["threshold"].values:
         at = result[["overlap", "chance_overlap", "n_robust"]].sel(threshold=threshold)
         values = zip(
-            at["overlap"].mean("replicate").values,
-            at["chance_overlap"].values,
-            at["n_robust"].values,
-            strict=True,
+            at["overlap"].mean("replicate").values, at["chance_overlap"].values, at["n_robust"].values, strict=True
         )
         columns[f"threshold {threshold:g}"] = [
             f"{overlap:.2f} ({chance:.2f})  {count}" for overlap, chance, count in values

@@ -51,18 +51,15 @@ def run_summary(model: xr.Dataset) -> Summary:
 def prediction_summary(result: xr.Dataset) -> Summary:
     about = Section(
         "Model",
-        [
-            f"Trained on {group_sizes(result)}.",
-            *analysis(result)[:1],
-            *_separation(result),
-            *_cross_validation(result),
-        ],
+        [f"Trained on {group_sizes(result)}.", *analysis(result)[:1], *_separation(result), *_cross_validation(result)],
     )
     return Summary(
-        "Prediction",
-        _test(result),
-        present([about, _confusion(result, "test", "Test calls"), _calls(result)]),
+        "Prediction", _test(result), present([about, _confusion(result, "test", "Test calls"), _calls(result)])
     )
+
+
+def permutation_summary(result: xr.Dataset) -> Summary:
+    return Summary("Permutation test", _separation(result))
 
 
 def ordination_summary(result: xr.Dataset) -> Summary:
@@ -179,10 +176,7 @@ def _cross_validation(model: xr.Dataset) -> list[str]:
 def _test(result: xr.Dataset) -> list[str]:
     if "test_predicted" not in result:
         return []
-    calls, n_new = (
-        result["test_predicted"].to_series().value_counts().sort_index(),
-        result.sizes["test_sample"],
-    )
+    calls, n_new = (result["test_predicted"].to_series().value_counts().sort_index(), result.sizes["test_sample"])
     findings = [f"Calls for {counted(n_new, 'new sample')}: {listing((f'{g} {n:,}' for g, n in calls.items()), 40)}."]
     if "test_accuracy" in result:
         n_uncounted = n_new - int(result["test_confusion"].sum())
@@ -214,7 +208,7 @@ def _axes(result: xr.Dataset, most: int) -> Section:
     parts: list[str | Listing] = [Listing([*header, "positive end", "negative end"], ends)]
     if not np.isnan(index := float(result.get("spurious_separation", np.nan))):
         parts.append(
-            f"Spurious-separation index: {index:.1f} (near 0 if the fitted picture is real, near 100 for noise)."
+            f"Spurious-separation index: {index:.1f} (near 0 if the fitted picture is real, 50 or more for noise)."
         )
     return Section("Axes", parts)
 
@@ -222,27 +216,15 @@ def _axes(result: xr.Dataset, most: int) -> Section:
 def _confusion(result: xr.Dataset, prefix: str, title: str) -> Section | None:
     if f"{prefix}_confusion" not in result:
         return None
-    table, groups = (
-        result[f"{prefix}_confusion"].transpose("group", "predicted_group").values,
-        result["group"].values,
-    )
+    table, groups = (result[f"{prefix}_confusion"].transpose("group", "predicted_group").values, result["group"].values)
     if len(groups) <= _MOST_GROUPS_IN_A_MATRIX and sum(len(str(group)) for group in groups) < 70:
         return Section(
             title,
-            [
-                Listing(
-                    ["true \\ called", *groups],
-                    [[group, *row] for group, row in zip(groups, table, strict=True)],
-                )
-            ],
+            [Listing(["true \\ called", *groups], [[group, *row] for group, row in zip(groups, table, strict=True)])],
         )
     wrong = table - np.diag(np.diag(table))
     rows = [
-        [
-            group,
-            f"{row[i]}/{row.sum()}",
-            f"{groups[errors.argmax()]} ({errors.max()})" if errors.any() else "",
-        ]
+        [group, f"{row[i]}/{row.sum()}", f"{groups[errors.argmax()]} ({errors.max()})" if errors.any() else ""]
         for i, (group, row, errors) in enumerate(zip(groups, table, wrong, strict=True))
     ]
     return Section(title, [Listing(["group", "right", "most often mistaken for"], rows)])
@@ -279,13 +261,7 @@ def _genes(result: xr.Dataset, most_axes: int) -> Section:
         for sign, group, genes in zip("+-", toward, top_genes(result, signed, _GENES_AT_EACH_END), strict=True):
             for gene, text in zip(genes, descriptions(result, genes), strict=True):
                 rows.append(
-                    [
-                        axis,
-                        f"{sign} {group}",
-                        result.indexes["gene"][gene],
-                        f"{abs(signed[gene]):.2%}",
-                        text[:70],
-                    ]
+                    [axis, f"{sign} {group}", result.indexes["gene"][gene], f"{abs(signed[gene]):.2%}", text[:70]]
                 )
     header = ["axis", "end", "gene", "contribution", "description" if any(row[-1] for row in rows) else ""]
     return Section("Top genes", [Listing(header, rows)])

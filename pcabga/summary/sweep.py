@@ -17,10 +17,7 @@ def sweep_summary(sweep: xr.Dataset) -> Summary:
     sections = [
         data_section(sweep),
         Section("Jack-knife, with genes ranked inside each fold", [how, _grid(sweep, "cv", "")]),
-        Section(
-            "Jack-knife, with genes ranked once on all samples (optimistic)",
-            [_grid(sweep, "cv", "_ranked_once")],
-        ),
+        Section("Jack-knife, with genes ranked once on all samples (optimistic)", [_grid(sweep, "cv", "_ranked_once")]),
     ]
     if "test_accuracy" in sweep:
         sections.append(Section("Blind test", [_grid(sweep, "test", "")]))

@@ -43,10 +43,7 @@ def _tidy_tables(result: xr.Dataset) -> Iterator[tuple[str, pd.DataFrame]]:
     for dims, names in by_dims.items():
         index = pd.MultiIndex.from_product([result[dim].values for dim in dims], names=dims)
         table = pd.DataFrame({name: result[name].values.ravel() for name in names}, index=index)
-        yield (
-            f"{'_'.join(map(str, dims))}.csv",
-            (table.dropna(how="all") if len(dims) > 2 else table).reset_index(),
-        )
+        yield (f"{'_'.join(map(str, dims))}.csv", (table.dropna(how="all") if len(dims) > 2 else table).reset_index())
 
 
 def _ranked_lists(result: xr.Dataset) -> Iterator[tuple[str, pd.DataFrame]]:

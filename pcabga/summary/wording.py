@@ -16,25 +16,14 @@ METHOD_NAMES = {
     "pca": "principal component analysis (PCA)",
     "nsc": "non-symmetric correspondence analysis (NSC)",
 }
-RANKING_NAMES = {
-    "t": "Welch's t statistic",
-    "bss_wss": "the ratio of between- to within-group sums of squares",
-}
+RANKING_NAMES = {"t": "Welch's t statistic", "bss_wss": "the ratio of between- to within-group sums of squares"}
 RULE_NAMES = {
     "centroid": "the nearest centroid",
     "threshold": "the threshold rule",
     "gaussian": "a Gaussian model of the cross-validated scores",
 }
 
-_DESCRIPTIONS = (
-    "description",
-    "symbol",
-    "gene_symbol",
-    "gene_symbols",
-    "gene_name",
-    "feature_name",
-    "pr_gene_symbol",
-)
+_DESCRIPTIONS = ("description", "symbol", "gene_symbol", "gene_symbols", "gene_name", "feature_name", "pr_gene_symbol")
 
 
 def percent(fraction: Any) -> str:

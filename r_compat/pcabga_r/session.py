@@ -31,6 +31,7 @@ def ade4_functions() -> Any:
         rpy2_version = metadata.version("rpy2")
     except metadata.PackageNotFoundError:
         raise RSetupError(f"This needs rpy2, to talk to R. Install it with: {pip}") from None
+    library_path = os.environ.get("LD_LIBRARY_PATH")
     try:
         from rpy2 import robjects
     except Exception as error:  # a mismatch surfaces as ImportError, OSError or one of cffi's own errors
@@ -39,6 +40,10 @@ def ade4_functions() -> Any:
             "Fix it with: "
             f"{sys.executable} -m pip uninstall -y rpy2 rpy2-rinterface rpy2-robjects && {pip}"
         ) from None
+    finally:
+        # rpy2 puts R's libraries first, and a Python started later, such as a Dask worker, would load those.
+        os.environ.pop("LD_LIBRARY_PATH", None)
+        os.environ.update({"LD_LIBRARY_PATH": library_path} if library_path else {})
     if not robjects.r["requireNamespace"]("ade4", quietly=True)[0]:
         raise RSetupError(
             "R has no ade4. Install it with: Rscript -e 'install.packages(\"ade4\")' "

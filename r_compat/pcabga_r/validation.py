@@ -64,22 +64,12 @@ def validate(data: Any, groups: Annotation, *, test: Any = None, **options: Any)
     entries: Entries = {
         "quantity": ("quantity", list(found), "what was compared"),
         "difference": ("quantity", difference, "largest difference, relative to ade4's largest value"),
-        "note": (
-            "quantity",
-            np.where(np.isnan(difference), untested, ""),
-            "why the quantity was not compared",
-        ),
+        "note": ("quantity", np.where(np.isnan(difference), untested, ""), "why the quantity was not compared"),
         "tolerance": ("", TOLERANCE, "the largest difference that passes"),
-        "passed": (
-            "",
-            not (difference > TOLERANCE).any(),
-            "whether every difference is within the tolerance",
-        ),
+        "passed": ("", not (difference > TOLERANCE).any(), "whether every difference is within the tolerance"),
     }
     r_version, ade4_version = call("versions")
-    return assemble("validate", entries, xr.DataArray(), chosen).assign_attrs(
-        r_version=r_version, ade4_version=ade4_version
-    )
+    return assemble("validate", entries, None, chosen).assign_attrs(r_version=r_version, ade4_version=ade4_version)
 
 
 def _why_not_projected(options: dict[str, Any]) -> str:
