@@ -9,8 +9,8 @@ from typing import TypeAlias, Unpack
 import pandas as pd
 import xarray as xr
 
-from pcabga.core.errors import InputError
 from pcabga.core.door import admit
+from pcabga.core.errors import InputError
 from pcabga_adapters.formats.count_folder import read_count_folder, sample_name
 from pcabga_adapters.formats.gct import GCT_START, RES_START, read_gct, read_res
 from pcabga_adapters.formats.geo import GEO_START, read_series_matrix
@@ -29,9 +29,7 @@ _MARKED_FORMATS = ((GCT_START, read_gct), (RES_START, read_res), (GEO_START, rea
 
 
 def read(
-    path: str | os.PathLike[str],
-    samples: Sheet | Sequence[Sheet] | None = None,
-    **keywords: Unpack[ReadKeywords],
+    path: str | os.PathLike[str], samples: Sheet | Sequence[Sheet] | None = None, **keywords: Unpack[ReadKeywords]
 ) -> xr.DataArray:
     """Read an expression table as a DataArray of (gene, sample), with annotations as coordinates.
 

@@ -36,9 +36,10 @@ def read_samples(
     if isinstance(source, pd.DataFrame):
         return _joined(source, data, "the sample sheet")
     path = Path(source).expanduser()
-    text = read_text(path)
+    ids = {str(sample) for sample in data.indexes["sample"]}
+    text = read_text(path, ids=ids)
     if not is_cls(path, text):
-        return _joined(read_sheet(path.name, text, {str(s) for s in data.indexes["sample"]}), data, path.name)
+        return _joined(read_sheet(path.name, text, ids), data, path.name)
     labels = read_cls(path.name, text, options.cls_order)
     if len(labels) != data.sizes["sample"]:
         raise InputError(

@@ -41,8 +41,7 @@ def read_gct(name: str, text: bytes, opening: re.Match[bytes], options: ReadOpti
     notes = [_next(rows, name, "a sample annotation") for _ in range(n_sample_notes)]
     missing = NO_ANNOTATION if len(counts) == 4 else ()
     samples = frame(
-        header.cells[first:],
-        {row.cells[0]: annotation(_padded(row, header, name)[first:], missing) for row in notes},
+        header.cells[first:], {row.cells[0]: annotation(_padded(row, header, name)[first:], missing) for row in notes}
     )
 
     titles = titled(header.cells, range(1, first)) if len(counts) == 4 else {1: "description"}

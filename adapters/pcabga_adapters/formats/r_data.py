@@ -64,11 +64,7 @@ def _data_frame(table: pd.DataFrame, options: ReadOptions) -> tuple[Any, pd.Data
         table = table.set_index(table.columns[0])
     measured = [name for name in table.select_dtypes("number") if name not in options.annotations]
     notes = table.drop(columns=measured).set_axis(table.index.astype(str))
-    return (
-        table[measured].to_numpy(dtype=np.float64, na_value=np.nan),
-        notes,
-        frame([str(name) for name in measured]),
-    )
+    return (table[measured].to_numpy(dtype=np.float64, na_value=np.nan), notes, frame([str(name) for name in measured]))
 
 
 def _indexed(annotations: pd.DataFrame, ids: pd.DataFrame) -> pd.DataFrame:

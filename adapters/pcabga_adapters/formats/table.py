@@ -12,9 +12,11 @@ from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.text.body import Layout, read_body, titled
 from pcabga_adapters.text.cells import is_missing, looks_numeric
 from pcabga_adapters.text.grid import Grid, Row
-from pcabga_adapters.text.header import find_header
+from pcabga_adapters.text.header import ID_TITLE, find_header
 
-_ID_TITLE = re.compile(r"(?i)\D*(gene|id|name|probe|symbol|feature|protein|sample|patient|accession|transcript)\D*|\D?")
+_LIKE_AN_ID_TITLE = re.compile(
+    r"(?i)\D*(gene|id|name|probe|symbol|feature|protein|patient|accession|transcript|entrez|locus)\D*|samples?|\D?"
+)
 _NUMERIC_ANNOTATION = re.compile(
     r"(?i)chr|chrom|chromosome|start|end|strand|(gene|effective)?[ _.]?length|entrez.*|gene[ _.]?id"
 )
@@ -49,7 +51,7 @@ def read_table(grid: Grid, options: ReadOptions, sample_name: str) -> xr.DataArr
 
 
 def _is_htseq(titles: list[str]) -> bool:
-    return len(titles) == 2 and looks_numeric(titles[1]) and not _ID_TITLE.fullmatch(titles[0])
+    return len(titles) == 2 and looks_numeric(titles[1]) and not _LIKE_AN_ID_TITLE.fullmatch(titles[0])
 
 
 def _layout(grid: Grid, titles: list[str], below: list[Row], options: ReadOptions) -> Layout:
@@ -67,11 +69,11 @@ def _layout(grid: Grid, titles: list[str], below: list[Row], options: ReadOption
         notes = [i for i in range(valued[0]) if i != ids]
         return Layout(len(titles), ids, {i: titles[i] for i in valued}, titled(titles, notes), valued[-1] + 2)
 
-    ids = 1 if not titles[0] and _counts_rows(cells[0]) and _share_of_numbers(cells[1]) < 0.5 else 0
+    ids = _id_column(titles, cells)
     named = {*options.annotations}
     if not options.samples_in_rows:
         named |= {title for title in titles if _NUMERIC_ANNOTATION.fullmatch(title)}
-    others = [i for i in range(ids + 1, len(titles)) if titles[i] or any(cells[i])]
+    others = [i for i in range(len(titles)) if i != ids and (titles[i] or (i > ids and any(cells[i])))]
     notes = [i for i in others if titles[i] in named or _is_annotation(titles[i], cells[i])]
     measured = {i: titles[i] for i in sorted(set(others) - set(notes))}
     _require_labels(grid, titles[ids], cells[ids], measured)
@@ -95,6 +97,18 @@ def _is_annotation(title: str, cells: list[str]) -> bool:
     return not share >= 0.75 if _NOTE_TITLE.search(title) else share < 0.2
 
 
+def _id_column(titles: list[str], cells: list[list[str]]) -> int:
+    """The first, unless that holds row numbers, or holds values while another is titled as ids."""
+    if not titles[0] and _counts_rows(cells[0]) and _share_of_numbers(cells[1]) < 0.5:
+        return 1
+    titled_as_ids = [i for i, title in enumerate(titles) if ID_TITLE.fullmatch(title)]
+    return titled_as_ids[0] if titled_as_ids and _holds_values(titles[0], cells[0]) else 0
+
+
+def _holds_values(title: str, cells: list[str]) -> bool:
+    return _share_of_numbers(cells) > 0.5 and not _LIKE_AN_ID_TITLE.fullmatch(title)
+
+
 def _counts_rows(cells: list[str]) -> bool:
     return all(cell.isdigit() for cell in cells) and len(set(cells)) == len(cells) and cells[:1] in (["0"], ["1"])
 
@@ -104,13 +118,17 @@ def _require_labels(grid: Grid, id_title: str, ids: list[str], measured: dict[in
         raise InputError(
             f"{grid.name}: column {listing(untitled)} holds numbers but has no title. Name it or remove it."
         )
-    if measured and all(looks_numeric(title) for title in measured.values()) and not _ID_TITLE.fullmatch(id_title):
+    if (
+        measured
+        and all(looks_numeric(title) for title in measured.values())
+        and not _LIKE_AN_ID_TITLE.fullmatch(id_title)
+    ):
         raise InputError(
             f"{grid.name} seems to have no header: its first row is {listing([id_title, *measured.values()])}. "
             "Add a row of sample ids or, if these are the ids, title the first column 'gene'."
         )
-    fractions = sum(looks_numeric(cell) and not cell.isdigit() for cell in ids)
-    if 2 * fractions > len(ids) and not _ID_TITLE.fullmatch(id_title):
+    if _holds_values(id_title, ids):
         raise InputError(
-            f"The first column of {grid.name}, {id_title}, holds measurements. Add a column of ids before it."
+            f"The first column of {grid.name}, {id_title}, holds measurements. Add a column of ids before it or, "
+            "if these are the ids, title it 'id'."
         )

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from pcabga.core.errors import InputError, counted
+from pcabga.core.notices import notice
 from pcabga.core.types import Floats
 from pcabga_adapters.labelled import NotATable, frame, require_size
-from pcabga_adapters.text.cells import annotation, has_comma, numbers, texts
+from pcabga_adapters.text.cells import annotation, has_comma, numbers, points_may_group, texts
 from pcabga_adapters.text.grid import Grid
 
 
@@ -32,7 +34,8 @@ def read_body(
         raise NotATable(f"{grid.name} has no column of numbers. If it is a sample sheet, pass it with --samples.")
     everything = range(layout.width)
     # Where a point may separate thousands, numbers must be seen as they were written.
-    as_written = decimal == "," or (decimal is None and grid.delimiter == ";")
+    usual = "," if grid.delimiter == ";" or points_may_group(grid, start, layout.measured) else "."
+    as_written = (decimal or usual) == ","
     as_text = everything if as_written else [i for i in everything if i not in layout.measured]
     columns = grid.columns(start, layout.width, as_text, layout.least_width)
     if not as_written and any(has_comma(columns[i]) for i in layout.measured):
@@ -41,18 +44,20 @@ def read_body(
     ids, names = texts(columns[layout.id_column], grid), list(layout.measured.values())
     require_size(len(ids), len(names), grid.name)
     row_noun, column_noun = layout.nouns
-    values = numbers(
-        [columns[i] for i in layout.measured],
-        grid,
-        decimal,
-        lambda r, c: f"{row_noun} {ids[r]}, {column_noun} {names[c]}",
-    ).T
+
+    def place(row: int, column: int) -> str:
+        return f"{row_noun} {ids[row]}, {column_noun} {names[column]}"
+
+    values = numbers([columns[i] for i in layout.measured], grid, decimal, usual, place).T
     notes = {title: texts(columns[i], grid) for i, title in layout.annotations.items()}
     unnamed = np.flatnonzero(ids == "")
     if len(blank := unnamed[np.isnan(values[unnamed]).all(axis=1)]):
         kept = np.delete(np.arange(len(ids)), blank)
         values, ids, notes = values[kept], ids[kept], {title: cells[kept] for title, cells in notes.items()}
     if len(blank) < len(unnamed):
+        if (ids == "").all():
+            raise InputError(f"The column of {row_noun} ids in {grid.name} is empty. Fill it in, or remove it.")
+        notice(f"{counted(len(unnamed) - len(blank), 'row')} of {grid.name} had no id, and got the id 'unnamed'.")
         ids = np.where(ids == "", "unnamed", ids)
     return values, frame(ids, {title: annotation(cells, missing) for title, cells in notes.items()})
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pcabga.core.errors import InputError
+from pcabga.core.scheduling import on_threads
 from pcabga.core.types import Floats, Labels
 from pcabga_adapters.text.grid import MISSING, Grid
 
 _PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_ANY_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019 \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)?")
-_SPACED_THOUSANDS = r"^[-+]?\d{1,3}([ '\x{2019}\x{00a0}\x{202f}]\d{3})+([.,]\d*)?$"
+_ANY_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019 \u202f]*|[.,]\d+)([eE][-+]?\d+)?")
+_SPACED_THOUSANDS = r"^[-+]?\d{1,3}([ '\x{2019}\x{202f}]\d{3})+([.,]\d*)?$"
+_ROWS_TO_JUDGE_POINTS = 40
+_VALUES_PER_TASK = 2**20
 _MISSING = pa.array([token.lower() for token in MISSING])
 
 
@@ -42,37 +46,55 @@ def has_comma(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(column.type) and pc.any(pc.match_substring(column, ",")).as_py())
 
 
+def points_may_group(grid: Grid, start: int, columns: Collection[int]) -> bool:
+    """Whether the first rows look like counts with points for thousands: 961 beside 1.452, and never 0.5."""
+    n_grouped = n_small = 0
+    for row in islice(grid.rows(start), _ROWS_TO_JUDGE_POINTS):
+        for cell in (row.cells[i] for i in columns if i < len(row.cells)):
+            if re.fullmatch(_grouped_by("."), cell):
+                n_grouped += 1
+            elif "." in cell or re.fullmatch(r"-?\d{4,}", cell):
+                return False
+            else:
+                n_small += cell.isdigit() and cell != "0"
+    return n_grouped > 2 and n_small > 2
+
+
 def numbers(
-    columns: Sequence[pa.ChunkedArray], grid: Grid, decimal: str | None, place: Callable[[int, int], str]
+    columns: Sequence[pa.ChunkedArray], grid: Grid, decimal: str | None, usual: str, place: Callable[[int, int], str]
 ) -> Floats:
     """Columns x rows. ``place`` describes a cell, given its row and column, for an error message."""
     spelled = {i: _trimmed(column) for i, column in enumerate(columns) if not is_number_column(column)}
     if spelled and decimal is None:
-        decimal = _decimal_mark(pa.chunked_array([c for cells in spelled.values() for c in cells.chunks]), grid)
-    values = np.empty((len(columns), len(columns[0])))
-    for i, column in enumerate(columns):
-        if i in spelled:
-            plain = _plain(spelled[i], decimal or ".")
-            if (row := pc.index(pc.match_substring_regex(plain, _PLAIN_NUMBER), False).as_py()) >= 0:
-                raise InputError(
-                    f"{grid.name}: {place(row, i)} holds {str(spelled[i][row])[:60]!r}, which is not a finite "
-                    "number. Correct it, or write NA if the value is missing."
-                )
-            column = plain
-        start = 0
-        for chunk in pc.cast(column, pa.float64(), safe=False).chunks:
-            values[i, start : start + len(chunk)] = chunk.to_numpy(zero_copy_only=False)
-            start += len(chunk)
-        if (infinite := np.isinf(values[i])).any():
+        decimal = _decimal_mark(
+            pa.chunked_array([c for cells in spelled.values() for c in cells.chunks]), usual, grid.name
+        )
+    columns = list(columns)
+    for i, cells in spelled.items():
+        columns[i] = _plain(cells, decimal or ".")
+        if (row := pc.index(pc.match_substring_regex(columns[i], _PLAIN_NUMBER), False).as_py()) >= 0:
             raise InputError(
-                f"{grid.name}: {place(int(infinite.argmax()), i)} is infinite. If it is the log of zero, pass "
-                "the unlogged values with --floor and --log2, or write NA."
+                f"{grid.name}: {place(row, i)} holds {str(cells[row])[:60]!r}, which is not a finite number. "
+                "Correct it, or write NA if the value is missing."
             )
+    values = np.empty((len(columns), len(columns[0])))
+
+    def copy(positions: range) -> None:
+        for i in positions:
+            values[i] = pc.cast(columns[i], pa.float64(), safe=False).to_numpy()
+            if (infinite := np.isinf(values[i])).any():
+                raise InputError(
+                    f"{grid.name}: {place(int(infinite.argmax()), i)} is infinite. If it is the log of zero, pass "
+                    "the unlogged values with --floor and --log2, or write NA."
+                )
+
+    width = max(_VALUES_PER_TASK // values.shape[1], 1)
+    list(on_threads(copy, [range(len(columns))[start : start + width] for start in range(0, len(columns), width)]))
     return values
 
 
 def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    cells = pc.utf8_trim(pc.cast(column, pa.string()), ' \t"\u00a0')
+    cells = pc.utf8_trim(pc.cast(column, pa.string()), ' \t"')
     cells = pc.replace_substring(cells, "\u2212", "-")
     return pc.if_else(pc.is_in(pc.utf8_lower(cells), _MISSING), None, cells)
 
@@ -92,13 +114,12 @@ def _plain(cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
     return cells
 
 
-def _decimal_mark(cells: pa.ChunkedArray, grid: Grid) -> str:
-    """The mark that some cell could not be using for thousands; or else the one that goes with the delimiter."""
-    usual = "," if grid.delimiter == ";" else "."
+def _decimal_mark(cells: pa.ChunkedArray, usual: str, name: str) -> str:
+    """The mark that some cell could not be using for thousands; or else the usual one for such a file."""
     marked = {mark: pc.filter(cells, pc.match_substring(cells, mark)) for mark in ".,"}
     votes = {}
     for mark, other in (".,", ",."):
-        decimals = pc.match_substring_regex(marked[mark], rf"^[-+]?[\d{other}\s'\x{{a0}}]*\{mark}\d*([eE][-+]?\d+)?$")
+        decimals = pc.match_substring_regex(marked[mark], rf"^[-+]?[\d{other}\s']*\{mark}\d*([eE][-+]?\d+)?$")
         thousands = pc.match_substring_regex(marked[mark], _grouped_by(mark))
         twice = pc.match_substring_regex(marked[other], rf"^[-+]?\d+(\{other}\d{{3}}){{2,}}$")
         votes[mark] = pc.and_not(decimals, thousands).to_numpy().sum() + twice.to_numpy().sum()
@@ -111,14 +132,17 @@ def _decimal_mark(cells: pa.ChunkedArray, grid: Grid) -> str:
     if usual == "," and len(foreign) == len(cells) - cells.null_count:
         return "."  # a table of counts with none below a thousand does not occur
     raise InputError(
-        f"{grid.name} has numbers such as {foreign[0]}, whose mark could be a decimal mark or could separate "
+        f"{name} has numbers such as {foreign[0]}, whose mark could be a decimal mark or could separate "
         "thousands. Say which character is the decimal mark: --decimal , or --decimal ."
     )
 
 
 def annotation(cells: Sequence[str] | Labels, missing: Collection[str] = ()) -> Any:
     """Numbers if all its cells are, and otherwise text. ``NA`` is missing only among numbers; 007 is text."""
-    column = np.array([np.nan if cell == "" or cell in missing else cell for cell in cells], dtype=object)
+    column = np.array(cells, dtype=object)
+    column[pd.Series(column, dtype=object).isin(["", *missing])] = np.nan
+    if not all(looks_numeric(cell) or is_missing(cell) for cell in column if isinstance(cell, str)):
+        return column
     known = [cell for cell in pd.unique(column) if isinstance(cell, str) and not is_missing(cell)]
     if not known or any(re.match(r"[-+]?0\d|\d{16}", cell) for cell in known):
         return column

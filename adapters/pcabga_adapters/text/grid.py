@@ -13,27 +13,12 @@ import pyarrow.csv
 
 from pcabga.core.errors import InputError
 
-MISSING = (
-    "",
-    "NA",
-    "na",
-    "N/A",
-    "n/a",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "#N/A",
-    "#NV",
-    "#VALUE!",
-    "#DIV/0!",
-    "#NUM!",
-)
+MISSING = ("", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "#NV", "#VALUE!", "#DIV/0!", "#NUM!")
 
 _DELIMITERS = ["\t", ",", ";", "|", " "]
 _SNIFFED_LINES, _SNIFFED_BYTES = 30, 2**14
-_HEAD_ROWS, _HEAD_BYTES = 200, 2**20
-_UNCLOSED_QUOTE = re.compile(rb'"(?<![^\t\n]")(?!(?:[^"\n]|"")*+" *(?:\t|\n|\Z))')
+_HEAD_ROWS, _HEAD_BYTES = 200, 2**19
+_UNCLOSED_QUOTE = re.compile(rb'"(?<![^\t\n]")(?!(?:(?:[^"\n]|"")*+|(?:[^"\t]|"")*+)" *(?:\t|\n|\Z))')
 
 
 @dataclass(frozen=True)
@@ -56,8 +41,6 @@ class Grid:
 
     @cached_property
     def delimiter(self) -> str:
-        from clevercsv import Sniffer
-
         sample: list[str] = []
         size = 0
         for line in self._lines(self.start):
@@ -67,9 +50,11 @@ class Grid:
             if len(sample) >= _SNIFFED_LINES or (size > _SNIFFED_BYTES and len(sample) > 4):
                 break
         # Text with spaces in it is far commoner than a table that they separate.
-        offered = [d for d in _DELIMITERS[:-1] if sample and d in sample[len(sample) // 2]] or _DELIMITERS
+        offered = [d for d in _DELIMITERS[:-1] if 2 * sum(d in line for line in sample) >= len(sample)] or _DELIMITERS
         if len(offered) == 1:
             return offered[0]
+        from clevercsv import Sniffer
+
         dialect = Sniffer().sniff("".join(sample), delimiters=offered)
         return str(dialect.delimiter) if dialect and dialect.delimiter in offered else offered[0]
 
@@ -146,11 +131,11 @@ class Grid:
     def _parsed(
         self, body: pa.Buffer, width: int, as_text: Collection[int], delimiter: str, quoted: bool
     ) -> list[pa.ChunkedArray]:
-        longest = max(row.end - row.start for row in self.head)
+        longest = max(map(len, islice(self._lines(self.start), _HEAD_ROWS)))
         table = pa.csv.read_csv(
             body,
             pa.csv.ReadOptions(
-                column_names=[str(i) for i in range(width)], block_size=min(max(2**21, 256 * longest), 2**30)
+                column_names=[str(i) for i in range(width)], block_size=min(max(2**22, 256 * longest), 2**30)
             ),
             pa.csv.ParseOptions(delimiter=delimiter, quote_char='"' if quoted else False, newlines_in_values=quoted),
             pa.csv.ConvertOptions(

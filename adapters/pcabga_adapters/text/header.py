@@ -6,7 +6,7 @@ from collections import Counter
 from pcabga_adapters.text.cells import is_missing, looks_numeric
 from pcabga_adapters.text.grid import Grid, Row
 
-_ID_TITLE = re.compile(r"(?i)(sample|gene|probe|patient|feature)s?[ _.]?(id|name|symbol)?|id|id_ref|name|symbol")
+ID_TITLE = re.compile(r"(?i)(sample|gene|probe|patient|feature)s?[ _.]?(id|name|symbol)?|id|id_ref|name|symbol")
 _MOST_TITLE_ROWS = 10
 
 
@@ -17,7 +17,7 @@ def find_header(grid: Grid) -> tuple[Row, list[str], list[Row]]:
     width = max(widths, key=lambda w: (widths[w], w))
     at = next((i for i in range(len(head)) if _could_be_header(head[i], head[i + 1 : i + 3], width)), 0)
     for i, row in enumerate(head[at : at + _MOST_TITLE_ROWS], start=at):
-        if len(row.cells) >= width and _ID_TITLE.fullmatch(row.cells[0]) and _is_all_text(row):
+        if len(row.cells) >= width and ID_TITLE.fullmatch(row.cells[0]) and _is_all_text(row):
             at = i  # in a narrow table, a title with a comma in it is as wide as the header
             break
     header, below = head[at], head[at + 1 :]

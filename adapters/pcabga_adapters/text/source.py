@@ -3,9 +3,12 @@
 import csv
 import gzip
 import io
+import unicodedata
 import zipfile
+from collections.abc import Collection
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from pcabga.core.errors import InputError, listing
 from pcabga.core.limits import MAX_TEXT_BYTES
@@ -24,11 +27,14 @@ def opening_bytes(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def read_text(path: Path, sheet: str | None = None) -> bytes:
-    """The file as UTF-8 with plain line ends. A spreadsheet comes as tab-separated text."""
+def read_text(path: Path, sheet: str | None = None, ids: Collection[str] = ()) -> bytes:
+    """The file as UTF-8 with plain line ends.
+
+    A workbook comes as tab-separated text: its named sheet, or the one that lists the most ids, or its largest.
+    """
     magic = opening_bytes(path)
     if magic.startswith((_ZIP, _OLD_EXCEL)):
-        return _spreadsheet(path, sheet, zipped=magic.startswith(_ZIP))
+        return _spreadsheet(path, sheet, ids, zipped=magic.startswith(_ZIP))
     _require_within_limit(path, path.stat().st_size)
     text = _decompressed(path) if magic.startswith(_GZIP) else path.read_bytes()
     if not text.isascii():
@@ -37,12 +43,17 @@ def read_text(path: Path, sheet: str | None = None) -> bytes:
         # Any bytes are Windows-1252, so it is the answer only where the others are not.
         matches = from_bytes(text, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
         decoded = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-        text = b"\0" if decoded is None else str(decoded).removeprefix("\ufeff").encode()
+        text = b"\0" if decoded is None else _plain(str(decoded)).encode()
     if b"\0" in text:
         raise InputError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8.")
     if not text or text.isspace():
         raise InputError(f"{path.name} is empty.")
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def _plain(text: str) -> str:
+    """Ids that look the same must be the same."""
+    return unicodedata.normalize("NFC", text.removeprefix("\ufeff").replace("\u00a0", " "))
 
 
 def _decompressed(path: Path) -> bytes:
@@ -61,7 +72,7 @@ def _require_within_limit(path: Path, size: int) -> None:
         )
 
 
-def _spreadsheet(path: Path, sheet: str | None, zipped: bool) -> bytes:
+def _spreadsheet(path: Path, sheet: str | None, ids: Collection[str], zipped: bool) -> bytes:
     from python_calamine import CalamineWorkbook
 
     with damage_reported(path, "a spreadsheet"), path.open("rb") as file:
@@ -72,17 +83,23 @@ def _spreadsheet(path: Path, sheet: str | None, zipped: bool) -> bytes:
         names = workbook.sheet_names
         if sheet is not None and sheet not in names:
             raise InputError(f"{path.name} has no sheet {sheet!r}. It has: {listing(names, 20)}.")
-        sheets = (workbook.get_sheet_by_name(name) for name in ([sheet] if sheet else names))
-        cells = next((cells for cells in sheets if cells.height), None)
-        if cells is None:
+        sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in ([sheet] if sheet else names)]
+        sheets = [cells for cells in sheets if cells.height]
+        if not sheets:
             raise InputError(f"{path.name} is empty.")
-        if sheet is None and len(names) > 1:
-            notice(f"Read the sheet {cells.name!r} of {path.name}. Choose among {listing(names)} with --name.")
-        require_size(cells.height, cells.width, path.name)
+        for cells in sheets:
+            require_size(cells.height, cells.width, path.name)
+        cells = max(sheets, key=lambda cells: (_rows_that_name(ids, cells), cells.height * cells.width))
+        if len(sheets) > 1:
+            notice(f"Read the sheet {cells.name!r} of {path.name}. It has: {listing(names)}.")
         text = io.StringIO()
         rows = ([_as_typed(cell) for cell in row] for row in cells.iter_rows())
         csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()
+    return _plain(text.getvalue()).encode()
+
+
+def _rows_that_name(ids: Collection[str], cells: Any) -> int:
+    return sum(any(str(_as_typed(cell)) in ids for cell in row) for row in cells.iter_rows()) if ids else 0
 
 
 def _as_typed(cell: object) -> object:
