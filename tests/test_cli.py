@@ -161,6 +161,14 @@ def test_test_samples_take_their_blocks_and_labels_from_the_same_sheet(cli):
     assert "Fitted on the 295 of 300 genes" in result.stderr
 
 
+def test_a_table_of_labels_may_have_other_columns_unless_they_could_be_groups_too(cli):
+    data = study(remarks=["checked"] * 18, age=np.arange(18) * 1.5).rename(group="cancer")
+    table, _, sheet = write_study(data)
+    assert "Groups: A (7), B (5)." in cli("run", table, "--groups", sheet, "--keep", "group=A,B").stdout
+    write_study(data.assign_coords(sex=("sample", ["F", "M"] * 9)))
+    assert "--groups NAME" in cli("run", table, "--groups", sheet).stderr
+
+
 def test_notices_go_to_standard_error_unless_quiet(cli):
     words = ["run", *write_study(study((5, 1, 5))), "--groups", "group"]
     loud, quiet = cli(*words), cli(*words, "--quiet")

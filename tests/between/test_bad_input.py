@@ -70,6 +70,11 @@ def test_unlabelled_samples_are_left_out_and_named(caplog):
     assert "Left out 3 samples with no group label: s00000, s00001, s00002" in caplog.text
 
 
+def test_groups_that_differ_only_in_case_are_pointed_out(caplog):
+    pcabga.bga(study(), ["ctrl"] * 6 + ["Ctrl"] * 2 + ["drug"] * 10)
+    assert "Ctrl, ctrl differ only in how they are typed" in caplog.text
+
+
 def test_repeated_ids_are_all_kept_and_reported(caplog):
     model = pcabga.bga(study(n_genes=4).assign_coords(gene=["a", "a", "a-1", "a"]), "group")
     assert model.gene.values.tolist() == ["a", "a-2", "a-1", "a-3"]

@@ -82,7 +82,7 @@ def test_pure_noise_has_no_robust_component(seed, gene_levels):
     data = noise((10, 10), 2000, seed) + gene_levels * np.random.default_rng(99).normal(size=2000)
     by_noise, by_subset = pcabga.noise_stability(data), pcabga.subset_stability(data, "group")
     assert by_noise.recovery.sel(noise=0.5, threshold=0.01).median() > 0.5
-    assert not (by_noise.n_robust.any() or by_subset.n_robust.any() or by_subset.disjoint_n_robust.any())
+    assert by_noise.n_robust.sum() + by_subset.n_robust.sum() + by_subset.disjoint_n_robust.sum() == 0
     assert "No component can be trusted" in pcabga.summarise(by_subset)
 
 

@@ -1,6 +1,5 @@
 import inspect
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -126,7 +125,10 @@ def test_a_failed_write_leaves_the_earlier_result_whole(tmp_path, fault, option)
     pcabga.datasets.write_srbct(tmp_path)
     (tmp_path / "earlier").write_text("whole")
     before, (setup, status) = sorted(tmp_path.iterdir()), FAULTS[fault]
-    code = f"import os, resource, signal, matplotlib.font_manager; from pcabga.cli import main; signal.signal(signal.SIGINT, signal.default_int_handler); {setup}; main()"
+    code = (
+        "import os, resource, signal, matplotlib.font_manager; from pcabga.cli import main; "
+        f"signal.signal(signal.SIGINT, signal.default_int_handler); {setup}; main()"
+    )
     words = ["run", "srbct_train.gct", "--groups", "srbct_train.cls", option, "earlier"]
     result = subprocess.run([sys.executable, "-B", "-c", code, *words], cwd=tmp_path, capture_output=True, text=True)
     assert (result.returncode, "Traceback" in result.stderr) == (status, False)
@@ -136,13 +138,15 @@ def test_a_failed_write_leaves_the_earlier_result_whole(tmp_path, fault, option)
 def test_a_result_that_is_replaced_keeps_its_permissions(tmp_path):
     (path := tmp_path / "m.nc").touch(0o600)
     pcabga.save(pcabga.bga(study(), "group"), path)
-    assert os.stat(path).st_mode & 0o777 == 0o600
+    assert path.stat().st_mode & 0o777 == 0o600
 
 
 def test_export_writes_every_variable_as_tidy_tables(fresh_and_loaded, tmp_path):
     result = fresh_and_loaded[1]
     tables = [pd.read_csv(path) for path in pcabga.export(result, tmp_path / "new") if path.suffix == ".csv"]
-    assert {*tables[0]["name"], *(column for table in tables[1:] for column in table)} >= set(result.variables) - set(result.dims)
+    assert {*tables[0]["name"], *(column for table in tables[1:] for column in table)} >= set(result.variables) - set(
+        result.dims
+    )
     assert json.loads(tables[0].set_index("name").value["parameters"]) == json.loads(result.attrs["parameters"])
 
 

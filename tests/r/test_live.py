@@ -57,8 +57,8 @@ def test_preprocessed_and_selected_tables_agree_with_ade4():
 
 
 def test_tied_eigenvalues_are_compared_as_subspaces():
-    values = np.vstack([5 + 3 * np.eye(4), 5 + np.eye(4)])
-    assert np.ptp(pcabga.bga(data := labelled(values, list("ABCDABCD")), "group").eigenvalue.values) < 1e-12
+    data = labelled(np.vstack([5 + 3 * np.eye(4), 5 + np.eye(4)]), list("ABCDABCD"))
+    assert np.ptp(pcabga.bga(data, "group").eigenvalue.values) < 1e-12
     assert_passes(pcabga.validate(data, "group"))
 
 
@@ -98,7 +98,10 @@ def test_a_model_is_a_between_object_whose_names_are_data(r, tmp_path, n_groups)
     assert_close(np.array(r["unlist"](between.rx2("ls"))), model.score.values.T.ravel())
 
     pcabga.save_ade4(model, tmp_path / "between.rds")
-    script = "library(ade4); x <- readRDS('between.rds'); pdf('p.pdf'); plot(x); screeplot(x); print(x); summary(x); dev.off()"
+    script = (
+        "library(ade4); x <- readRDS('between.rds'); pdf('p.pdf'); plot(x); screeplot(x); print(x); summary(x); "
+        "dev.off()"
+    )
     rscript(script, tmp_path)
     assert (tmp_path / "p.pdf").stat().st_size > 4000
 

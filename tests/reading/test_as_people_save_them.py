@@ -40,6 +40,7 @@ WAYS = {
     "spaces after commas": lambda rows: delimited(rows, "\a", csv.QUOTE_ALL).replace("\a", ", "),
     "title": lambda rows: "Results of the study, March 2020\n\n" + delimited(rows, ","),
     "padded title": lambda rows: padded([["Results"], ["Exported", "today"], [], *rows], ";"),
+    "no-break spaces": lambda rows: delimited(rows).replace(" ", "\u00a0"),
     "comment": lambda rows: "# made by a program\n" + delimited(rows),
 }
 
@@ -104,6 +105,30 @@ def test_an_ambiguous_mark_is_not_guessed(write, text, mark):
         pcabga.read(path := write("t.csv", text))
     assert pcabga.read(path, decimal=mark).values[0, 0] == 1.234
     assert pcabga.read(path, decimal=",."[mark == ","]).values[0, 0] == 1234
+
+
+def test_counts_with_points_for_thousands_are_not_taken_for_decimals(write):
+    path = write("t.tsv", "gene\ta\tb\tc\nx\t1.452\t961\t3.308\ny\t12\t14.200\t7\n")
+    with pytest.raises(InputError, match="--decimal"):
+        pcabga.read(path)
+    assert pcabga.read(path, decimal=",").values.tolist() == [[1452, 961, 3308], [12, 14200, 7]]
+
+
+def test_one_workbook_may_hold_notes_the_table_and_the_sample_sheet(tmp_path):
+    workbook = openpyxl.Workbook()
+    for rows in ([["About this study"]], plain_rows(), SHEET):
+        sheet = workbook.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    workbook.save(path := tmp_path / "study.xlsx")
+    assert_is_the_table(data := pcabga.read(path, path))
+    assert data.group.values.tolist() == GROUPS
+
+
+def test_the_column_of_ids_need_not_be_first_but_must_be_there(write):
+    assert_is_the_table(pcabga.read(write("t.tsv", [[*row[2:], *row[:2]] for row in plain_rows()])))
+    with pytest.raises(InputError, match="holds measurements"):
+        pcabga.read(write("t.csv", "s1,s2,s3\n15,2,7\n25,3,8\n"))
 
 
 def test_bare_quotes_do_not_swallow_rows(write):

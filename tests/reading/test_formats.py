@@ -155,7 +155,8 @@ def test_a_table_without_its_labels_is_refused(write, text, message):
 
 
 def test_featurecounts_positions_are_annotations(write):
-    text = '# Program:featureCounts v2.0.1; Command:"featureCounts" "-a" "x.gtf"\nGeneid\tChr\tStart\tEnd\tStrand\tLength\ta.bam\tb.bam\n'
+    text = '# Program:featureCounts v2.0.1; Command:"featureCounts" "-a" "x.gtf"\n'
+    text += "Geneid\tChr\tStart\tEnd\tStrand\tLength\ta.bam\tb.bam\n"
     data = pcabga.read(write("counts.txt", text + "g1\t1\t11\t20\t+\t10\t5\t6\ng2\t1;1\t31;51\t40;60\t-;-\t20\t7\t8\n"))
     assert_is_the_table(data, ["g1", "g2"], ["a.bam", "b.bam"], [[5, 6], [7, 8]])
     assert data.Length.values.tolist() == [10, 20]
@@ -181,7 +182,8 @@ def test_a_folder_of_salmon_results_is_one_table(write, tmp_path):
 
 
 def test_geo_characteristics_go_by_key_even_where_they_are_shifted(write):
-    head = '!Sample_title\t"one"\t"two"\n!Sample_characteristics_ch1\t"age: 50"\t"sex: F"\n!Sample_characteristics_ch1\t"sex: M"\t""\n'
+    head = '!Sample_title\t"one"\t"two"\n!Sample_characteristics_ch1\t"age: 50"\t"sex: F"\n'
+    head += '!Sample_characteristics_ch1\t"sex: M"\t""\n'
     table = '!series_matrix_table_begin\n"ID_REF"\t"GSM1"\t"GSM2"\n"p"\t1\tnull\n!series_matrix_table_end\n'
     data = pcabga.read(write("g.txt", head + table))
     assert (data.title.values.tolist(), data.sex.values.tolist()) == (["one", "two"], ["M", "F"])

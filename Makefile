@@ -1,0 +1,38 @@
+PYTHON ?= $(shell python3 -c 'import sys; assert sys.version_info >= (3, 11); print("python3")' 2>/dev/null || echo python3.11)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test test-newest lint bench
+
+demo: .venv/has-pcabga
+	$(BIN)/pcabga example demo >/dev/null
+	$(BIN)/pcabga run demo/srbct_train.gct --groups demo/srbct_train.cls \
+		--test demo/srbct_test.gct --test-groups demo/srbct_test.cls -o demo/srbct.nc --report demo/report.html
+	@echo; echo "Open demo/report.html for the figures."
+
+test: .venv/has-test
+	scripts/test.sh
+
+# The whole suite again, on conda-forge's R with the newest Python and libraries.
+test-newest:
+	scripts/conda-r.sh
+	.r-env/bin/python -m pytest --numprocesses auto
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-test
+	scripts/conda-r.sh
+	RSCRIPT=.r-env/bin/Rscript $(BIN)/python -m benchmarks $(PARTS)
+
+.venv/has-pcabga: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) .
+	touch $@
+
+.venv/has-%: .venv/has-pcabga
+	$(INSTALL) '.[$*]'
+	touch $@
