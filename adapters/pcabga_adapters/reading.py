@@ -11,13 +11,14 @@ import xarray as xr
 
 from pcabga.core.door import admit
 from pcabga.core.errors import InputError
+from pcabga_adapters.formats.cls import is_cls
 from pcabga_adapters.formats.count_folder import read_count_folder, sample_name
 from pcabga_adapters.formats.gct import GCT_START, RES_START, read_gct, read_res
 from pcabga_adapters.formats.geo import GEO_START, read_series_matrix
 from pcabga_adapters.formats.table import read_table
 from pcabga_adapters.labelled import NotATable, annotated, damage_reported
 from pcabga_adapters.options import ReadKeywords, ReadOptions
-from pcabga_adapters.sheets import BROAD_TITLE, is_cls, read_samples
+from pcabga_adapters.sheets import BROAD_TITLE, read_samples
 from pcabga_adapters.text.grid import Grid
 from pcabga_adapters.text.source import opening_bytes, read_text
 

@@ -12,7 +12,7 @@ from pcabga.core.errors import InputError, counted, listing
 from pcabga.core.ids import aligned_to_samples
 from pcabga.core.notices import notice
 from pcabga.core.spreadsheet import unguarded
-from pcabga_adapters.formats.cls import CLS_START, read_cls
+from pcabga_adapters.formats.cls import is_cls, read_cls
 from pcabga_adapters.labelled import frame
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.text.body import titled
@@ -23,10 +23,6 @@ from pcabga_adapters.text.source import read_text
 
 BROAD_TITLE = b"LEUKEMIA SAMPLES INFORMATION"
 _BROAD_SAMPLE = re.compile(r"(?m)^(\d+)\s+(ALL|AML)\s+(BM|PB)\s")
-
-
-def is_cls(path: Path, text: bytes) -> bool:
-    return ".cls" in [suffix.lower() for suffix in path.suffixes[-2:]] or CLS_START.match(text[:2000]) is not None
 
 
 def read_samples(

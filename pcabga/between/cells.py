@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from pcabga.core.errors import InputError
 from pcabga.core.grouping import extremes_by, sum_by, sums_by
 from pcabga.core.labels import combined
+from pcabga.core.limits import MAX_TABLE_VALUES
 from pcabga.core.table import Table
 from pcabga.core.types import Floats, Ints, Mask, Matrix
 
@@ -83,6 +85,11 @@ class Cells:
 def sum_cells(table: Table, needs: Needs, blocks: Ints | None, *codes: Ints) -> Cells:
     """One pass over the table, with a cell for each combination of the codes and the block."""
     cell, first = combined(*codes) if blocks is None else combined(*codes, blocks)
+    if (table.sparse or table.lazy) and len(first) * table.n_genes > MAX_TABLE_VALUES:
+        raise InputError(
+            f"The folds, blocks and groups split the samples into {len(first):,} parts, too many to hold a sum of "
+            f"{table.n_genes:,} genes for each. Use fewer folds (--cv 10), fewer blocks, or pseudobulk."
+        )
     names = ["total", *(field.name for field in fields(needs) if getattr(needs, field.name))]
     # Plain totals lose nothing about a distant origin. Squares do, and so do products with block means.
     pivot = table.pivot if needs.squares or blocks is not None else None

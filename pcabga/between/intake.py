@@ -25,6 +25,8 @@ from pcabga.preprocess.missing import count_missing, usable_genes
 from pcabga.preprocess.prepare import Prepared, prepare, require_no_empty_sample
 from pcabga.preprocess.recipe import Preprocessing, Recipe
 
+UNGROUPED: Any = object()
+
 _LEAST_SHARE_OF_GENES_IN_COMMON = 0.05
 
 
@@ -65,20 +67,24 @@ class Intake:
 
 def take_in(
     data: Any,
-    groups: "Annotation | None",
+    groups: Annotation,
     methods: Sequence[Method],
     test: xr.DataArray | None = None,
     **options: Unpack[StudyOptions],
 ) -> Intake:
-    """Without groups, all samples are in one. With a test set, only the genes that it has are eligible."""
-    roles = {"--groups": groups, "--subject": options.pop("subject", None), "--block": options.pop("block", None)}
+    """With ``UNGROUPED``, all samples are in one group. With a test set, only the genes that it has are eligible."""
+    roles = {
+        "--groups": None if groups is UNGROUPED else groups,
+        "--subject": options.pop("subject", None),
+        "--block": options.pop("block", None),
+    }
     replicates, keep = options.pop("replicates", None), options.pop("keep", None)
     genes, check_depth = options.pop("genes", None), options.pop("check_depth", True)
     check_degenerate = options.pop("check_degenerate", True)
     recipe = Recipe(**options)  # type: ignore[misc]
 
     array, design = _designed(admit(data), roles, replicates, keep)
-    if groups is not None:
+    if groups is not UNGROUPED:
         design.check()
     eligible = _eligible_genes(array, genes)
     if test is not None:

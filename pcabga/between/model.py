@@ -21,7 +21,7 @@ from pcabga.core.scheduling import one_blas_thread
 from pcabga.core.types import Floats
 
 _NO_DIFFERENCE = 1e-20  # a between-group share of inertia below this is rounding
-_OUTLIER_QUANTILE, _BEYOND_HELD_OUT, _BEYOND_FITTED = 0.95, 2.0, 3.0
+_OUTLIER_QUANTILE, _BEYOND_HELD_OUT, _BEYOND_FITTED = 0.95, 1.5, 2.5
 
 
 @one_blas_thread()

@@ -9,7 +9,7 @@ from pcabga.between.axes import SMALLEST_EIGENVALUE
 from pcabga.between.fitted import gene_entries
 from pcabga.between.frame import frame_of
 from pcabga.between.gram import Rows
-from pcabga.between.intake import StudyOptions, take_in
+from pcabga.between.intake import UNGROUPED, StudyOptions, take_in
 from pcabga.between.methods import MethodName, choose_method
 from pcabga.between.study import Variant
 from pcabga.core.cube import assemble
@@ -54,7 +54,7 @@ def ordinate(
     chosen = choose_method(method, scale, options.get("counts", False))
     array = admit(data)
     require_exact_decomposition(int(kept_samples(array, options.get("keep")).sum()))
-    intake = take_in(array, None, [chosen], **options)
+    intake = take_in(array, UNGROUPED, [chosen], **options)
     study, table = intake.study, intake.study.table
     whole = study.whole(study.cells([Variant(chosen)]))
     require_genes(whole.passes)

@@ -14,14 +14,17 @@ from pcabga.between.shuffles import Shuffles
 from pcabga.between.study import Study, Training, Variant
 from pcabga.between.sums import labelled, stack_size
 from pcabga.core.cube import Entries
-from pcabga.core.errors import require_whole_number
+from pcabga.core.errors import InputError, require_whole_number
+from pcabga.core.limits import MAX_PERMUTATIONS
 from pcabga.core.matrices import ratio
 from pcabga.core.notices import notice, progress
+from pcabga.core.scheduling import on_threads
 from pcabga.core.types import Floats, Ints
 
 _MOST_UNITS = 2_000
 _MOST_SAMPLES_WITH_SELECTION = 500
 _LABELS_PER_BATCH = 2**16
+_LEAST_GROUPS_PER_BATCH = 16  # fewer, and reading the cells takes longer than adding them
 _TIE = 1e-9
 
 Statistic = Callable[[Ints], Floats]
@@ -30,6 +33,8 @@ Statistic = Callable[[Ints], Floats]
 
 def permutation_entries(learned: Learned, fitted: Fitted, n_permutations: int, seed: int) -> Entries:
     study, variants, chosen = learned.whole.study, learned.candidates, learned.variant
+    if n_permutations > MAX_PERMUTATIONS:
+        raise InputError(f"The limit is {MAX_PERMUTATIONS:,} permutations, not {n_permutations:,}. Ask for fewer.")
     random = np.random.default_rng(require_whole_number("--seed", seed, least=0))
     shuffles = Shuffles.of(study.design)
     selects = any(variant.ranking for variant in variants)
@@ -50,16 +55,12 @@ def permutation_entries(learned: Learned, fitted: Fitted, n_permutations: int, s
     )
 
     exact = shuffles.count <= n_permutations
-    n_null = shuffles.count if exact else n_permutations
-    every = shuffles.every() if exact else None
-    batches = (
-        shuffles.draw(min(batch, n_null - start), random) if every is None else every[start : start + batch]
-        for start in range(0, n_null, batch)
-    )
-    null = np.concatenate([statistic(b) for b in progress(batches, "Permutations", -(-n_null // batch))])
-    observed = statistic(shuffles.label[None])
+    labellings = shuffles.every() if exact else shuffles.draw(n_permutations, random)
+    batches = np.array_split(np.vstack([shuffles.label, labellings], dtype=np.int16), 1 + len(labellings) // batch)
+    ratios = np.concatenate(list(progress(on_threads(statistic, batches), "Permutations", len(batches))))
+    observed, null = ratios[:1], ratios[1:]
     column = list(variants).index(chosen)
-    p_value = _p_value(observed[0, column], null if exact else np.concatenate([observed, null]), column)
+    p_value = _p_value(observed[0, column], null if exact else ratios, column)
     return {
         "p_value": ("", p_value, "permutation p-value of the between-group share of inertia"),
         "smallest_p_value": ("", shuffles.smallest_p, "smallest p-value that the design can reach"),
@@ -124,4 +125,4 @@ def _with_selection(study: Study, shuffles: Shuffles, variants: Sequence[Variant
         results = projected(study.table, jobs)
         return np.array([ratio(job.axes.eigenvalue.sum(axis=1), scores.inertia()) for _, job, scores in results]).T
 
-    return statistic, stack_size(n_groups + 1, study.table.n_genes)
+    return statistic, max(stack_size(n_groups + 1, study.table.n_genes), _LEAST_GROUPS_PER_BATCH // n_groups)

@@ -14,6 +14,7 @@ from pcabga.core.labels import combined
 from pcabga.core.types import Ints
 
 _COUNTLESS = 10**300
+_KEYS_AT_A_TIME = 2**20
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,10 @@ class Shuffles:
         return np.array([[label for part in parts for label in part] for parts in product(*by_stratum)])
 
     def draw(self, count: int, random: np.random.Generator) -> Ints:
-        keys = self.stratum + random.random((count, len(self.label)))
-        return self.label[np.argsort(keys, axis=1)]
+        drawn = np.empty((count, len(self.label)), dtype=np.int16)
+        for part in np.array_split(drawn, 1 + drawn.size // _KEYS_AT_A_TIME):
+            part[:] = self.label[np.argsort(self.stratum + random.random(part.shape), axis=1)]
+        return drawn
 
 
 def _block_sets(subject: Ints, block: Ints) -> Ints:

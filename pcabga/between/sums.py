@@ -10,10 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from pcabga.between.cells import Cells
-from pcabga.core.grouping import sum_by
+from pcabga.core.grouping import indicator, sum_by
 from pcabga.core.types import Floats, Ints
 
 _STACK_VALUES = 2**17
+_MOST_GROUPS_FOR_BLAS = 5
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ def labelled(cells: Cells, labellings: Ints, n_groups: int, margins: dict[str, F
     members = (labellings[:, None, :] == np.arange(n_groups)[:, None]).astype(np.float64)
 
     def by_group(values: Floats) -> Floats:
+        if n_groups > _MOST_GROUPS_FOR_BLAS:
+            return np.stack([indicator(labelling, n_groups, most_dense=0) @ values for labelling in labellings])
         return np.tensordot(members, values, axes=1)
 
     return Sums(cells, members, margins, by_group)

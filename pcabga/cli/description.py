@@ -15,8 +15,8 @@ from pcabga.core.labels import Factor, as_measurement, sample_annotations
 from pcabga.preprocess.missing import count_missing
 from pcabga.preprocess.survey import survey_of
 from pcabga.summary.parts import Listing, Section, Summary, present
-from pcabga_adapters.formats.cls import read_cls
-from pcabga_adapters.sheets import is_cls, read_sheet
+from pcabga_adapters.formats.cls import is_cls, read_cls
+from pcabga_adapters.sheets import read_sheet
 from pcabga_adapters.text.source import read_text
 
 

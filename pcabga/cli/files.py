@@ -13,6 +13,7 @@ from pcabga.cli.description import describe_annotation_file, describe_table, she
 from pcabga.cli.options import option
 from pcabga.cli.session import Session
 from pcabga.core.errors import InputError
+from pcabga.core.notices import notice
 from pcabga.core.spreadsheet import write_table
 from pcabga_adapters.labelled import NotATable
 
@@ -28,6 +29,7 @@ def info(
         Path | None, option("Write a sample sheet to edit.", "--write-sheet", "-o", metavar="FILE.csv")
     ] = None,
     as_json: Annotated[bool, option("Print the description as JSON.", "--json")] = False,
+    quiet: o.Quiet = False,
     reading: o.Reading,
 ) -> None:
     """Show what a file holds: its shape, values and annotations."""
@@ -45,7 +47,7 @@ def info(
         description = describe_table(file, data)
         if sheet is not None:
             write_table(sheet_of(data), sheet)
-            typer.echo(f"Wrote {sheet}. Fill in its group column, then pass it as --groups.", err=True)
+            notice(f"Wrote {sheet}. Fill in its group column, then pass it as --groups.")
     typer.echo(json.dumps(description.facts, indent=2) if as_json else description.summary.as_text())
 
 

@@ -53,6 +53,8 @@ Replicates = Annotated[
 
 _READING, _PREPROCESSING, _OUTPUT = "Reading", "Preprocessing", "Output"
 
+Quiet = Annotated[bool, option("No progress and no notices.", "--quiet", "-q", panel=_OUTPUT)]
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -156,7 +158,7 @@ class Output:
     ] = None
     report: Annotated[Path | None, option("Write a self-contained report.", metavar="FILE.html", panel=_OUTPUT)] = None
     json: Annotated[bool, option("Print the summary as JSON.", "--json", panel=_OUTPUT)] = False
-    quiet: Annotated[bool, option("No progress and no notices.", "--quiet", "-q", panel=_OUTPUT)] = False
+    quiet: Quiet = False
 
 
 def parse_keep(conditions: list[str] | None, data: xr.DataArray, groups: str | None) -> dict[str, list[str]] | None:

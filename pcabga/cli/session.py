@@ -17,9 +17,10 @@ from pcabga.core.errors import InputError, listing
 from pcabga.core.labels import as_measurement, sample_annotations
 from pcabga.summary import summarise
 from pcabga.summary.tables import as_json
+from pcabga_adapters.formats.cls import is_cls
 from pcabga_adapters.labelled import annotated
 from pcabga_adapters.options import ReadOptions
-from pcabga_adapters.sheets import is_cls, read_samples
+from pcabga_adapters.sheets import read_samples
 from pcabga_adapters.text.source import read_text
 
 _GROUP_TITLES = ("group", "groups", "class", "label", "condition")
@@ -37,7 +38,8 @@ class Session:
         """Record a file as an input, which no output may then replace."""
         source = path.expanduser().resolve()
         for target in self._targets:
-            if source.exists() and target.exists() and (source in target.parents or target.samefile(source)):
+            in_input_folder = source in target.parents and target.suffix not in (".nc", ".html")
+            if source.exists() and target.exists() and (in_input_folder or target.samefile(source)):
                 raise InputError(f"The output would overwrite the input {path}. Choose another name for it.")
         if path not in self._inputs:
             self._inputs.append(path)

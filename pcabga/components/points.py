@@ -80,6 +80,8 @@ def take_points(data: Any, **options: Unpack[PointsOptions]) -> Points:
         raise InputError(
             f"Components need two samples and two genes at least, not {values.shape[0]} and {values.shape[1]}."
         )
+    if (values == values[:, :1]).all():
+        raise InputError("Within each sample, all genes have the same value, so there are no components to find.")
     if check_scale and not recipe.logs:
         _require_log_scale(values)
     return Points(array, prepared, values, genes, {"keep": keep, "replicates": replicates} | asdict(recipe))

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 import xarray as xr
-from xarray.indexes import PandasIndex
+from xarray.indexes import Index, PandasIndex
 
 from pcabga import __version__
 from pcabga.core.errors import InputError, listing
@@ -25,7 +25,9 @@ def assemble(command: str, entries: Entries, data: xr.DataArray | None, paramete
     """One flat Dataset: the entries, the data's ids and annotations, and a record of how it was made."""
     variables, coords = _variables(entries)
     labels = {} if data is None else _labels(data, "gene") | _labels(data, "sample")
-    cube = xr.Dataset(variables, _coordinates(labels | coords))
+    coordinates, indexes = _coordinates(labels | coords)
+    # The parts are aligned by construction, and Dataset() would spend a quarter of a small fit on merging them.
+    cube = xr.Dataset._construct_direct(variables | coordinates, set(coordinates), indexes=indexes)
     cube.attrs = {
         "pcabga_format": FORMAT,
         "pcabga_version": __version__,
@@ -42,7 +44,7 @@ def extended(cube: xr.Dataset, entries: Entries, new_samples: xr.DataArray | Non
     """The cube with more entries, and with the ids and annotations of new samples as ``test_sample``."""
     variables, coords = _variables(entries)
     labels = {} if new_samples is None else _labels(new_samples, "sample", "test_")
-    return cube.assign_coords(_coordinates(labels | coords)).assign(variables)
+    return cube.assign_coords(xr.Coordinates(*_coordinates(labels | coords))).assign(variables)
 
 
 def _variables(entries: Entries) -> tuple[dict[str, xr.Variable], Entries]:
@@ -66,10 +68,9 @@ def _labels(data: xr.DataArray, dim: str, prefix: str = "") -> Entries:
     return labels
 
 
-def _coordinates(entries: Entries) -> xr.Coordinates:
-    """Built index by index, because leaving that to xarray takes longer than a small fit does."""
+def _coordinates(entries: Entries) -> tuple[dict[Hashable, xr.Variable], dict[Any, Index]]:
     variables: dict[Hashable, xr.Variable] = {}
-    indexes = {}
+    indexes: dict[Any, Index] = {}
     for name, (dim, values, long_name) in entries.items():
         if name == dim:
             ids = values if isinstance(values, pd.Index) else np.asarray(values)
@@ -81,7 +82,7 @@ def _coordinates(entries: Entries) -> xr.Coordinates:
             variables[name] = xr.Variable(
                 dim, values, {"long_name": long_name}, fastpath=isinstance(values, np.ndarray)
             )
-    return xr.Coordinates(variables, indexes)
+    return variables, indexes
 
 
 def parameters_of(result: xr.Dataset) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pcabga.core.errors import InputError, listing
@@ -35,6 +36,10 @@ def admit(data: Any, *, keep: Keep | None = None, replicates: str | None = None)
         raise InputError(f"The data is empty: {array.sizes['gene']} genes x {array.sizes['sample']} samples.")
     if unlabelled := [dim for dim in array.dims if dim not in array.xindexes]:
         array = array.assign_coords({dim: np.arange(array.sizes[dim]) for dim in unlabelled})
+    if any(isinstance(array.get_index(dim), pd.MultiIndex) for dim in array.dims):
+        raise InputError("Genes and samples need one id each, not a MultiIndex. Undo it with DataArray.reset_index.")
+    if chunked := {name: values.compute() for name, values in array.coords.variables.items() if values.chunks}:
+        array = array.assign_coords(chunked)
     order = tuple(dim for dim in _DIMS if dim in array.dims)
     array = with_unique_ids(array if array.dims == order else array.transpose(*order))
     if hasattr(array.data, "dask") and is_sparse(array.data._meta):

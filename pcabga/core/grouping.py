@@ -8,9 +8,9 @@ from pcabga.core.types import Floats, Ints, Mask, Matrix
 _MOST_CODES_FOR_BLAS = 16  # beyond this, a dense indicator matrix is mostly multiplications by zero
 
 
-def indicator(codes: Ints, n_codes: int) -> Matrix:
+def indicator(codes: Ints, n_codes: int, most_dense: int = _MOST_CODES_FOR_BLAS) -> Matrix:
     """Codes x rows, with a one where the row has the code."""
-    if n_codes <= _MOST_CODES_FOR_BLAS:
+    if n_codes <= most_dense:
         return (codes == np.arange(n_codes)[:, None]).astype(np.float64)
     from scipy import sparse
 

@@ -3,6 +3,7 @@
 from pcabga.core.errors import InputError
 
 MAX_GROUPS = 500
+MAX_PERMUTATIONS = 100_000
 MAX_EXACT_SAMPLES = 5_000  # for `ordinate` and the component analyses, which decompose a samples x samples matrix
 MAX_TEXT_BYTES = 2**30  # after decompression
 MAX_TABLE_VALUES = 2**29  # for a dense table that a file is read into: 4 GiB

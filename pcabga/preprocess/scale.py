@@ -5,7 +5,6 @@ import xarray as xr
 
 from pcabga.core.errors import InputError
 from pcabga.core.grouping import sums_by
-from pcabga.core.ids import positions
 from pcabga.core.table import Table
 from pcabga.core.types import Floats, Matrix
 from pcabga.preprocess.recipe import Recipe
@@ -24,10 +23,10 @@ def refuse_other_scale(model: xr.Dataset, data: xr.DataArray, raw: Table, survey
     ranges = (
         f"Training values run from {low:.4g} to {high:.4g}, and the new ones from {survey.low:.4g} to {survey.high:.4g}"
     )
-    is_training = (positions(data.indexes["sample"], model.indexes["sample"]) >= 0).all() and (
-        np.allclose([survey.low, survey.high], [low, high])
+    same_samples = data.indexes["sample"].isin(model.indexes["sample"]).sum() == model.sizes["sample"] and np.allclose(
+        [survey.low, survey.high], [low, high]
     )
-    if is_training:
+    if same_samples:  # the training data itself, which may well have been scaled
         return
     if _scaled_on_its_own(raw, survey):
         raise InputError(

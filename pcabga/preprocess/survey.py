@@ -11,6 +11,7 @@ from pcabga.core.table import Table
 from pcabga.core.types import Floats, Matrix
 
 _WHOLE_NUMBER_PROBES = 64
+_LARGEST_VALUE = 1e100  # its square, summed over a table, is still finite
 _HIGHEST_LOG_VALUE = 30.0
 
 
@@ -50,6 +51,8 @@ def survey_of(table: Table, data: xr.DataArray) -> Survey:
             f"Gene {data.indexes['gene'][gene]} is infinite in sample {data.indexes['sample'][row[0]]}. "
             "If it is the log of zero, pass the unlogged values with --floor and --log2."
         )
+    if max(survey.high, -survey.low) > _LARGEST_VALUE:
+        raise InputError(f"The data has a value beyond {_LARGEST_VALUE:g}, which no measurement gives. Correct it.")
     return survey
 
 

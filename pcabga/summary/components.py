@@ -129,9 +129,10 @@ def subsets_summary(result: xr.Dataset) -> Summary:
     at = result.sel(threshold=nearest_threshold(result))
     size = counted(int(result["disjoint_size"]), "sample")
     overlap, chance = float(at["disjoint_overlap"].mean()), float(at["disjoint_chance_overlap"])
+    agreement = f"The halves overlap by {overlap:.2f}, against {chance:.2f} by chance."
     findings = [
         f"{_trusted(at['disjoint_robust'])} between disjoint halves of {size} a group. "
-        f"The halves overlap by {overlap:.2f}, against {chance:.2f} by chance.",
+        + ("Neither half has any extreme gene." if np.isnan(overlap) else agreement),
         "The paper's subsets, in the table, share samples, which inflates their overlap.",
     ]
     columns = {

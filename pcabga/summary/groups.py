@@ -150,6 +150,8 @@ def _beats_chance(model: xr.Dataset) -> bool | None:
     if "cv_confusion" not in model:
         return None
     sizes = model["cv_confusion"].sum("predicted_group").values
+    if "subject" in model:  # a subject's samples are right or wrong together
+        sizes = np.minimum(sizes, model["subject"].to_series().groupby(model["label"].values).nunique().to_numpy())
     sizes, chance = sizes[sizes > 0], 1 / model.sizes["group"]
     if not len(sizes):
         return None
@@ -165,6 +167,8 @@ def _cross_validation(model: xr.Dataset) -> list[str]:
     finding = f"Cross-validated accuracy is {accuracy_text(model, 'cv')}."
     if len(kept_in := model.indexes["sample"][np.isnan(model["cv_distance"].values)]):
         finding += f" It leaves out {listing(kept_in)}, which could not be held out."
+    if "subject" in model and model["subject"].to_series().duplicated().any():
+        finding += " The interval takes a subject's samples for independent, and so is too narrow."
     if model["cv_balanced_accuracy"] < 1 / model.sizes["group"]:
         finding += (
             " That is below chance, as is usual when groups do not differ: holding a sample out moves its own "

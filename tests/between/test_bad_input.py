@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 import xarray as xr
+from scipy import sparse
 
 import pcabga
 from pcabga import InputError
+from pcabga.core.sparse import SparseValues
 from tests.studies import as_sparse, labelled, study
 
 
@@ -43,6 +45,10 @@ def with_value(value, where=(2, 3)):
         (with_value(np.nan, 4), "group", {}, "s00004 has no values"),
         (study() * 0 + 3, "group", {"method": "pca"}, "identical means"),
         (labelled(np.outer(np.arange(1.1, 7), [1, 2, 3.3]), list("AAABBB")), "group", {}, "identical means"),
+        (study(), None, {}, "one group"),
+        (study() * 1e200, "group", {}, "no measurement gives"),
+        (study(i=range(18)).set_index(sample=["group", "i"]), "group", {}, "MultiIndex"),
+        (study(), "group", {"n_permutations": 10**6}, "limit is 100,000"),
         (study().values, "group", {}, "does not say which way"),
         (xr.DataArray(np.ones((2, 2))), "group", {}, "needs gene and sample"),
     ],
@@ -79,6 +85,12 @@ def test_repeated_ids_are_all_kept_and_reported(caplog):
     model = pcabga.bga(study(n_genes=4).assign_coords(gene=["a", "a", "a-1", "a"]), "group")
     assert model.gene.values.tolist() == ["a", "a-2", "a-1", "a-3"]
     assert "repeated (a)" in caplog.text
+
+
+def test_leaving_out_each_of_very_many_cells_is_refused_before_it_fills_the_memory():
+    cells = xr.DataArray(SparseValues(sparse.eye_array(30_000, format="csr")), dims=("sample", "gene"))
+    with pytest.raises(InputError, match="30,000 parts"):
+        pcabga.bga(cells, np.arange(30_000) % 2, cv="loo")
 
 
 def test_ordinate_refuses_more_samples_than_its_limit():

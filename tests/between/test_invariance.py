@@ -88,6 +88,11 @@ def test_the_type_of_equal_values_changes_nothing(dtype):
         assert_same(pcabga.bga(data.astype(dtype), "group", **options), pcabga.bga(data, "group", **options))
 
 
+def test_a_chunked_dataarray_whose_coordinates_are_chunked_too_gives_the_same():
+    data = study()
+    assert_same(pcabga.bga(data.chunk(sample=2, gene=15), "group", log2=True), pcabga.bga(data, "group", log2=True))
+
+
 def test_the_input_is_not_changed():
     data = study(negative=True)
     before = data.copy(deep=True)

@@ -151,6 +151,7 @@ def test_the_order_of_genes_and_samples_changes_nothing(planted):
         (noise((4,), 50, 0), {"threshold": 0.7}, "--threshold"),
         (noise((4,), 50, 0), {"n_extreme": 26}, "at most half"),
         (noise((4,), 50, 0), {"n_extreme": 2, "threshold": 0.1}, "not both"),
+        (noise((4,), 50, 0) * 0, {}, "no components"),
         (noise((1,), 50, 0), {}, "two samples"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -78,6 +78,13 @@ def test_repeated_ids_are_kept_and_cannot_be_joined_on(write, caplog):
         )
 
 
+def test_a_row_that_looks_like_a_cls_header_is_still_a_row(write):
+    data = pcabga.read(
+        write("t.csv", "gene,1,2\n7157,2,1\n672,3,4\n"), write("s.csv", "id,group,batch\n1,2,1\n2,1,1\n")
+    )
+    assert (data.gene.values.tolist(), data.group.values.tolist()) == (["7157", "672"], [2, 1])
+
+
 def test_sheets_keep_ids_as_text_and_may_lack_a_header(write):
     table = write("t.csv", "gene,007,7,1.10\nx,1,2,3\ny,4,5,6\n")
     data = pcabga.read(table, write("s.csv", "patient,dose,id\n01,NA,7\n02,2,007\n02,3,1.10\n"))

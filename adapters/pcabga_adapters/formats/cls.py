@@ -1,17 +1,23 @@
 """CLS files: class labels or numeric covariates, by position."""
 
 import re
+from pathlib import Path
 
 import pandas as pd
 
 from pcabga.core.errors import InputError, listing
 from pcabga_adapters.text.cells import annotation, is_missing
 
-CLS_START = re.compile(rb'\A(?:.*\n){0,3}?[ "]*(#\s*(?i:numeric)|\d+[ \t,;"]+\d+[ \t,;"]+1)[ \t,;"]*(?:\n|\Z)')
+_COUNTS_LINE = rb'[ "]*(#\s*(?i:numeric)|\d+[ \t,;"]+\d+[ \t,;"]+1)[ \t,;"]*(?:\n|\Z)'
+_AFTER_ANY_TITLE = re.compile(rb"(?:.*\n){0,5}?" + _COUNTS_LINE)
+
+
+def is_cls(path: Path, text: bytes) -> bool:
+    return path.name.lower().endswith((".cls", ".cls.gz")) or re.match(_COUNTS_LINE, text[:2000].lstrip()) is not None
 
 
 def read_cls(name: str, text: bytes, order: str | None) -> pd.DataFrame:
-    opening = CLS_START.match(text)
+    opening = _AFTER_ANY_TITLE.match(text)
     if opening is None:
         raise InputError(f"{name} does not open as a CLS file does, with a line such as '38 2 1' or '#numeric'.")
     lines = [line for line in (line.strip(' \t,;"') for line in text[opening.end() :].decode().splitlines()) if line]

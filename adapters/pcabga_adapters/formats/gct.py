@@ -14,7 +14,7 @@ from pcabga_adapters.text.cells import annotation
 from pcabga_adapters.text.grid import Grid, Row
 
 GCT_START = re.compile(rb'(?m)^[ "]*#\s?1[.,][23]\b.*\n(?:\W*\n)*(.*)\n?')
-RES_START = re.compile(rb'(?im)^\W*description\W+accession\W.*\n(?:.*\n){1,3}?[ "]*\d+[^\w\n]*$')
+RES_START = re.compile(rb'(?im)^[^\w\n]*description[^\w\n]+accession[^\w\n].*\n(?:.*\n){1,3}?[ "]*\d+[^\w\n]*$')
 
 NO_ANNOTATION = ("-666", "-666.0")
 
