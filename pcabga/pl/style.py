@@ -104,6 +104,6 @@ def whole_ticks(ax: Axes, sides: str = "x") -> None:
 def matrix(ax: Axes, values: Floats, label: str, **style: Any) -> AxesImage:
     style.setdefault("aspect", "auto")
     image = ax.imshow(np.ma.masked_invalid(values), interpolation="nearest", **style)
-    ax.figure.colorbar(image, ax=ax, label=label, fraction=0.04, pad=0.02)
+    ax.figure.colorbar(image, cax=ax.inset_axes((1.02, 0, 0.035, 1)), label=label)
     ax.spines[:].set_visible(False)
     return image
