@@ -96,7 +96,9 @@ def sum_cells(table: Table, needs: Needs, blocks: Ints | None, *codes: Ints) -> 
 
     def kernel(chunk: Matrix, rows: slice) -> tuple[Ints, dict[str, Floats]]:
         present, local = np.unique(cell[rows], return_inverse=True)
-        return present, _chunk_statistics(chunk, pivot, local, len(present), names)
+        sums = sums_by(chunk, local, len(present), pivot, needs.squares)
+        extremes = [extremes_by(_COMBINE[name], chunk, local, len(present)) for name in names[len(sums) :]]
+        return present, dict(zip(names, [*sums, *extremes], strict=True))
 
     statistics: dict[str, Floats] = {}
     for present, part in table.map(kernel, "Summing"):
@@ -104,22 +106,8 @@ def sum_cells(table: Table, needs: Needs, blocks: Ints | None, *codes: Ints) -> 
             _accumulate(statistics, name, values, present, len(first))
     for name in {"low", "high"} & set(names):
         statistics[name] += table.baseline
-    count = np.bincount(cell).astype(np.float64)
-    return Cells(
-        table.baseline if pivot is None else table.origin,
-        first,
-        None if blocks is None else blocks[first],
-        count,
-        statistics,
-    )
-
-
-def _chunk_statistics(
-    chunk: Matrix, pivot: Floats | None, cell: Ints, n_cells: int, names: list[str]
-) -> dict[str, Floats]:
-    sums = sums_by(chunk, cell, n_cells, pivot, squares="squares" in names)
-    extremes = [extremes_by(_COMBINE[name], chunk, cell, n_cells) for name in names[len(sums) :]]
-    return dict(zip(names, [*sums, *extremes], strict=True))
+    origin = table.baseline if pivot is None else table.origin
+    return Cells(origin, first, None if blocks is None else blocks[first], np.bincount(cell).astype(float), statistics)
 
 
 def _accumulate(statistics: dict[str, Floats], name: str, values: Floats, present: Ints, n_cells: int) -> None:

@@ -6,15 +6,11 @@ import numpy as np
 import xarray as xr
 
 from pcabga.between.axes import Axes
-from pcabga.between.folds import Folds
 from pcabga.between.projection import Scores
 from pcabga.between.rules import Gaussian, Thresholds, nearest_centroid
 from pcabga.core.cube import Entries
-from pcabga.core.errors import InputError, listing
 from pcabga.core.labels import Factor
 from pcabga.core.types import Floats, Ints
-
-_LEAST_SUBJECTS_FOR_GAUSSIAN = 3
 
 
 @dataclass(frozen=True)
@@ -69,11 +65,3 @@ class Classifier:
         nearest, distance = nearest_centroid(scores.score, self.axes.centroid, self.axes.present, scores.squared_length)
         calls = nearest if self.rule is None else self.rule.classify(scores.score, nearest)
         return calls[:, 0], distance[:, 0]
-
-
-def check_gaussian_is_possible(folds: Folds, groups: Factor) -> None:
-    if (few := folds.units_per_group < _LEAST_SUBJECTS_FOR_GAUSSIAN).any():
-        raise InputError(
-            f"The gaussian rule needs at least three subjects (or blocks) in every group, and "
-            f"{listing(groups.levels[few])} has fewer. Use --rule centroid."
-        )

@@ -128,20 +128,16 @@ class CrossValidator:
         nearest, distance = nearest_centroid(scores.score, axes.centroid, axes.present, scores.squared_length)
         predicted = nearest
         if thresholds:
-            predicted = Thresholds.learn(scores.score, groups, design.n_groups, ~own_fold).classify(
-                scores.score, nearest
-            )
+            rule = Thresholds.learn(scores.score, groups, design.n_groups, training=~own_fold)
+            predicted = rule.classify(scores.score, nearest)
         rotation = procrustes(axes.centroid, centroid)
         result.centroids.update(zip(names.tolist(), axes.centroid @ rotation, strict=True))
 
         own = np.nonzero(own_fold & axes.present.T[groups])
         rows = projection.rows[own[0]]
         result.score[rows] = (scores.score.swapaxes(0, 1) @ rotation).swapaxes(0, 1)[own]
-        result.distance[rows], result.nearest[rows], result.predicted[rows] = (
-            distance[own],
-            nearest[own],
-            predicted[own],
-        )
+        result.distance[rows] = distance[own]
+        result.nearest[rows], result.predicted[rows] = nearest[own], predicted[own]
 
 
 def procrustes(centroids: Floats, target: Floats) -> Floats:

@@ -99,9 +99,8 @@ def take_in(
     ids = ids if len(ids) == len(prepared.genes) else ids[prepared.genes]
     names = {role[2:]: value if isinstance(value, str | None) else "(array)" for role, value in roles.items()}
     parameters = names | {"replicates": replicates, "keep": keep} | asdict(recipe)
-    return Intake(
-        array, prepared, Study(prepared.table, ids, design, recipe, prepared.low < 0), parameters, check_degenerate
-    )
+    study = Study(prepared.table, ids, design, recipe, has_negatives=prepared.low < 0)
+    return Intake(array, prepared, study, parameters, check_degenerate)
 
 
 def _designed(

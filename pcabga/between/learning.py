@@ -4,15 +4,16 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from pcabga.between.axes import Axes
-from pcabga.between.classifier import check_gaussian_is_possible
 from pcabga.between.crossval import CrossValidator, HeldOut
 from pcabga.between.folds import CrossValidation, Folds, deal_folds
 from pcabga.between.methods import Method
 from pcabga.between.ranking import RankingName, candidate_sizes
 from pcabga.between.study import Study, Training, Variant
-from pcabga.core.errors import InputError, require_choice, require_whole_number
+from pcabga.core.errors import InputError, listing, require_choice, require_whole_number
 from pcabga.core.scheduling import one_blas_thread
 from pcabga.preprocess.prepare import require_genes
+
+_LEAST_SUBJECTS_FOR_GAUSSIAN = 3
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,8 @@ def learn(
     candidates = _candidates(study, method, select, n_genes)
     choosing = len(candidates) > 1
     needs_folds = choosing or rule == "gaussian"
-    folds = deal_folds(study.design, cv) if cv is not None or needs_folds else None
-    if folds is not None and rule == "gaussian":
-        check_gaussian_is_possible(folds, study.design.groups)
-    fold_codes = [] if folds is None else [folds.outer, folds.inner] if needs_folds and cv else [folds.outer]
-    whole = study.whole(study.cells(candidates, *fold_codes, ranks=select is not None))
-    require_genes(whole.passes)
+    folds = folds_for(study, rule, cv) if cv is not None or needs_folds else None
+    whole = summed(study, candidates, folds, nested=needs_folds and cv is not None, ranks=select is not None)
     fits = whole.fit_all(candidates)
     if folds is None:
         return Learned(whole, candidates, candidates[0], fits[candidates[0]].trimmed())
@@ -53,6 +50,24 @@ def learn(
     calls = held_out.predicted if nested_calls is None else nested_calls
     held_out = replace(held_out, score=held_out.score[:, : axes.eigenvalue.shape[1]], predicted=calls)
     return Learned(whole, candidates, variant, axes, folds, held_out)
+
+
+def folds_for(study: Study, rule: str, cv: CrossValidation) -> Folds:
+    folds = deal_folds(study.design, cv)
+    if rule == "gaussian" and (few := folds.units_per_group < _LEAST_SUBJECTS_FOR_GAUSSIAN).any():
+        raise InputError(
+            "The gaussian rule needs at least three subjects (or blocks) in every group, and "
+            f"{listing(study.design.groups.levels[few])} has fewer. Use --rule centroid."
+        )
+    return folds
+
+
+def summed(study: Study, variants: list[Variant], folds: Folds | None, *, nested: bool, ranks: bool) -> Training:
+    """The first pass, into cells fine enough for every fold that will be held out."""
+    codes = [] if folds is None else [folds.outer, folds.inner] if nested else [folds.outer]
+    whole = study.whole(study.cells(variants, *codes, ranks=ranks))
+    require_genes(whole.passes)
+    return whole
 
 
 def _candidates(study: Study, method: Method, select: str | None, n_genes: int | str | None) -> list[Variant]:

@@ -1,7 +1,8 @@
 """The second pass: samples onto axes, by one product with each chunk.
 
 The centred table is never built. Scores and lengths are linear and quadratic in a sample's values u, so
-they follow from u times a few vectors, and from constants of the frame.
+they follow from u times a few vectors, and from constants of the frame. With e = u - shift as in `frame`, the
+products are, in order: the axes; for profiles, the excess; and for lengths, metric x shift and metric x c.
 """
 
 from collections.abc import Iterable, Iterator
@@ -79,10 +80,16 @@ class Projection:
         per_mass = ratio(1.0, mass)
         score *= per_mass[..., None]
         length = self._inner(quadratic[:, -1], linear, linear) * per_mass**2 if self._lengths else 0 * mass
-        if self._blocks is None:
-            return Scores(score, mass, np.maximum(length, 0))
+        scores = Scores(score, mass, np.maximum(length, 0))
+        return scores if self._blocks is None else self._within_blocks(scores, self._blocks, linear, quadratic)
 
-        block = np.unique(self._blocks.codes[self.rows], return_inverse=True)[1]
+    def _within_blocks(self, scores: Scores, blocks: Blocks, linear: Floats, quadratic: Floats) -> Scores:
+        """Each row z minus its block's weighted mean b, whose squared length is |z|^2 - 2 z.b + |b|^2."""
+        block, mass, length = (
+            np.unique(blocks.codes[self.rows], return_inverse=True)[1],
+            scores.mass,
+            scores.squared_length,
+        )
 
         def block_mean(values: Floats, weight: Floats) -> Floats:
             weight = weight.reshape(weight.shape + (1,) * (values.ndim - 2))
@@ -91,11 +98,12 @@ class Projection:
 
         if self._lengths:
             equal = np.ones_like(mass)
-            toward = self._inner(quadratic[:, 0], linear, block_mean(linear, equal))
-            toward *= per_mass * ratio(1.0, block_mean(mass, equal))
-            length = length - 2 * toward + block_mean(toward, mass)
-        centre = block_mean(score, mass) * (mass > 0)[..., None]
-        return Scores(score - centre, mass, np.maximum(length, 0), centre)
+            with_block = ratio(
+                self._inner(quadratic[:, 0], linear, block_mean(linear, equal)), mass * block_mean(mass, equal)
+            )
+            length = np.maximum(length - 2 * with_block + block_mean(with_block, mass), 0)
+        centre = block_mean(scores.score, mass) * (mass > 0)[..., None]
+        return Scores(scores.score - centre, mass, length, centre)
 
     def _inner(self, raw: Floats, left: Floats, right: Floats) -> Floats:
         """The inner product of two rows' e - excess * c, from that of their values u = e + shift."""

@@ -8,10 +8,11 @@ import xarray as xr
 
 from pcabga.between.accuracy import accuracy_entries, confusion
 from pcabga.between.axes import Axes
-from pcabga.between.classifier import Classifier, check_gaussian_is_possible
+from pcabga.between.classifier import Classifier
 from pcabga.between.crossval import CrossValidator, HeldOut
-from pcabga.between.folds import CrossValidation, deal_folds
+from pcabga.between.folds import CrossValidation
 from pcabga.between.intake import Intake, StudyOptions, take_in
+from pcabga.between.learning import folds_for, summed
 from pcabga.between.methods import MethodName, choose_method
 from pcabga.between.prediction import admit_test, blocks_of, known_codes, new_samples
 from pcabga.between.projection import Blocks, Projection, Scores, projected
@@ -25,7 +26,6 @@ from pcabga.core.notices import keeps_notices
 from pcabga.core.scheduling import one_blas_thread
 from pcabga.core.table import Table
 from pcabga.core.types import Ints
-from pcabga.preprocess.prepare import require_genes
 from pcabga.preprocess.replay import replay
 
 _GRID = "ordination ranking n_genes"
@@ -80,37 +80,26 @@ def selection_sweep(
     honest = [study.variant(*point) for point in points]
     optimistic = [study.variant(*point, ranked_once=True) for point in points]
 
-    folds = deal_folds(study.design, cv)
-    if rule == "gaussian":
-        check_gaussian_is_possible(folds, known)
-    codes = [folds.outer, folds.inner] if rule == "gaussian" else [folds.outer]
-    whole = study.whole(study.cells(honest, *codes, ranks=True))
-    require_genes(whole.passes)
+    folds = folds_for(study, rule, cv)
+    whole = summed(study, honest, folds, nested=rule == "gaussian", ranks=True)
     fits = whole.fit_all(list(dict.fromkeys(honest)))
     centroids = {v: fits[v._replace(ranked_once=False)].centroid[0] for v in honest + optimistic}
     results, _ = CrossValidator(whole, folds).run(centroids, rule)
 
-    def tables(truth: Ints, calls: list[Ints]) -> Ints:
-        k = len(known.levels)
-        return np.array([confusion(truth, predicted, k) for predicted in calls]).reshape(*shape, k, k)
+    def accuracies(truth: Ints, calls: list[Ints], prefix: str, kind: str, suffix: str = "") -> Entries:
+        tables = np.array([confusion(truth, predicted, len(known.levels)) for predicted in calls])
+        return accuracy_entries(tables.reshape(shape + tables.shape[1:]), known.levels, prefix, kind, _GRID, suffix)
 
-    entries = (
-        intake.entries()
-        | folds.entries()
-        | _gene_entries(intake, whole, rankings, [results[v] for v in honest], shape, folds.count)
-    )
+    entries = intake.entries() | folds.entries()
     entries |= {
         "ordination": ("ordination", methods, "ordination method"),
         "ranking": ("ranking", rankings, "statistic that ranks the genes"),
         "n_genes": ("n_genes", n_genes, "number of genes; the last is all of them"),
     }
-    entries |= accuracy_entries(
-        tables(known.codes, [results[v].predicted for v in honest]), known.levels, "cv", "cross-validated", _GRID
-    )
-    once = tables(known.codes, [results[v].predicted for v in optimistic])
-    entries |= accuracy_entries(
-        once, known.levels, "cv", "optimistic (genes ranked once) cross-validated", _GRID, "_ranked_once"
-    )
+    entries |= _gene_entries(intake, whole, rankings, [results[v] for v in honest], shape, folds.count)
+    entries |= accuracies(known.codes, [results[v].predicted for v in honest], "cv", "cross-validated")
+    once = [results[v].predicted for v in optimistic]
+    entries |= accuracies(known.codes, once, "cv", "optimistic (ranked once) cross-validated", "_ranked_once")
     parameters = {"method": methods, "scale": scale, "rule": rule, "cv": cv} | intake.parameters
     cube = assemble("sweep", entries, intake.data, parameters)
     if test is None:
@@ -120,8 +109,7 @@ def selection_sweep(
     assert truth is not None
     table = replay(cube, array, fill_absent=False, check_scale=check_scale)
     calls = _test_calls(whole, fits, results, rule, table, blocks_of(table, blocks))
-    blind = tables(known_codes(truth, known.levels), [calls[variant] for variant in honest])
-    return extended(cube, accuracy_entries(blind, known.levels, "test", "test", _GRID))
+    return extended(cube, accuracies(known_codes(truth, known.levels), [calls[v] for v in honest], "test", "test"))
 
 
 def _check_options(

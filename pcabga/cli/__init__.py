@@ -17,4 +17,4 @@ def main() -> None:
     try:
         app(prog_name="pcabga")
     finally:
-        gc.freeze()
+        gc.freeze()  # nor is there any to find on the way out

@@ -8,10 +8,9 @@ from pcabga.core.grouping import sums_by
 from pcabga.core.table import Table
 from pcabga.core.types import Floats, Matrix
 from pcabga.preprocess.recipe import Recipe
-from pcabga.preprocess.survey import Survey
+from pcabga.preprocess.survey import HIGHEST_LOG_VALUE, Survey
 
 _GROSS_FOLD = 10.0
-_HIGHEST_LOG_VALUE = 30.0
 _LEAST_GENES = 20
 # The lower quartile, over genes, of |mean| / standard error. It is 0.32 for genes that average zero by chance.
 _CENTRED = 0.01
@@ -23,11 +22,9 @@ def refuse_other_scale(model: xr.Dataset, data: xr.DataArray, raw: Table, survey
     ranges = (
         f"Training values run from {low:.4g} to {high:.4g}, and the new ones from {survey.low:.4g} to {survey.high:.4g}"
     )
-    same_samples = data.indexes["sample"].isin(model.indexes["sample"]).sum() == model.sizes["sample"] and np.allclose(
-        [survey.low, survey.high], [low, high]
-    )
-    if same_samples:  # the training data itself, which may well have been scaled
-        return
+    has_every_sample = model.indexes["sample"].isin(data.indexes["sample"]).all()
+    if has_every_sample and np.allclose([survey.low, survey.high], [low, high]):
+        return  # the training data itself, which may well have been scaled
     if _scaled_on_its_own(raw, survey):
         raise InputError(
             f"The new data was centred or scaled gene by gene on its own (as by sc.pp.scale), which removes what "
@@ -50,14 +47,12 @@ def _on_another_scale(model: xr.Dataset, survey: Survey, recipe: Recipe, low: fl
     # The new data may hold only the selected genes, so it is held to their means, not to the largest value.
     top_mean = float(np.abs(recipe.unlogged(model["gene_mean"].values[model["selected"].values])).max())
     size, new_size = max(high, -low), max(survey.high, -survey.low)
-    return (
-        new_size > _GROSS_FOLD * size
-        or new_size < top_mean / _GROSS_FOLD
-        or (trained_on_counts and high > _HIGHEST_LOG_VALUE and survey.looks_logged)
-        or (not trained_on_counts and high < _HIGHEST_LOG_VALUE and survey.looks_like_counts and new_size > 3 * size)
-        or (low >= 0 and -survey.low > survey.high / 2 and survey.high < _HIGHEST_LOG_VALUE)
-        or (-low > high / 2 and survey.low >= 0 and survey.high > 2 * size)
-    )
+    far_larger, far_smaller = new_size > _GROSS_FOLD * size, new_size < top_mean / _GROSS_FOLD
+    logs_after_counts = trained_on_counts and high > HIGHEST_LOG_VALUE and survey.looks_logged
+    counts_after_logs = high < HIGHEST_LOG_VALUE and survey.looks_like_counts and new_size > 3 * size
+    logs_after_ratios = low >= 0 and -survey.low > survey.high / 2 and survey.high < HIGHEST_LOG_VALUE
+    ratios_after_logs = -low > high / 2 and survey.low >= 0 and survey.high > 2 * size
+    return any([far_larger, far_smaller, logs_after_counts, counts_after_logs, logs_after_ratios, ratios_after_logs])
 
 
 def _scaled_on_its_own(table: Table, survey: Survey) -> bool:

@@ -12,7 +12,7 @@ from pcabga.core.types import Floats, Matrix
 
 _WHOLE_NUMBER_PROBES = 64
 _LARGEST_VALUE = 1e100  # its square, summed over a table, is still finite
-_HIGHEST_LOG_VALUE = 30.0
+HIGHEST_LOG_VALUE = 30.0
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Survey:
 
     @property
     def looks_logged(self) -> bool:
-        return not self.whole_numbers and self.high < _HIGHEST_LOG_VALUE
+        return not self.whole_numbers and self.high < HIGHEST_LOG_VALUE
 
 
 def survey_of(table: Table, data: xr.DataArray) -> Survey:
