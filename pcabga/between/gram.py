@@ -12,7 +12,7 @@ from pcabga.core.matrices import dense, gene_slices, is_sparse, ratio, row_total
 from pcabga.core.table import take_genes
 from pcabga.core.types import Floats, Ints, Matrix
 
-_STRIP_VALUES = 2**20
+_LEAST_STRIP_VALUES, _LEAST_STRIP_GENES = 2**16, 512  # within the cache, unless BLAS needs more to work on
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ class Rows:
 
     def strips(self) -> Iterator[Floats]:
         """Mass x z x sqrt(q): rows whose plain inner products are those of the analysis, and add up."""
-        for genes in gene_slices(len(self.count), len(self._shift), _STRIP_VALUES):
+        n_rows = len(self.count)
+        for genes in gene_slices(n_rows, len(self._shift), max(_LEAST_STRIP_VALUES, _LEAST_STRIP_GENES * n_rows)):
             centred = self.count[:, None] * self._shift[genes]
             np.subtract(dense(self._totals[:, genes]), centred, out=centred)
             rows = self.frame.deviations(centred[None], self._excess, genes)[0]

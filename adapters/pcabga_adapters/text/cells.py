@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pcabga.core.errors import InputError
-from pcabga.core.scheduling import on_threads
 from pcabga.core.types import Floats, Labels
 from pcabga_adapters.text.grid import MISSING, Grid
 
@@ -19,7 +18,6 @@ _PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _ANY_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019 \u202f]*|[.,]\d+)([eE][-+]?\d+)?")
 _SPACED_THOUSANDS = r"^[-+]?\d{1,3}([ '\x{2019}\x{202f}]\d{3})+([.,]\d*)?$"
 _ROWS_TO_JUDGE_POINTS = 40
-_VALUES_PER_TASK = 2**20
 _MISSING = pa.array([token.lower() for token in MISSING])
 
 
@@ -78,18 +76,14 @@ def numbers(
                 "Correct it, or write NA if the value is missing."
             )
     values = np.empty((len(columns), len(columns[0])))
-
-    def copy(positions: range) -> None:
-        for i in positions:
-            values[i] = pc.cast(columns[i], pa.float64(), safe=False).to_numpy()
-            if (infinite := np.isinf(values[i])).any():
-                raise InputError(
-                    f"{grid.name}: {place(int(infinite.argmax()), i)} is infinite. If it is the log of zero, pass "
-                    "the unlogged values with --floor and --log2, or write NA."
-                )
-
-    width = max(_VALUES_PER_TASK // values.shape[1], 1)
-    list(on_threads(copy, [range(len(columns))[start : start + width] for start in range(0, len(columns), width)]))
+    for i, column in enumerate(columns):
+        floats = column if pa.types.is_float64(column.type) else pc.cast(column, pa.float64(), safe=False)
+        np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in floats.chunks], out=values[i])
+        if (infinite := np.isinf(values[i])).any():
+            raise InputError(
+                f"{grid.name}: {place(int(infinite.argmax()), i)} is infinite. If it is the log of zero, pass "
+                "the unlogged values with --floor and --log2, or write NA."
+            )
     return values
 
 
