@@ -1,6 +1,5 @@
 """The one door through which every analysis takes its input."""
 
-from importlib.metadata import entry_points
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from pcabga.core.errors import InputError, listing
 from pcabga.core.ids import with_unique_ids
 from pcabga.core.labels import Keep, kept_samples
 from pcabga.core.matrices import is_sparse
+from pcabga.core.plugins import plugins
 from pcabga.core.replicates import replicate_means, stack_replicates
 from pcabga.core.sparse import SparseValues
 from pcabga.core.table import Table
@@ -61,7 +61,7 @@ def table_of(data: xr.DataArray) -> Table:
 
 
 def _converted(data: Any) -> xr.DataArray:
-    for converter in entry_points(group="pcabga.converters"):
+    for converter in plugins("pcabga.converters"):
         array: xr.DataArray | None = converter.load()(data)
         if array is not None:
             return array

@@ -114,6 +114,23 @@ def test_counts_with_points_for_thousands_are_not_taken_for_decimals(write):
     assert pcabga.read(path, decimal=",").values.tolist() == [[1452, 961, 3308], [12, 14200, 7]]
 
 
+@pytest.mark.parametrize("separator", "\t;,")
+@pytest.mark.parametrize("marks", [".,", ",."], ids=["decimal point", "decimal comma"])
+@pytest.mark.parametrize("telling", [1_234_567, 0.5, 1234.25])
+@pytest.mark.parametrize("row", [0, 99])
+def test_one_cell_that_shows_the_decimal_mark_settles_it_for_every_column(write, separator, marks, telling, row):
+    values = np.random.default_rng(0).integers(1000, 99_000, (100, 3)).tolist()
+    values[row][1] = telling
+    rows = [[f"g{i}", *(f'"{v:,}"'.translate(str.maketrans(".,", marks)) for v in vs)] for i, vs in enumerate(values)]
+    text = "".join(separator.join(cells) + "\n" for cells in [["gene", "a", "b", "c"], *rows])
+    assert pcabga.read(write("t.txt", text)).values.tolist() == values
+
+
+def test_a_gzip_too_large_to_read_unmeasured_is_read_whole(write, monkeypatch):
+    monkeypatch.setattr("pcabga_adapters.text.source._UNMEASURED_BYTES", 64)
+    assert_is_the_table(pcabga.read(write("t.tsv.gz", gzip.compress(write("t.tsv", plain_rows()).read_bytes()))))
+
+
 def test_one_workbook_may_hold_notes_the_table_and_the_sample_sheet(tmp_path):
     workbook = openpyxl.Workbook()
     for rows in ([["About this study"]], plain_rows(), SHEET):

@@ -10,7 +10,7 @@ from pcabga.core.errors import InputError, counted
 from pcabga.core.notices import notice
 from pcabga.core.types import Floats
 from pcabga_adapters.labelled import NotATable, frame, require_size
-from pcabga_adapters.text.cells import annotation, has_comma, numbers, points_may_group, texts
+from pcabga_adapters.text.cells import annotation, casts_doubt, likely_mark, numbers, texts
 from pcabga_adapters.text.grid import Grid
 
 
@@ -32,13 +32,11 @@ def read_body(
     """Rows x measured columns, and the rows' ids and annotations. ``missing`` are annotations that mean none."""
     if not layout.measured:
         raise NotATable(f"{grid.name} has no column of numbers. If it is a sample sheet, pass it with --samples.")
-    everything = range(layout.width)
-    # Where a point may separate thousands, numbers must be seen as they were written.
-    usual = "," if grid.delimiter == ";" or points_may_group(grid, start, layout.measured) else "."
-    as_written = (decimal or usual) == ","
-    as_text = everything if as_written else [i for i in everything if i not in layout.measured]
-    columns = grid.columns(start, layout.width, as_text, layout.least_width)
-    if not as_written and any(has_comma(columns[i]) for i in layout.measured):
+    mark, everything = decimal or likely_mark(grid, start, layout.measured), range(layout.width)
+    as_text = [i for i in everything if i not in layout.measured]
+    columns = grid.columns(start, layout.width, as_text, layout.least_width, mark)
+    if decimal is None and any(casts_doubt(columns[i], mark) for i in layout.measured):
+        # The mark may separate thousands after all, so every number must be seen as it was written.
         columns = grid.columns(start, layout.width, everything, layout.least_width)
 
     ids, names = texts(columns[layout.id_column], grid), list(layout.measured.values())
@@ -48,7 +46,7 @@ def read_body(
     def place(row: int, column: int) -> str:
         return f"{row_noun} {ids[row]}, {column_noun} {names[column]}"
 
-    values = numbers([columns[i] for i in layout.measured], grid, decimal, usual, place).T
+    values = numbers([columns[i] for i in layout.measured], grid, decimal, mark, place)
     notes = {title: texts(columns[i], grid) for i, title in layout.annotations.items()}
     unnamed = np.flatnonzero(ids == "")
     if len(blank := unnamed[np.isnan(values[unnamed]).all(axis=1)]):

@@ -17,7 +17,9 @@ from pcabga_adapters.text.grid import MISSING, Grid
 _PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _ANY_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019 \u202f]*|[.,]\d+)([eE][-+]?\d+)?")
 _SPACED_THOUSANDS = r"^[-+]?\d{1,3}([ '\x{2019}\x{202f}]\d{3})+([.,]\d*)?$"
-_ROWS_TO_JUDGE_POINTS = 40
+_CLEAR_DECIMAL = re.compile(r"[-+]?(?![1-9]\d{0,2}[.,]\d{3}$)\d*([.,])\d+([eE][-+]?\d+)?")
+_ROWS_TO_JUDGE_MARK = 40
+_OTHER = {".": ",", ",": "."}
 _MISSING = pa.array([token.lower() for token in MISSING])
 
 
@@ -37,31 +39,40 @@ def texts(column: pa.ChunkedArray, grid: Grid) -> Labels:
 
 
 def is_number_column(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_floating(column.type) or pa.types.is_integer(column.type) or pa.types.is_null(column.type))
+    return bool(pa.types.is_floating(column.type) or pa.types.is_integer(column.type))
 
 
-def has_comma(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_string(column.type) and pc.any(pc.match_substring(column, ",")).as_py())
+def likely_mark(grid: Grid, start: int, columns: Collection[int]) -> str:
+    """The decimal mark that the first rows show.
 
-
-def points_may_group(grid: Grid, start: int, columns: Collection[int]) -> bool:
-    """Whether the first rows look like counts with points for thousands: 961 beside 1.452, and never 0.5."""
-    n_grouped = n_small = 0
-    for row in islice(grid.rows(start), _ROWS_TO_JUDGE_POINTS):
+    Where they show none, a comma goes with semicolons, and with counts whose thousands have points: 961 beside
+    1.452, and never 1452.
+    """
+    usual, n_grouped, n_small = "," if grid.delimiter == ";" else ".", 0, 0
+    for row in islice(grid.rows(start), _ROWS_TO_JUDGE_MARK):
         for cell in (row.cells[i] for i in columns if i < len(row.cells)):
+            if decimal := _CLEAR_DECIMAL.fullmatch(cell):
+                return decimal[1]
             if re.fullmatch(_grouped_by("."), cell):
                 n_grouped += 1
             elif "." in cell or re.fullmatch(r"-?\d{4,}", cell):
-                return False
+                return usual
             else:
                 n_small += cell.isdigit() and cell != "0"
-    return n_grouped > 2 and n_small > 2
+    return "," if n_grouped > 2 and n_small > 2 else usual
+
+
+def casts_doubt(column: pa.ChunkedArray, mark: str) -> bool:
+    """Whether some cell has the other mark, or this one twice."""
+    if not pa.types.is_string(column.type):
+        return False
+    return bool(pc.any(pc.match_substring_regex(column, rf"\{_OTHER[mark]}|\{mark}.*\{mark}")).as_py())
 
 
 def numbers(
     columns: Sequence[pa.ChunkedArray], grid: Grid, decimal: str | None, usual: str, place: Callable[[int, int], str]
 ) -> Floats:
-    """Columns x rows. ``place`` describes a cell, given its row and column, for an error message."""
+    """Rows x columns. ``place`` describes a cell, given its row and column, for an error message."""
     spelled = {i: _trimmed(column) for i, column in enumerate(columns) if not is_number_column(column)}
     if spelled and decimal is None:
         decimal = _decimal_mark(
@@ -69,21 +80,19 @@ def numbers(
         )
     columns = list(columns)
     for i, cells in spelled.items():
-        columns[i] = _plain(cells, decimal or ".")
-        if (row := pc.index(pc.match_substring_regex(columns[i], _PLAIN_NUMBER), False).as_py()) >= 0:
+        plain = _plain(cells, decimal or ".")
+        if (row := pc.index(pc.match_substring_regex(plain, _PLAIN_NUMBER), False).as_py()) >= 0:
             raise InputError(
                 f"{grid.name}: {place(row, i)} holds {str(cells[row])[:60]!r}, which is not a finite number. "
                 "Correct it, or write NA if the value is missing."
             )
-    values = np.empty((len(columns), len(columns[0])))
-    for i, column in enumerate(columns):
-        floats = column if pa.types.is_float64(column.type) else pc.cast(column, pa.float64(), safe=False)
-        np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in floats.chunks], out=values[i])
-        if (infinite := np.isinf(values[i])).any():
-            raise InputError(
-                f"{grid.name}: {place(int(infinite.argmax()), i)} is infinite. If it is the log of zero, pass "
-                "the unlogged values with --floor and --log2, or write NA."
-            )
+        columns[i] = pc.cast(plain, pa.float64())
+    values: Floats = pa.table(columns, [""] * len(columns)).to_tensor(null_to_nan=True, row_major=False).to_numpy()
+    if (infinite := np.isinf(values)).any():
+        raise InputError(
+            f"{grid.name}: {place(*np.argwhere(infinite)[0])} is infinite. If it is the log of zero, pass "
+            "the unlogged values with --floor and --log2, or write NA."
+        )
     return values
 
 
@@ -94,14 +103,13 @@ def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _grouped_by(mark: str) -> str:
-    return rf"^[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{'.' if mark == ',' else ','}\d*)?$"
+    return rf"^[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{_OTHER[mark]}\d*)?$"
 
 
 def _plain(cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
     """Without thousands separators, where they stand as such, and with a decimal point."""
-    other = "." if decimal == "," else ","
     if pc.any(pc.match_substring_regex(cells, rf"[^\d{decimal}eE+-]")).as_py():
-        grouped = pc.match_substring_regex(cells, f"{_grouped_by(other)}|{_SPACED_THOUSANDS}")
+        grouped = pc.match_substring_regex(cells, f"{_grouped_by(_OTHER[decimal])}|{_SPACED_THOUSANDS}")
         cells = pc.if_else(grouped, pc.replace_substring_regex(cells, rf"[^\d{decimal}+-]", ""), cells)
     if decimal == ",":  # a point that is left is not a number, and must not pass for one
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
@@ -112,14 +120,14 @@ def _decimal_mark(cells: pa.ChunkedArray, usual: str, name: str) -> str:
     """The mark that some cell could not be using for thousands; or else the usual one for such a file."""
     marked = {mark: pc.filter(cells, pc.match_substring(cells, mark)) for mark in ".,"}
     votes = {}
-    for mark, other in (".,", ",."):
+    for mark, other in _OTHER.items():
         decimals = pc.match_substring_regex(marked[mark], rf"^[-+]?[\d{other}\s']*\{mark}\d*([eE][-+]?\d+)?$")
         thousands = pc.match_substring_regex(marked[mark], _grouped_by(mark))
         twice = pc.match_substring_regex(marked[other], rf"^[-+]?\d+(\{other}\d{{3}}){{2,}}$")
         votes[mark] = pc.and_not(decimals, thousands).to_numpy().sum() + twice.to_numpy().sum()
     if any(votes.values()):
         return max((usual, ".", ","), key=votes.__getitem__)
-    foreign = marked["." if usual == "," else ","]
+    foreign = marked[_OTHER[usual]]
     foreign = pc.filter(foreign, pc.match_substring_regex(foreign, r"^[-+]?\d+[.,]\d{3}$"))
     if not len(foreign):
         return usual

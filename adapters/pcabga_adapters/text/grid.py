@@ -106,7 +106,7 @@ class Grid:
         return field
 
     def columns(
-        self, start: int, width: int, as_text: Collection[int], least: int | None = None
+        self, start: int, width: int, as_text: Collection[int], least: int | None = None, decimal: str = "."
     ) -> list[pa.ChunkedArray]:
         """The rows from an offset on, as ``width`` columns. Rows may end early, but not before cell ``least``."""
         first = next(self.rows(start), None)
@@ -114,14 +114,14 @@ class Grid:
             raise InputError(f"{self.name} has a header but no rows. The file may be cut short.")
         body = pa.py_buffer(self.text)[first.start : self.end]
         try:
-            columns = self._parsed(body, max(first.width, width), as_text, self.delimiter, self.quoted)
+            columns = self._parsed(body, max(first.width, width), as_text, decimal, self.delimiter, self.quoted)
             regular = all(column.null_count == len(column) for column in columns[width:])
             regular &= len(columns[0]) == self._line_count(first.start) or not self.quoted
         except pa.ArrowInvalid:
             regular = False
         if not regular or self.delimiter == " " or (self.quoted and self.delimiter.encode() + b' "' in self.text):
             tidy = self._tidied(first.start, width, width if least is None else least)
-            columns = self._parsed(pa.py_buffer(tidy), width, as_text, "\t", quoted=True)
+            columns = self._parsed(pa.py_buffer(tidy), width, as_text, decimal, "\t", quoted=True)
         return columns[:width]
 
     def _line_count(self, start: int) -> int:
@@ -129,7 +129,7 @@ class Grid:
         return self.text.count(b"\n", start, end - 1) + 1 if self.quoted else 0
 
     def _parsed(
-        self, body: pa.Buffer, width: int, as_text: Collection[int], delimiter: str, quoted: bool
+        self, body: pa.Buffer, width: int, as_text: Collection[int], decimal: str, delimiter: str, quoted: bool
     ) -> list[pa.ChunkedArray]:
         longest = max(map(len, islice(self._lines(self.start), _HEAD_ROWS)))
         table = pa.csv.read_csv(
@@ -143,6 +143,7 @@ class Grid:
                 null_values=MISSING,
                 true_values=[],
                 false_values=[],
+                decimal_point=decimal,
                 check_utf8=False,
             ),
         )

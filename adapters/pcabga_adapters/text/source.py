@@ -16,6 +16,7 @@ from pcabga.core.notices import notice
 from pcabga_adapters.labelled import damage_reported, require_size
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_UNMEASURED_BYTES = 2**27
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -57,8 +58,10 @@ def _plain(text: str) -> str:
 
 
 def _decompressed(path: Path) -> bytes:
-    # Measured first and read second, so that a small file that expands without end costs no memory.
     with damage_reported(path, "a gzip file"), gzip.open(path) as file:
+        if len(text := file.read(_UNMEASURED_BYTES)) < _UNMEASURED_BYTES:
+            return text
+        # Measured before it is kept, so that a small file that expands without end costs little memory.
         _require_within_limit(path, file.seek(MAX_TEXT_BYTES + 1))
         file.rewind()
         return file.read()
