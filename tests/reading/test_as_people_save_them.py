@@ -148,6 +148,13 @@ def test_the_column_of_ids_need_not_be_first_but_must_be_there(write):
         pcabga.read(write("t.csv", "s1,s2,s3\n15,2,7\n25,3,8\n"))
 
 
+def test_a_sample_named_by_one_letter_is_not_taken_for_the_ids(write):
+    assert pcabga.read(write("t.csv", "A,B,gene\n15,2,x\n25,3,y\n")).values.tolist() == [[15, 2], [25, 3]]
+    assert pcabga.read(write("t.csv", "X,A,B\n7157,2,7\n672,3,8\n")).gene.values.tolist() == ["7157", "672"]
+    with pytest.raises(InputError, match="holds measurements"):
+        pcabga.read(write("t.csv", "A,B,C\n15,2,7\n25,3,8\n"))
+
+
 def test_bare_quotes_do_not_swallow_rows(write):
     data = pcabga.read(write("t.tsv", 'gene\tdescription\ta\nx\t"5 prime\t1\ny\tplain\t2\nz\t3 inch"\t3\n'))
     assert data.values.ravel().tolist() == [1, 2, 3]

@@ -15,8 +15,8 @@ from pcabga_adapters.text.grid import Grid, Row
 from pcabga_adapters.text.header import ID_TITLE, find_header
 
 _LIKE_AN_ID_TITLE = re.compile(
-    r"(?i)\D*(gene|id|name|probe|symbol|feature|protein|patient|accession|transcript|entrez|locus)\D*|samples?|\D?"
-)
+    r"(?i)\D*(gene|id|name|probe|symbol|feature|protein|patient|accession|transcript|entrez|locus)\D*|samples?|[x#]?"
+)  # R reads an untitled column as X
 _NUMERIC_ANNOTATION = re.compile(
     r"(?i)chr|chrom|chromosome|start|end|strand|(gene|effective)?[ _.]?length|entrez.*|gene[ _.]?id"
 )
