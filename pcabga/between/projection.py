@@ -133,7 +133,7 @@ class _Products:
         block_means = None if self.blocks is None or self.metric is None else self.blocks.means[:, self.genes]
         products: Floats | float = 0.0
         for genes, strip in strips(chunk, self.pivot):
-            parts = [strip @ self.vectors[genes]]
+            parts = [(self.vectors[genes].T @ strip.T).T]  # BLAS is faster with the few vectors on the left
             if self.metric is not None:
                 if self.blocks is not None and block_means is not None:
                     parts.append(times_rows(strip, block_means[:, genes], self.blocks.codes[rows]) @ self.metric[genes])
