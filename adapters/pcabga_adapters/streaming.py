@@ -12,9 +12,10 @@ import numpy as np
 from scipy import sparse
 
 from pcabga_adapters.labelled import damage_reported
+from pcabga_adapters.regrouping import regrouped
 
 _BLOCK_VALUES = 2**22
-_CSC_BLOCK_VALUES = 2**25  # each block of a matrix stored by gene costs a scan of all of it
+_CSC_SLAB_VALUES = 2**24
 _MOST_BLOCK_ROWS = 2**15
 
 
@@ -22,28 +23,29 @@ _MOST_BLOCK_ROWS = 2**15
 class _Stored:
     """Where a matrix is: all that has to travel to a worker."""
 
+    name: str
     location: Any  # the path of an HDF5 file, or a zarr store
     key: str
     encoding: str
-    n_genes: int
+    edges: list[int]  # of its blocks
 
-    def rows(self, start: int, stop: int) -> Any:
+    def block(self, number: int) -> Any:
         if not isinstance(self.location, Path):
             import zarr
 
             with damage_reported(Path(str(self.location)), "a zarr store"):
-                return self._rows(zarr.open(self.location, path=self.key, mode="r"), start, stop)
+                return self._block(zarr.open(self.location, path=self.key, mode="r"), number)
         with damage_reported(self.location, "an h5ad file"), h5py.File(self.location) as file:
-            return self._rows(file[self.key], start, stop)
+            return self._block(file[self.key], number)
 
-    def _rows(self, element: Any, start: int, stop: int) -> Any:
+    def _block(self, element: Any, number: int) -> Any:
+        (n_samples, n_genes), (start, stop) = _shape(element), self.edges[number : number + 2]
         if self.encoding == "csr":
-            return _slab(sparse.csr_array, element, start, stop, (stop - start, self.n_genes))
+            return _slab(sparse.csr_array, element, start, stop, (stop - start, n_genes))
         if self.encoding == "csc":
-            n_samples = _shape(element)[0]
-            edges = _edges(np.asarray(element["indptr"]), _BLOCK_VALUES)
-            slabs = (_slab(sparse.csc_array, element, a, b, (n_samples, b - a)) for a, b in pairwise(edges))
-            return sparse.hstack([slab[start:stop] for slab in slabs]).tocsr()
+            cuts = _edges(np.asarray(element["indptr"]), _CSC_SLAB_VALUES)
+            slabs = (_slab(sparse.csc_array, element, a, b, (n_samples, b - a)) for a, b in pairwise(cuts))
+            return regrouped(self.name).block(number, self.edges, slabs)
         return np.asarray(element[start:stop])
 
 
@@ -56,19 +58,17 @@ def streamed(element: Any) -> dask.array.Array:
     if encoding == "csr":
         edges = _edges(np.asarray(element["indptr"]), _BLOCK_VALUES)
     else:
-        n_values = (
-            element["data"].shape[0] * _BLOCK_VALUES // _CSC_BLOCK_VALUES if encoding == "csc" else n_samples * n_genes
-        )
+        n_values = element["data"].shape[0] if encoding == "csc" else n_samples * n_genes
         edges = _edges(np.linspace(0, n_values, n_samples + 1), _BLOCK_VALUES)
     dtype = element["data"].dtype if encoding in ("csr", "csc") else element.dtype
     meta = sparse.csr_array((0, 0), dtype=dtype) if encoding in ("csr", "csc") else np.empty((0, 0), dtype)
-    stored = _Stored(location, key, encoding, n_genes)
+    stored = _Stored(f"read-{uuid4().hex}", location, key, encoding, edges)
 
     def block(block_id: tuple[int, int]) -> Any:
-        return stored.rows(edges[block_id[0]], edges[block_id[0] + 1])
+        return stored.block(block_id[0])
 
     chunks = (tuple(np.diff(edges).tolist()), (n_genes,))
-    return dask.array.map_blocks(block, chunks=chunks, dtype=dtype, meta=meta, name=f"read-{uuid4().hex}")  # type: ignore[no-any-return]
+    return dask.array.map_blocks(block, chunks=chunks, dtype=dtype, meta=meta, name=stored.name)  # type: ignore[no-any-return]
 
 
 def _shape(element: Any) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 import os
 import signal
 import tracemalloc
+from unittest.mock import Mock
 
 import anndata
 import dask.array
@@ -12,6 +13,7 @@ import xarray as xr
 from scipy import sparse
 
 import pcabga
+from pcabga_adapters import streaming
 from tests.literal import assert_close
 
 OPTIONS = [
@@ -87,6 +89,22 @@ def test_every_form_of_anndata_gives_the_same_model_and_its_numbers(cells, tmp_p
     np.testing.assert_array_equal(data.isel(gene=[5, 2], sample=[9, 0, 200]), cells.X.T[np.ix_([5, 2], [9, 0, 200])])
 
 
+def test_a_file_stored_by_gene_is_scanned_once(cells, tmp_path, monkeypatch):
+    monkeypatch.setattr(streaming, "_CSC_SLAB_VALUES", 1000)
+    monkeypatch.setattr(streaming, "_slab", spy := Mock(wraps=streaming._slab))
+    model = pcabga.bga(on_disk(cells, tmp_path / "x.h5ad", sparse.csc_matrix), "kind", n_permutations=9)
+    assert_same_model(model, pcabga.bga(cells, "kind", n_permutations=9))
+    stretches = [range(*call.args[2:4]) for call in spy.call_args_list]
+    assert len(stretches) > 1
+    assert [gene for stretch in stretches for gene in stretch] == list(range(cells.n_vars))
+
+
+def test_no_room_to_regroup_a_file_stored_by_gene_names_the_way_out(cells, tmp_path, monkeypatch):
+    monkeypatch.setattr("pcabga_adapters.regrouping.pickle", Mock(**{"dump.side_effect": OSError(28, "No space")}))
+    with pytest.raises(pcabga.InputError, match=r"No space\. Set TMPDIR"):
+        pcabga.bga(on_disk(cells, tmp_path / "x.h5ad", sparse.csc_matrix), "kind")
+
+
 def test_a_sparse_dataarray_behaves_as_its_dense_twin(cells):
     found, expected = pcabga.from_anndata(with_x(cells, sparse.csr_array(cells.X))), pcabga.from_anndata(cells)
     uses = [
@@ -156,11 +174,9 @@ def cluster():
         yield workers
 
 
-def test_a_cluster_gives_the_same_model_and_its_workers_do_the_reading(cells, tmp_path, cluster, cli, monkeypatch):
-    path, expected = (
-        on_disk(cells, tmp_path / "x.h5ad", sparse.csr_matrix),
-        [pcabga.bga(cells, "kind", **o) for o in OPTIONS],
-    )
+@pytest.mark.parametrize("form", ["h5ad csr", "h5ad csc"])
+def test_a_cluster_gives_the_same_model_and_its_workers_read(cells, tmp_path, cluster, cli, monkeypatch, form):
+    path, expected = FORMS[form](cells, tmp_path), [pcabga.bga(cells, "kind", **options) for options in OPTIONS]
     monkeypatch.setattr("pcabga_adapters.streaming._slab", None)  # in this process only
     with cluster.get_client():
         for options, model in zip(OPTIONS, expected, strict=True):
