@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from importlib.metadata import entry_points
 from typing import Any
 
 from xarray import Dataset
@@ -19,9 +18,10 @@ class PcabgaBackend(BackendEntrypoint):
     def guess_can_open(self, filename_or_obj: Any) -> bool:
         if not isinstance(filename_or_obj, str | os.PathLike):
             return False
+        from pcabga_adapters.formats.added import added_format
+
         name = str(filename_or_obj).lower().removesuffix(".gz")
-        added = (f".{plugin.name.lstrip('.')}" for plugin in entry_points(group="pcabga.formats"))
-        return name.endswith(_ENDINGS) or name.endswith(tuple(added))
+        return name.endswith(_ENDINGS) or added_format(name) is not None
 
     def open_dataset(
         self, filename_or_obj: Any, *, drop_variables: str | Iterable[str] | None = None, **keywords: Any

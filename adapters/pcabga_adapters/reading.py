@@ -10,7 +10,7 @@ import xarray as xr
 
 from pcabga.core.door import admit
 from pcabga.core.errors import InputError
-from pcabga.core.plugins import plugins
+from pcabga_adapters.formats.added import added_format
 from pcabga_adapters.formats.cls import is_cls
 from pcabga_adapters.formats.count_folder import read_count_folder, sample_name
 from pcabga_adapters.formats.gct import GCT_START, RES_START, read_gct, read_res
@@ -59,9 +59,8 @@ def read(
 
 def _read_values(path: Path, options: ReadOptions) -> xr.DataArray:
     name = path.name.lower().removesuffix(".gz")
-    for plugin in plugins("pcabga.formats"):
-        if name.endswith(f".{plugin.name.lstrip('.')}"):
-            return admit(plugin.load()(path)).transpose("gene", ...)
+    if (plugin := added_format(name)) is not None:
+        return admit(plugin.load()(path)).transpose("gene", ...)
     if path.is_dir():
         if not any((path / marker).exists() for marker in (".zgroup", "zarr.json")):
             return read_count_folder(path, options)

@@ -1,5 +1,6 @@
 """A matrix in h5ad or zarr, as a Dask array whose blocks of samples are read by whoever works on them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -39,13 +40,11 @@ class _Stored:
             return self._block(file[self.key], number)
 
     def _block(self, element: Any, number: int) -> Any:
-        (n_samples, n_genes), (start, stop) = _shape(element), self.edges[number : number + 2]
+        start, stop = self.edges[number : number + 2]
         if self.encoding == "csr":
-            return _slab(sparse.csr_array, element, start, stop, (stop - start, n_genes))
+            return _slab(sparse.csr_array, element, start, stop, (stop - start, _shape(element)[1]))
         if self.encoding == "csc":
-            cuts = _edges(np.asarray(element["indptr"]), _CSC_SLAB_VALUES)
-            slabs = (_slab(sparse.csc_array, element, a, b, (n_samples, b - a)) for a, b in pairwise(cuts))
-            return regrouped(self.name).block(number, self.edges, slabs)
+            return regrouped(self.name).block(number, self.edges, _slabs_of_genes(element))
         return np.asarray(element[start:stop])
 
 
@@ -85,6 +84,12 @@ def _edges(offsets: Any, n_values: int) -> list[int]:
     cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], n_values))
     edges = np.unique([0, *cuts, n_rows]).tolist()
     return [*(edge for a, b in pairwise(edges) for edge in range(a, b, _MOST_BLOCK_ROWS)), n_rows]
+
+
+def _slabs_of_genes(element: Any) -> Iterator[Any]:
+    n_samples = _shape(element)[0]
+    for start, stop in pairwise(_edges(np.asarray(element["indptr"]), _CSC_SLAB_VALUES)):
+        yield _slab(sparse.csc_array, element, start, stop, (n_samples, stop - start))
 
 
 def _slab(kind: Any, element: Any, start: int, stop: int, shape: tuple[int, int]) -> Any:

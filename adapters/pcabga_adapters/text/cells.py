@@ -17,7 +17,7 @@ from pcabga_adapters.text.grid import MISSING, Grid
 _PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _ANY_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019 \u202f]*|[.,]\d+)([eE][-+]?\d+)?")
 _SPACED_THOUSANDS = r"^[-+]?\d{1,3}([ '\x{2019}\x{202f}]\d{3})+([.,]\d*)?$"
-_CLEAR_DECIMAL = re.compile(r"[-+]?(?![1-9]\d{0,2}[.,]\d{3}$)\d*([.,])\d+([eE][-+]?\d+)?")
+_DECIMAL = re.compile(r"[-+]?\d*([.,])\d+([eE][-+]?\d+)?")
 _ROWS_TO_JUDGE_MARK = 40
 _OTHER = {".": ",", ",": "."}
 _MISSING = pa.array([token.lower() for token in MISSING])
@@ -51,7 +51,7 @@ def likely_mark(grid: Grid, start: int, columns: Collection[int]) -> str:
     usual, n_grouped, n_small = "," if grid.delimiter == ";" else ".", 0, 0
     for row in islice(grid.rows(start), _ROWS_TO_JUDGE_MARK):
         for cell in (row.cells[i] for i in columns if i < len(row.cells)):
-            if decimal := _CLEAR_DECIMAL.fullmatch(cell):
+            if (decimal := _DECIMAL.fullmatch(cell)) and not re.fullmatch(_grouped_by(decimal[1]), cell):
                 return decimal[1]
             if re.fullmatch(_grouped_by("."), cell):
                 n_grouped += 1
