@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 from scipy import sparse
 
-from pcabga.core.sparse import SparseValues
+from pcabga.data.sparse import SparseValues
 
 
 def labelled(values, groups=None, **annotations):

@@ -177,7 +177,7 @@ def test_notices_go_to_standard_error_unless_quiet(cli):
 
 
 def test_long_runs_show_progress(cli, monkeypatch):
-    monkeypatch.setattr("pcabga.core.notices._SECONDS_BEFORE_PROGRESS", -1)
+    monkeypatch.setattr("pcabga.data.notices._SECONDS_BEFORE_PROGRESS", -1)
     assert "Permutations" in cli("run", *write_study(study()), "--groups", "group", "--select", "t").stderr
 
 

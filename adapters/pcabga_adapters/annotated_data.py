@@ -9,10 +9,10 @@ import pandas as pd
 import xarray as xr
 from scipy import sparse
 
-from pcabga.core.door import admit
-from pcabga.core.errors import InputError, listing
-from pcabga.core.matrices import is_sparse
-from pcabga.core.sparse import SparseValues
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError, listing
+from pcabga.data.matrices import is_sparse
+from pcabga.data.sparse import SparseValues
 from pcabga_adapters.labelled import labelled_table
 from pcabga_adapters.streaming import streamed
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import xarray as xr
 
-from pcabga.core.atomic import make_folder, replacing
-from pcabga.core.errors import InputError, listing
-from pcabga.core.labels import sample_annotations
+from pcabga.data.errors import InputError, listing
+from pcabga.data.labels import sample_annotations
+from pcabga.results.atomic import make_folder, replacing
 from pcabga_adapters.reading import read
 
 GOLUB_ADDRESS = (

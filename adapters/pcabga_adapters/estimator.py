@@ -7,8 +7,8 @@ import xarray as xr
 from scipy import sparse
 
 import pcabga
-from pcabga.core.sparse import SparseValues
-from pcabga.core.types import Floats, Labels
+from pcabga.data.sparse import SparseValues
+from pcabga.data.types import Floats, Labels
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin

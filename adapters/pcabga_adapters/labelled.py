@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from pcabga.core.errors import InputError
-from pcabga.core.ids import with_unique_ids
-from pcabga.core.limits import MAX_TABLE_VALUES
+from pcabga.data.errors import InputError
+from pcabga.data.ids import with_unique_ids
+from pcabga.data.limits import MAX_TABLE_VALUES
 
 _DIMENSIONS = ("gene", "sample", "replicate")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypedDict, get_args
 
-from pcabga.core.errors import require_choice
+from pcabga.data.errors import require_choice
 
 ClsOrder = Literal["index", "appearance"]
 

@@ -8,8 +8,8 @@ from typing import TypeAlias, Unpack
 import pandas as pd
 import xarray as xr
 
-from pcabga.core.door import admit
-from pcabga.core.errors import InputError
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError
 from pcabga_adapters.formats.added import added_format
 from pcabga_adapters.formats.cls import is_cls
 from pcabga_adapters.formats.count_folder import read_count_folder, sample_name

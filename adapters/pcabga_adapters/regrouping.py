@@ -15,7 +15,7 @@ from typing import Any
 
 from scipy import sparse
 
-from pcabga.core.errors import InputError
+from pcabga.data.errors import InputError
 
 
 class Regrouped:

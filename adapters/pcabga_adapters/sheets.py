@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from pcabga.core.errors import InputError, counted, listing
-from pcabga.core.ids import aligned_to_samples
-from pcabga.core.notices import notice
-from pcabga.core.spreadsheet import unguarded
+from pcabga.data.errors import InputError, counted, listing
+from pcabga.data.ids import aligned_to_samples
+from pcabga.data.notices import notice
+from pcabga.results.spreadsheet import unguarded
 from pcabga_adapters.formats.cls import is_cls, read_cls
 from pcabga_adapters.labelled import frame
 from pcabga_adapters.options import ReadOptions

@@ -10,11 +10,11 @@ from anndata import AnnData
 from numpy.typing import ArrayLike
 
 import pcabga
-from pcabga.core.cube import parameters_of
-from pcabga.core.errors import InputError, listing
-from pcabga.core.ids import positions
-from pcabga.core.labels import Factor
-from pcabga.core.types import Labels, Mask
+from pcabga.data.errors import InputError, listing
+from pcabga.data.ids import positions
+from pcabga.data.labels import Factor
+from pcabga.data.types import Labels, Mask
+from pcabga.results.cube import parameters_of
 from pcabga_adapters.annotated_data import from_anndata, to_anndata
 
 _PER_ROW = {"sample", "gene", "test_sample", "shown_gene", "shown_sample"}

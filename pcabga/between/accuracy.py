@@ -3,9 +3,9 @@
 import numpy as np
 
 from pcabga.between.rules import centroid_gaps
-from pcabga.core.cube import Entries
-from pcabga.core.grouping import sum_by
-from pcabga.core.types import Floats, Ints, Labels
+from pcabga.data.grouping import sum_by
+from pcabga.data.types import Floats, Ints, Labels
+from pcabga.results.cube import Entries
 
 _Z_95 = 1.959963984540054
 

@@ -14,10 +14,10 @@ from pcabga.between.permutation import permutation_entries
 from pcabga.between.prediction import admit_test, predict, replicate_entries
 from pcabga.between.ranking import RankingName
 from pcabga.between.rules import RuleName
-from pcabga.core.cube import assemble, extended
-from pcabga.core.errors import InputError, require_choice, require_whole_number
-from pcabga.core.labels import Annotation
-from pcabga.core.notices import keeps_notices
+from pcabga.data.errors import InputError, require_choice, require_whole_number
+from pcabga.data.labels import Annotation
+from pcabga.data.notices import keeps_notices
+from pcabga.results.cube import assemble, extended
 
 
 @keeps_notices

@@ -7,10 +7,10 @@ import numpy as np
 from pcabga.between.frame import Frame, frame_of
 from pcabga.between.methods import Method
 from pcabga.between.sums import Sums
-from pcabga.core.grouping import indicator
-from pcabga.core.matrices import ratio
-from pcabga.core.order import signs_by_first
-from pcabga.core.types import Floats, Mask
+from pcabga.data.grouping import indicator
+from pcabga.data.matrices import ratio
+from pcabga.data.order import signs_by_first
+from pcabga.data.types import Floats, Mask
 
 SMALLEST_EIGENVALUE = 1e-7  # as a fraction of the first
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from pcabga.core.errors import InputError
-from pcabga.core.grouping import extremes_by, sum_by, sums_by
-from pcabga.core.labels import combined
-from pcabga.core.limits import MAX_TABLE_VALUES
-from pcabga.core.table import Table
-from pcabga.core.types import Floats, Ints, Mask, Matrix
+from pcabga.data.errors import InputError
+from pcabga.data.grouping import extremes_by, sum_by, sums_by
+from pcabga.data.labels import combined
+from pcabga.data.limits import MAX_TABLE_VALUES
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Ints, Mask, Matrix
 
 _COMBINE: dict[str, np.ufunc] = {"total": np.add, "squares": np.add, "low": np.minimum, "high": np.maximum}
 

@@ -8,9 +8,9 @@ import xarray as xr
 from pcabga.between.axes import Axes
 from pcabga.between.projection import Scores
 from pcabga.between.rules import Gaussian, Thresholds, nearest_centroid
-from pcabga.core.cube import Entries
-from pcabga.core.labels import Factor
-from pcabga.core.types import Floats, Ints
+from pcabga.data.labels import Factor
+from pcabga.data.types import Floats, Ints
+from pcabga.results.cube import Entries
 
 
 @dataclass(frozen=True)

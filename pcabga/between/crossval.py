@@ -12,8 +12,8 @@ from pcabga.between.projection import Projection, Scores, projected
 from pcabga.between.rules import Gaussian, Thresholds, nearest_centroid
 from pcabga.between.study import Study, Training, Variant
 from pcabga.between.sums import without_folds
-from pcabga.core.notices import progress
-from pcabga.core.types import Floats, Ints, Mask
+from pcabga.data.notices import progress
+from pcabga.data.types import Floats, Ints, Mask
 
 
 @dataclass

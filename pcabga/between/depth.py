@@ -4,8 +4,8 @@ import numpy as np
 
 from pcabga.between.cells import Needs, sum_cells
 from pcabga.between.design import Design
-from pcabga.core.errors import InputError
-from pcabga.core.types import Floats
+from pcabga.data.errors import InputError
+from pcabga.data.types import Floats
 from pcabga.preprocess.prepare import Prepared
 
 _LEAST_FOLD = 1.25

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pcabga.core.errors import InputError, counted, listing
-from pcabga.core.ids import label_order
-from pcabga.core.labels import Factor, combined
-from pcabga.core.limits import MAX_GROUPS
-from pcabga.core.notices import notice
-from pcabga.core.types import Ints
+from pcabga.data.errors import InputError, counted, listing
+from pcabga.data.ids import label_order
+from pcabga.data.labels import Factor, combined
+from pcabga.data.limits import MAX_GROUPS
+from pcabga.data.notices import notice
+from pcabga.data.types import Ints
 
 _MOST_GROUPS_PER_SAMPLE = 0.8
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcabga.between.study import Study
-from pcabga.core.cube import Entries
-from pcabga.core.matrices import dense
-from pcabga.core.order import leading
-from pcabga.core.table import Request
-from pcabga.core.types import Floats, Ints
+from pcabga.data.matrices import dense
+from pcabga.data.order import leading
+from pcabga.data.table import Request
+from pcabga.data.types import Floats, Ints
+from pcabga.results.cube import Entries
 
 _MOST_AXES = 5
 _GENES_AT_EACH_END = 10

@@ -10,11 +10,11 @@ from pcabga.between.frame import Frame
 from pcabga.between.methods import Method
 from pcabga.between.projection import Projection, Scores
 from pcabga.between.study import Training
-from pcabga.core.cube import Entries
-from pcabga.core.matrices import ratio
-from pcabga.core.table import Request
-from pcabga.core.types import Floats
+from pcabga.data.matrices import ratio
+from pcabga.data.table import Request
+from pcabga.data.types import Floats
 from pcabga.preprocess.prepare import Prepared
+from pcabga.results.cube import Entries
 
 
 @dataclass(frozen=True)

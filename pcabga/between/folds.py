@@ -6,11 +6,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from pcabga.between.design import Design, linked
-from pcabga.core.cube import Entries
-from pcabga.core.errors import InputError, counted, listing
-from pcabga.core.labels import combined
-from pcabga.core.notices import notice
-from pcabga.core.types import Ints
+from pcabga.data.errors import InputError, counted, listing
+from pcabga.data.labels import combined
+from pcabga.data.notices import notice
+from pcabga.data.types import Ints
+from pcabga.results.cube import Entries
 
 CrossValidation: TypeAlias = Literal["auto", "loo"] | int | None
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from pcabga.between.methods import Method
 from pcabga.between.sums import Sums
-from pcabga.core.matrices import ratio
-from pcabga.core.types import Floats, Ints, Mask
+from pcabga.data.matrices import ratio
+from pcabga.data.types import Floats, Ints, Mask
 
 RESIDUE = 1e-11  # relative to the terms that it came from, a result this small is what rounding left of zero
 

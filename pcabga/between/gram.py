@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from pcabga.between.frame import Frame
-from pcabga.core.grouping import sum_by
-from pcabga.core.matrices import dense, gene_slices, is_sparse, ratio, row_totals
-from pcabga.core.table import take_genes
-from pcabga.core.types import Floats, Ints, Matrix
+from pcabga.data.grouping import sum_by
+from pcabga.data.matrices import dense, gene_slices, is_sparse, ratio, row_totals
+from pcabga.data.table import take_genes
+from pcabga.data.types import Floats, Ints, Matrix
 
 _LEAST_STRIP_VALUES, _LEAST_STRIP_GENES = 2**16, 512  # within the cache, unless BLAS needs more to work on
 

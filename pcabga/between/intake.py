@@ -13,17 +13,17 @@ from pcabga.between.depth import refuse_depth_artefact
 from pcabga.between.design import Design
 from pcabga.between.methods import Method
 from pcabga.between.study import Study
-from pcabga.core.cube import Entries
-from pcabga.core.door import admit, table_of
-from pcabga.core.errors import InputError, counted, listing
-from pcabga.core.ids import positions
-from pcabga.core.labels import Annotation, Factor, Keep
-from pcabga.core.notices import notice
-from pcabga.core.sampling import choose_samples
-from pcabga.core.types import Mask
+from pcabga.data.admit import admit, table_of
+from pcabga.data.errors import InputError, counted, listing
+from pcabga.data.ids import positions
+from pcabga.data.labels import Annotation, Factor, Keep
+from pcabga.data.notices import notice
+from pcabga.data.sampling import choose_samples
+from pcabga.data.types import Mask
 from pcabga.preprocess.missing import count_missing, usable_genes
 from pcabga.preprocess.prepare import Prepared, prepare, require_no_empty_sample
 from pcabga.preprocess.recipe import Preprocessing, Recipe
+from pcabga.results.cube import Entries
 
 UNGROUPED: Any = object()
 

@@ -9,8 +9,8 @@ from pcabga.between.folds import CrossValidation, Folds, deal_folds
 from pcabga.between.methods import Method
 from pcabga.between.ranking import RankingName, candidate_sizes
 from pcabga.between.study import Study, Training, Variant
-from pcabga.core.errors import InputError, listing, require_choice, require_whole_number
-from pcabga.core.scheduling import one_blas_thread
+from pcabga.data.errors import InputError, listing, require_choice, require_whole_number
+from pcabga.data.scheduling import one_blas_thread
 from pcabga.preprocess.prepare import require_genes
 
 _LEAST_SUBJECTS_FOR_GAUSSIAN = 3

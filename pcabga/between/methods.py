@@ -12,9 +12,9 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from pcabga.core.errors import InputError, require_choice
-from pcabga.core.matrices import ratio
-from pcabga.core.types import Floats, Mask
+from pcabga.data.errors import InputError, require_choice
+from pcabga.data.matrices import ratio
+from pcabga.data.types import Floats, Mask
 
 MethodName = Literal["coa", "pca", "nsc"]
 

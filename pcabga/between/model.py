@@ -10,15 +10,15 @@ from pcabga.between.fitted import Fitted, gene_entries, score_training
 from pcabga.between.folds import Folds
 from pcabga.between.intake import Intake
 from pcabga.between.learning import Learned
-from pcabga.core.cube import Entries
-from pcabga.core.errors import InputError, counted
-from pcabga.core.ids import label_order
-from pcabga.core.labels import decode
-from pcabga.core.matrices import ratio
-from pcabga.core.notices import notice
-from pcabga.core.order import descending
-from pcabga.core.scheduling import one_blas_thread
-from pcabga.core.types import Floats
+from pcabga.data.errors import InputError, counted
+from pcabga.data.ids import label_order
+from pcabga.data.labels import decode
+from pcabga.data.matrices import ratio
+from pcabga.data.notices import notice
+from pcabga.data.order import descending
+from pcabga.data.scheduling import one_blas_thread
+from pcabga.data.types import Floats
+from pcabga.results.cube import Entries
 
 _NO_DIFFERENCE = 1e-20  # a between-group share of inertia below this is rounding
 _OUTLIER_QUANTILE, _BEYOND_HELD_OUT, _BEYOND_FITTED = 0.95, 1.5, 2.5

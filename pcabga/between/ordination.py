@@ -12,16 +12,16 @@ from pcabga.between.gram import Rows
 from pcabga.between.intake import UNGROUPED, StudyOptions, take_in
 from pcabga.between.methods import MethodName, choose_method
 from pcabga.between.study import Variant
-from pcabga.core.cube import assemble
-from pcabga.core.door import admit
-from pcabga.core.errors import InputError, require_whole_number
-from pcabga.core.labels import kept_samples
-from pcabga.core.limits import require_exact_decomposition
-from pcabga.core.matrices import ratio
-from pcabga.core.notices import keeps_notices
-from pcabga.core.order import signs_by_largest
-from pcabga.core.types import Floats
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.labels import kept_samples
+from pcabga.data.limits import require_exact_decomposition
+from pcabga.data.matrices import ratio
+from pcabga.data.notices import keeps_notices
+from pcabga.data.order import signs_by_largest
+from pcabga.data.types import Floats
 from pcabga.preprocess.prepare import require_genes
+from pcabga.results.cube import assemble
 
 _NO_INERTIA = 1e-24
 

@@ -13,13 +13,13 @@ from pcabga.between.projection import Projection, projected
 from pcabga.between.shuffles import Shuffles
 from pcabga.between.study import Study, Training, Variant
 from pcabga.between.sums import labelled, stack_size
-from pcabga.core.cube import Entries
-from pcabga.core.errors import InputError, require_whole_number
-from pcabga.core.limits import MAX_PERMUTATIONS
-from pcabga.core.matrices import ratio
-from pcabga.core.notices import notice, progress
-from pcabga.core.scheduling import on_threads
-from pcabga.core.types import Floats, Ints
+from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.limits import MAX_PERMUTATIONS
+from pcabga.data.matrices import ratio
+from pcabga.data.notices import notice, progress
+from pcabga.data.scheduling import on_threads
+from pcabga.data.types import Floats, Ints
+from pcabga.results.cube import Entries
 
 _MOST_UNITS = 2_000
 _MOST_SAMPLES_WITH_SELECTION = 500

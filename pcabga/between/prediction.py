@@ -13,17 +13,17 @@ from pcabga.between.fitted import stored_axes
 from pcabga.between.methods import choose_method
 from pcabga.between.projection import Blocks, Projection, Scores
 from pcabga.between.rules import Gaussian
-from pcabga.core.cube import Entries, extended, parameters_of, require_variables
-from pcabga.core.door import admit
-from pcabga.core.errors import InputError, counted, listing, require_choice
-from pcabga.core.labels import Annotation, Factor, Keep, decode, sample_annotations
-from pcabga.core.notices import keeps_notices, notice
-from pcabga.core.replicates import flattened, stack_replicates
-from pcabga.core.sampling import choose_samples
-from pcabga.core.scheduling import one_blas_thread
-from pcabga.core.table import Table
-from pcabga.core.types import Ints, Labels
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError, counted, listing, require_choice
+from pcabga.data.labels import Annotation, Factor, Keep, decode, sample_annotations
+from pcabga.data.notices import keeps_notices, notice
+from pcabga.data.replicates import flattened, stack_replicates
+from pcabga.data.sampling import choose_samples
+from pcabga.data.scheduling import one_blas_thread
+from pcabga.data.table import Table
+from pcabga.data.types import Ints, Labels
 from pcabga.preprocess.replay import replay
+from pcabga.results.cube import Entries, extended, parameters_of, require_variables
 
 
 @keeps_notices

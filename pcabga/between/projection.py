@@ -12,10 +12,10 @@ from typing import TypeVar
 import numpy as np
 
 from pcabga.between.axes import Axes
-from pcabga.core.grouping import sum_by
-from pcabga.core.matrices import ratio, square_in_place, strips, times_rows
-from pcabga.core.table import Request, Table
-from pcabga.core.types import Floats, Ints, Mask, Matrix
+from pcabga.data.grouping import sum_by
+from pcabga.data.matrices import ratio, square_in_place, strips, times_rows
+from pcabga.data.table import Request, Table
+from pcabga.data.types import Floats, Ints, Mask, Matrix
 
 T = TypeVar("T")
 

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from pcabga.between.sums import Sums
-from pcabga.core.order import TIE_BITS, coarsened
-from pcabga.core.types import Floats, Ints, Mask
+from pcabga.data.order import TIE_BITS, coarsened
+from pcabga.data.types import Floats, Ints, Mask
 
 RankingName = Literal["t", "bss_wss"]
 

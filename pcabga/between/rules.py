@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from pcabga.core.grouping import sum_by
-from pcabga.core.matrices import ratio
-from pcabga.core.types import Floats, Ints, Mask
+from pcabga.data.grouping import sum_by
+from pcabga.data.matrices import ratio
+from pcabga.data.types import Floats, Ints, Mask
 
 RuleName = Literal["centroid", "threshold", "gaussian"]
 

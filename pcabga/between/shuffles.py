@@ -10,8 +10,8 @@ from itertools import combinations, product
 import numpy as np
 
 from pcabga.between.design import Design
-from pcabga.core.labels import combined
-from pcabga.core.types import Ints
+from pcabga.data.labels import combined
+from pcabga.data.types import Ints
 
 _COUNTLESS = 10**300
 _KEYS_AT_A_TIME = 2**20

@@ -15,9 +15,9 @@ from pcabga.between.methods import Method
 from pcabga.between.projection import Blocks
 from pcabga.between.ranking import Ranking, rank_genes
 from pcabga.between.sums import Sums, labelled
-from pcabga.core.ids import label_order
-from pcabga.core.table import Table
-from pcabga.core.types import Ints, Mask
+from pcabga.data.ids import label_order
+from pcabga.data.table import Table
+from pcabga.data.types import Ints, Mask
 from pcabga.preprocess.recipe import Recipe
 
 

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from pcabga.between.cells import Cells
-from pcabga.core.grouping import indicator, sum_by
-from pcabga.core.types import Floats, Ints
+from pcabga.data.grouping import indicator, sum_by
+from pcabga.data.types import Floats, Ints
 
 _STACK_VALUES = 2**17
 _MOST_GROUPS_FOR_BLAS = 5

@@ -19,14 +19,14 @@ from pcabga.between.projection import Blocks, Projection, Scores, projected
 from pcabga.between.ranking import SWEEP_SIZES, RankingName, candidate_sizes
 from pcabga.between.rules import RuleName
 from pcabga.between.study import Training, Variant
-from pcabga.core.cube import Entries, assemble, extended
-from pcabga.core.errors import InputError, require_choice, require_whole_number
-from pcabga.core.labels import Annotation
-from pcabga.core.notices import keeps_notices
-from pcabga.core.scheduling import one_blas_thread
-from pcabga.core.table import Table
-from pcabga.core.types import Ints
+from pcabga.data.errors import InputError, require_choice, require_whole_number
+from pcabga.data.labels import Annotation
+from pcabga.data.notices import keeps_notices
+from pcabga.data.scheduling import one_blas_thread
+from pcabga.data.table import Table
+from pcabga.data.types import Ints
 from pcabga.preprocess.replay import replay
+from pcabga.results.cube import Entries, assemble, extended
 
 _GRID = "ordination ranking n_genes"
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from pcabga import __version__
 from pcabga.cli import between, checks, components, files
 from pcabga.cli.command import command
+from pcabga.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 stability = typer.Typer(no_args_is_help=True, help="Measure how far principal components can be trusted.")

@@ -9,7 +9,7 @@ import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import given, number_or_word, option, parse_keep, parse_list
 from pcabga.cli.session import Session
-from pcabga.core.errors import InputError
+from pcabga.data.errors import InputError
 
 
 def run(

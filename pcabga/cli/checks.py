@@ -11,7 +11,8 @@ import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import given, number_or_word, option
 from pcabga.cli.session import Session
-from pcabga.core.cube import extended
+from pcabga.results.cube import extended
+from pcabga_adapters.datasets import golub_files
 
 # Culhane et al. 2002: the blind-test accuracy on all genes.
 _PUBLISHED = {"coa": 0.882, "pca": 0.824}
@@ -26,7 +27,7 @@ def golub(
 ) -> None:
     """Replicate the published blind test on Golub's leukaemia data. Writes golub_sweep.nc unless -o is given."""
     session = Session(replace(output, output=output.output or Path("golub_sweep.nc")))
-    for path in pcabga.datasets.golub_files(data_dir):
+    for path in golub_files(data_dir):
         session.input(path)
     train, test = pcabga.datasets.golub(data_dir)
     sweep = pcabga.selection_sweep(train, "group", test=test, test_groups="group", rule="threshold")

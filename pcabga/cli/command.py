@@ -10,8 +10,8 @@ from typing import Any
 
 import typer
 
-from pcabga.core.errors import InputError
-from pcabga.core.notices import logger
+from pcabga.data.errors import InputError
+from pcabga.data.notices import logger
 
 BAD_INPUT = 2
 

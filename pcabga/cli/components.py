@@ -8,7 +8,7 @@ import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import given, option, parse_list
 from pcabga.cli.session import Session
-from pcabga.core.errors import InputError
+from pcabga.data.errors import InputError
 
 NComponents = Annotated[int, option("The most components to keep.", metavar="N")]
 

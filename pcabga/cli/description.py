@@ -9,12 +9,12 @@ import pandas as pd
 import xarray as xr
 
 import pcabga
-from pcabga.core.door import admit, table_of
-from pcabga.core.errors import counted, listing
-from pcabga.core.labels import Factor, as_measurement, sample_annotations
+from pcabga.data.admit import admit, table_of
+from pcabga.data.errors import counted, listing
+from pcabga.data.labels import Factor, as_measurement, sample_annotations
 from pcabga.preprocess.missing import count_missing
 from pcabga.preprocess.survey import survey_of
-from pcabga.summary.parts import Listing, Section, Summary, present
+from pcabga.present.parts import Listing, Section, Summary, present
 from pcabga_adapters.formats.cls import is_cls, read_cls
 from pcabga_adapters.sheets import read_sheet
 from pcabga_adapters.text.source import read_text

@@ -12,9 +12,10 @@ from pcabga.cli import options as o
 from pcabga.cli.description import describe_annotation_file, describe_table, sheet_of
 from pcabga.cli.options import option
 from pcabga.cli.session import Session
-from pcabga.core.errors import InputError
-from pcabga.core.notices import notice
-from pcabga.core.spreadsheet import write_table
+from pcabga.data.errors import InputError
+from pcabga.data.notices import notice
+from pcabga.results.spreadsheet import write_table
+from pcabga_adapters.datasets import write_srbct
 from pcabga_adapters.labelled import NotATable
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write to. It is made if need be.")]
@@ -77,7 +78,7 @@ def export(
 
 def example(folder: Folder) -> None:
     """Write out the SRBCT tumour study of Khan et al. 2001, to try pcabga on."""
-    pcabga.datasets.write_srbct(folder)
+    write_srbct(folder)
     train, groups, test, test_groups, page = (
         shlex.quote(str(folder / name))
         for name in ("srbct_train.gct", "srbct_train.cls", "srbct_test.gct", "srbct_test.cls", "report.html")

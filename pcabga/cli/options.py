@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 import xarray as xr
 
-from pcabga.core.errors import InputError
+from pcabga.data.errors import InputError
 
 T = TypeVar("T")
 

@@ -12,11 +12,11 @@ import xarray as xr
 
 import pcabga
 from pcabga.cli.options import Output, Reading
-from pcabga.core.atomic import check_writable
-from pcabga.core.errors import InputError, listing
-from pcabga.core.labels import as_measurement, sample_annotations
-from pcabga.summary import summarise
-from pcabga.summary.tables import as_json
+from pcabga.data.errors import InputError, listing
+from pcabga.data.labels import as_measurement, sample_annotations
+from pcabga.present import summarise
+from pcabga.present.tables import as_json
+from pcabga.results.atomic import check_writable
 from pcabga_adapters.formats.cls import is_cls
 from pcabga_adapters.labelled import annotated
 from pcabga_adapters.options import ReadOptions

@@ -6,10 +6,10 @@ import numpy as np
 import xarray as xr
 
 from pcabga.components.inference import benjamini_hochberg, normalised_mutual_information, rank_sum_p
-from pcabga.core.cube import Entries
-from pcabga.core.labels import as_measurement, factor
-from pcabga.core.notices import progress
-from pcabga.core.types import Floats, Ints, Mask
+from pcabga.data.labels import as_measurement, factor
+from pcabga.data.notices import progress
+from pcabga.data.types import Floats, Ints, Mask
+from pcabga.results.cube import Entries
 
 CONTRASTS = {"Up-Flat": (1, 0), "Up-Down": (1, -1), "Flat-Down": (0, -1)}
 

@@ -5,9 +5,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from pcabga.core.errors import InputError
-from pcabga.core.matrices import ratio
-from pcabga.core.types import Floats, Mask
+from pcabga.data.errors import InputError
+from pcabga.data.matrices import ratio
+from pcabga.data.types import Floats, Mask
 
 MOST_COMPONENTS = 100
 

@@ -8,10 +8,10 @@ from scipy import sparse
 
 from pcabga.components.inference import benjamini_hochberg
 from pcabga.components.points import Points
-from pcabga.core.cube import Entries
-from pcabga.core.errors import InputError, listing
-from pcabga.core.labels import Factor
-from pcabga.core.types import Ints
+from pcabga.data.errors import InputError, listing
+from pcabga.data.labels import Factor
+from pcabga.data.types import Ints
+from pcabga.results.cube import Entries
 
 _NO_SYMBOL = ("", "na", "NA", "---")
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import erfc
 
-from pcabga.core.types import Floats, Mask
+from pcabga.data.types import Floats, Mask
 
 
 def midranks(values: Floats) -> Floats:

@@ -11,14 +11,14 @@ from pcabga.components.decomposition import MOST_COMPONENTS, Components, centred
 from pcabga.components.enrichment import enrichment_entries
 from pcabga.components.inference import rank_sum_p
 from pcabga.components.points import Points, PointsOptions, take_points
-from pcabga.core.cube import Entries, assemble
-from pcabga.core.errors import InputError, require_whole_number
-from pcabga.core.ids import label_order
-from pcabga.core.labels import sample_annotations
-from pcabga.core.matrices import ratio
-from pcabga.core.notices import keeps_notices
-from pcabga.core.order import leading, signs_by_largest
-from pcabga.core.types import Floats, Ints
+from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.ids import label_order
+from pcabga.data.labels import sample_annotations
+from pcabga.data.matrices import ratio
+from pcabga.data.notices import keeps_notices
+from pcabga.data.order import leading, signs_by_largest
+from pcabga.data.types import Floats, Ints
+from pcabga.results.cube import Entries, assemble
 
 _DEFAULT_THRESHOLD = 0.001
 _DIRECTION_LEVEL = 0.05

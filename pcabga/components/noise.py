@@ -11,16 +11,16 @@ from pcabga.components.decomposition import MOST_COMPONENTS, Components, centred
 from pcabga.components.overlap import Comparison, GeneSets
 from pcabga.components.points import Points, PointsOptions, take_points
 from pcabga.components.tally import THRESHOLDS, Repeat, Settings, Tally, shuffled_covariances, stands_out
-from pcabga.core.cube import assemble
-from pcabga.core.door import admit
-from pcabga.core.errors import InputError
-from pcabga.core.grouping import sum_by
-from pcabga.core.matrices import ratio
-from pcabga.core.notices import keeps_notices, progress
-from pcabga.core.replicates import flattened
-from pcabga.core.scheduling import on_threads
-from pcabga.core.types import Floats
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError
+from pcabga.data.grouping import sum_by
+from pcabga.data.matrices import ratio
+from pcabga.data.notices import keeps_notices, progress
+from pcabga.data.replicates import flattened
+from pcabga.data.scheduling import on_threads
+from pcabga.data.types import Floats
 from pcabga.preprocess.prepare import prepare
+from pcabga.results.cube import assemble
 
 PERCENTAGES = (0.5, 1, 2, 3, 5, 10, 15, 20)
 

@@ -7,11 +7,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from pcabga.core.cube import Entries, assemble, require_variables
-from pcabga.core.errors import InputError
-from pcabga.core.ids import positions
-from pcabga.core.matrices import ratio
-from pcabga.core.types import Floats, Ints, Mask
+from pcabga.data.errors import InputError
+from pcabga.data.ids import positions
+from pcabga.data.matrices import ratio
+from pcabga.data.types import Floats, Ints, Mask
+from pcabga.results.cube import Entries, assemble, require_variables
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from pcabga.core.cube import Entries, on_all_genes
-from pcabga.core.door import admit
-from pcabga.core.errors import InputError
-from pcabga.core.ids import label_order
-from pcabga.core.labels import Keep
-from pcabga.core.limits import require_exact_decomposition
-from pcabga.core.types import Floats, Ints
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError
+from pcabga.data.ids import label_order
+from pcabga.data.labels import Keep
+from pcabga.data.limits import require_exact_decomposition
+from pcabga.data.types import Floats, Ints
 from pcabga.preprocess.prepare import Prepared, prepare
 from pcabga.preprocess.recipe import Preprocessing, Recipe
+from pcabga.results.cube import Entries, on_all_genes
 
 _HIGHEST_LOG = 50.0
 _HIGHEST_SKEWED_LOG = 20.0

@@ -12,14 +12,14 @@ from pcabga.components.decomposition import MOST_COMPONENTS, Components, centred
 from pcabga.components.overlap import Comparison, GeneSets
 from pcabga.components.points import PointsOptions, take_points
 from pcabga.components.tally import THRESHOLDS, Repeat, Settings, Tally, shuffled_covariances, stands_out
-from pcabga.core.cube import assemble
-from pcabga.core.door import admit
-from pcabga.core.errors import InputError, require_whole_number
-from pcabga.core.labels import Annotation, Factor
-from pcabga.core.notices import keeps_notices, progress
-from pcabga.core.sampling import choose_samples
-from pcabga.core.scheduling import on_threads
-from pcabga.core.types import Ints
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.labels import Annotation, Factor
+from pcabga.data.notices import keeps_notices, progress
+from pcabga.data.sampling import choose_samples
+from pcabga.data.scheduling import on_threads
+from pcabga.data.types import Ints
+from pcabga.results.cube import assemble
 
 _DEFAULT_NUMBER_OF_SIZES = 8
 

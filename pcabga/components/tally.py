@@ -7,10 +7,10 @@ import numpy as np
 
 from pcabga.components.decomposition import covariance, cut_off
 from pcabga.components.overlap import Comparison, mean_of_known
-from pcabga.core.cube import Entries
-from pcabga.core.errors import InputError, require_whole_number
-from pcabga.core.scheduling import on_threads
-from pcabga.core.types import Floats, Mask
+from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.scheduling import on_threads
+from pcabga.data.types import Floats, Mask
+from pcabga.results.cube import Entries
 
 THRESHOLDS = (0.01, 0.001, 0.00001)
 

@@ -6,8 +6,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from pcabga.core.cube import require_variables
-from pcabga.core.errors import require_choice
+from pcabga.data.errors import require_choice
 from pcabga.pl.labels import label_points
 from pcabga.pl.style import (
     HIGH,
@@ -23,7 +22,8 @@ from pcabga.pl.style import (
     name_ticks,
     require_label,
 )
-from pcabga.summary.wording import SIGNIFICANCE, top_genes
+from pcabga.present.wording import SIGNIFICANCE, top_genes
+from pcabga.results.cube import require_variables
 
 _DIRECTIONS = {1: ("Up", HIGH), 0: ("Flat", NEUTRAL), -1: ("Down", LOW)}
 _LABELLED_AT_EACH_END = 5

@@ -8,9 +8,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from pcabga.core.cube import require_variables
-from pcabga.core.errors import require_choice
-from pcabga.core.matrices import ratio
+from pcabga.data.errors import require_choice
+from pcabga.data.matrices import ratio
 from pcabga.pl.style import (
     HIGH,
     INK,
@@ -26,7 +25,8 @@ from pcabga.pl.style import (
     name_ticks,
     whole_ticks,
 )
-from pcabga.summary.wording import count_text, inertia_shares, p_text, percent
+from pcabga.present.wording import count_text, inertia_shares, p_text, percent
+from pcabga.results.cube import require_variables
 
 _MOST_COUNTS_WRITTEN = 12
 

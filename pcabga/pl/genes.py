@@ -6,11 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter
 
-from pcabga.core.cube import require_variables
-from pcabga.core.ids import positions
-from pcabga.core.labels import Factor
-from pcabga.core.matrices import ratio
-from pcabga.core.order import leading
+from pcabga.data.ids import positions
+from pcabga.data.labels import Factor
+from pcabga.data.matrices import ratio
+from pcabga.data.order import leading
 from pcabga.pl.labels import label_points
 from pcabga.pl.samples import Cloud, draw_centres, draw_origin
 from pcabga.pl.style import (
@@ -30,7 +29,8 @@ from pcabga.pl.style import (
     name_ticks,
     require_label,
 )
-from pcabga.summary import wording
+from pcabga.present import wording
+from pcabga.results.cube import require_variables
 
 _HEAT_RANGE = 2.5
 _MOST_KEYS = 24

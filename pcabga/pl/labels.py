@@ -10,7 +10,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Annotation, Text
 from matplotlib.transforms import Bbox
 
-from pcabga.core.types import Floats
+from pcabga.data.types import Floats
 from pcabga.pl.style import INK, SMALL, literal
 
 _DISTANCES = (4, 12, 22, 34, 48, 64, 84)  # in points

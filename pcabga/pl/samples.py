@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Ellipse
 
-from pcabga.core.cube import require_variables
-from pcabga.core.errors import InputError, listing
-from pcabga.core.labels import Factor
-from pcabga.core.types import Floats, Ints
+from pcabga.data.errors import InputError, listing
+from pcabga.data.labels import Factor
+from pcabga.data.types import Floats, Ints
 from pcabga.pl.labels import label_points
 from pcabga.pl.style import INK, NEUTRAL, axis_title, canvas, colour, key, legend, literal, marker, require_label
+from pcabga.results.cube import require_variables
 
 _ELLIPSE_SDS = 2.0
 _MOST_KEYS = 40

@@ -4,9 +4,9 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from pcabga.core.cube import parameters_of, require_variables
 from pcabga.pl.style import INK, SMALL, canvas, colour, key, legend, marker, matrix, require_label, whole_ticks
-from pcabga.summary.wording import nearest_threshold
+from pcabga.present.wording import nearest_threshold
+from pcabga.results.cube import parameters_of, require_variables
 
 _SOURCE = "noise_stability or subset_stability"
 

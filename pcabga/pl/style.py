@@ -11,9 +11,9 @@ from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from pcabga.core.errors import InputError, listing
-from pcabga.core.types import Floats
-from pcabga.summary.wording import inertia_shares
+from pcabga.data.errors import InputError, listing
+from pcabga.data.types import Floats
+from pcabga.present.wording import inertia_shares
 
 # Okabe and Ito's colours, and three of Paul Tol's, which readers with any colour vision can tell apart.
 _COLOURS = (

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcabga.core.errors import InputError
-from pcabga.core.matrices import dense, map_stored, per_sample, stored, with_stored
-from pcabga.core.notices import notice
-from pcabga.core.table import Table, take_genes
-from pcabga.core.types import Floats, Mask, Matrix
+from pcabga.data.errors import InputError
+from pcabga.data.matrices import dense, map_stored, per_sample, stored, with_stored
+from pcabga.data.notices import notice
+from pcabga.data.table import Table, take_genes
+from pcabga.data.types import Floats, Mask, Matrix
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.survey import Survey
 

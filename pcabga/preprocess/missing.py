@@ -3,11 +3,11 @@
 import numpy as np
 import xarray as xr
 
-from pcabga.core.errors import InputError, counted, listing
-from pcabga.core.matrices import dense, map_stored, per_gene, stored, with_stored
-from pcabga.core.notices import notice
-from pcabga.core.table import Table
-from pcabga.core.types import Floats, Mask, Matrix
+from pcabga.data.errors import InputError, counted, listing
+from pcabga.data.matrices import dense, map_stored, per_gene, stored, with_stored
+from pcabga.data.notices import notice
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Mask, Matrix
 from pcabga.preprocess.recipe import Recipe
 
 _MOST_DROPPED_UNASKED = 0.2

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from pcabga.core.cube import Entries, on_all_genes
-from pcabga.core.door import table_of
-from pcabga.core.errors import InputError, listing
-from pcabga.core.matrices import map_stored
-from pcabga.core.table import Table
-from pcabga.core.types import Floats, Ints, Labels, Mask
+from pcabga.data.admit import table_of
+from pcabga.data.errors import InputError, listing
+from pcabga.data.matrices import map_stored
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Ints, Labels, Mask
 from pcabga.preprocess.counts import check_counts, learn_reference, normalised
 from pcabga.preprocess.missing import count_missing, filled, learn_fill, usable_genes
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.survey import Survey, survey_of
+from pcabga.results.cube import Entries, on_all_genes
 
 
 @dataclass(frozen=True)

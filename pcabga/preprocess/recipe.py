@@ -6,8 +6,8 @@ from typing import Any, Literal, TypedDict, get_args
 
 import numpy as np
 
-from pcabga.core.errors import InputError, require_choice
-from pcabga.core.types import Floats, Mask
+from pcabga.data.errors import InputError, require_choice
+from pcabga.data.types import Floats, Mask
 
 MissingPolicy = Literal["drop", "mean", "low"]
 

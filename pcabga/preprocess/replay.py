@@ -3,20 +3,20 @@
 import numpy as np
 import xarray as xr
 
-from pcabga.core.cube import parameters_of
-from pcabga.core.door import table_of
-from pcabga.core.errors import InputError, counted, listing
-from pcabga.core.ids import positions
-from pcabga.core.matrices import map_stored
-from pcabga.core.notices import notice
-from pcabga.core.table import Table
-from pcabga.core.types import Floats, Ints, Mask
+from pcabga.data.admit import table_of
+from pcabga.data.errors import InputError, counted, listing
+from pcabga.data.ids import positions
+from pcabga.data.matrices import map_stored
+from pcabga.data.notices import notice
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Ints, Mask
 from pcabga.preprocess.counts import Reference
 from pcabga.preprocess.missing import count_missing, filled
 from pcabga.preprocess.prepare import check_values, require_no_empty_sample, transformed
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.scale import refuse_other_scale
 from pcabga.preprocess.survey import survey_of
+from pcabga.results.cube import parameters_of
 
 _MOST_CONTRIBUTION_FILLED = 0.25
 _LEAST_SHARE_OF_REFERENCE = 0.5

@@ -3,10 +3,10 @@
 import numpy as np
 import xarray as xr
 
-from pcabga.core.errors import InputError
-from pcabga.core.grouping import sums_by
-from pcabga.core.table import Table
-from pcabga.core.types import Floats, Matrix
+from pcabga.data.errors import InputError
+from pcabga.data.grouping import sums_by
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Matrix
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.survey import HIGHEST_LOG_VALUE, Survey
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from pcabga.core.errors import InputError
-from pcabga.core.matrices import dense, is_sparse, map_stored, row_totals, slabs, stored, with_stored
-from pcabga.core.table import Table
-from pcabga.core.types import Floats, Matrix
+from pcabga.data.errors import InputError
+from pcabga.data.matrices import dense, is_sparse, map_stored, row_totals, slabs, stored, with_stored
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Matrix
 
 _WHOLE_NUMBER_PROBES = 64
 _LARGEST_VALUE = 1e100  # its square, summed over a table, is still finite

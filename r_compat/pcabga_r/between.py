@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from pcabga.core.atomic import replacing
-from pcabga.core.cube import require_variables
-from pcabga.core.labels import Factor
+from pcabga.data.labels import Factor
+from pcabga.results.atomic import replacing
+from pcabga.results.cube import require_variables
 from pcabga_r.session import call
 
 _INERTIA_AXES = 2

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import xarray as xr
 
-from pcabga.core.types import Floats
+from pcabga.data.types import Floats
 
 _TIED = 1e-6  # eigenvalues this close, as a fraction of the first, determine only the subspace of their axes
 _ON_AXES = ("loading", "gene_score", "centroid", "score", "test_score")

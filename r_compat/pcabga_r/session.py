@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from pcabga.core.errors import InputError
+from pcabga.data.errors import InputError
 
 _CONDA = "micromamba install -c conda-forge r-ade4 rpy2"
 _LAST_RPY2_FOR_OLD_R, _OLD_R = "3.5.17", (4, 5)

@@ -7,15 +7,15 @@ import xarray as xr
 
 import pcabga
 from pcabga.between.prediction import admit_test
-from pcabga.core.cube import Entries, assemble, parameters_of
-from pcabga.core.door import admit
-from pcabga.core.errors import InputError
-from pcabga.core.labels import Annotation, Factor
-from pcabga.core.limits import MAX_EXACT_SAMPLES, require_exact_decomposition
-from pcabga.core.notices import keeps_notices
-from pcabga.core.sampling import choose_samples
-from pcabga.core.types import Floats
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError
+from pcabga.data.labels import Annotation, Factor
+from pcabga.data.limits import MAX_EXACT_SAMPLES, require_exact_decomposition
+from pcabga.data.notices import keeps_notices
+from pcabga.data.sampling import choose_samples
+from pcabga.data.types import Floats
 from pcabga.preprocess.replay import replay
+from pcabga.results.cube import Entries, assemble, parameters_of
 from pcabga_r.comparison import differences
 from pcabga_r.session import ade4_functions, call, matrices_of
 

@@ -5,7 +5,7 @@ from scipy import sparse
 
 import pcabga
 from pcabga import InputError
-from pcabga.core.sparse import SparseValues
+from pcabga.data.sparse import SparseValues
 from tests.studies import as_sparse, labelled, study
 
 

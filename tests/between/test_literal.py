@@ -114,7 +114,7 @@ def test_more_samples_than_genes_gives_as_many_axes_as_the_rank():
 
 
 def test_chunks_add_up_to_the_whole(monkeypatch):
-    monkeypatch.setattr("pcabga.core.table._CHUNK_VALUES", 150)
+    monkeypatch.setattr("pcabga.data.table._CHUNK_VALUES", 150)
     blocks = np.arange(18) % 3
     data = study(negative=True, batch=blocks)
     assert_equals_literal(data, {"select": "t", "n_genes": 20}, blocks=blocks, block="batch")

@@ -13,6 +13,7 @@ import xarray as xr
 
 import pcabga
 from pcabga import InputError
+from pcabga_adapters.datasets import write_srbct
 from tests.studies import rna_seq, study
 
 
@@ -122,7 +123,7 @@ FAULTS = {
 
 @pytest.mark.parametrize(("fault", "option"), [*((fault, "-o") for fault in FAULTS), ("a full disk", "--report")])
 def test_a_failed_write_leaves_the_earlier_result_whole(tmp_path, fault, option):
-    pcabga.datasets.write_srbct(tmp_path)
+    write_srbct(tmp_path)
     (tmp_path / "earlier").write_text("whole")
     before, (setup, status) = sorted(tmp_path.iterdir()), FAULTS[fault]
     code = (

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import pcabga
+from pcabga_adapters.datasets import GOLUB_SHA256
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def server(shared_data, tmp_path, monkeypatch):
     site = HTTPServer(("127.0.0.1", 0), Handler)
     site.requests, site.alter = 0, bytes
     threading.Thread(target=site.serve_forever, args=[0.01], daemon=True).start()
-    monkeypatch.setattr(pcabga.datasets, "GOLUB_ADDRESS", f"http://127.0.0.1:{site.server_port}/")
+    monkeypatch.setattr("pcabga_adapters.datasets.GOLUB_ADDRESS", f"http://127.0.0.1:{site.server_port}/")
     monkeypatch.setenv("PCABGA_DATA_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     yield site
@@ -56,5 +57,5 @@ def test_offline_the_message_names_the_files_and_where_to_put_them(server, cli, 
     server.server_close()
     result = cli("golub")
     assert result.exit_code == 2
-    for expected in (*pcabga.datasets.GOLUB_SHA256, str(tmp_path / "cache"), "--data-dir"):
+    for expected in (*GOLUB_SHA256, str(tmp_path / "cache"), "--data-dir"):
         assert expected in result.stderr

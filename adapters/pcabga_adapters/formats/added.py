@@ -2,7 +2,7 @@
 
 from importlib.metadata import EntryPoint
 
-from pcabga.core.plugins import plugins
+from pcabga.data.plugins import plugins
 
 
 def added_format(name: str) -> EntryPoint | None:

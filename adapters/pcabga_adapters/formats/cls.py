@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pcabga.core.errors import InputError, listing
+from pcabga.data.errors import InputError, listing
 from pcabga_adapters.text.cells import annotation, is_missing
 
 _COUNTS_LINE = rb'[ "]*(#\s*(?i:numeric)|\d+[ \t,;"]+\d+[ \t,;"]+1)[ \t,;"]*(?:\n|\Z)'

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from pcabga.core.errors import InputError, listing
-from pcabga.core.ids import positions
-from pcabga.core.notices import notice, progress
+from pcabga.data.errors import InputError, listing
+from pcabga.data.ids import positions
+from pcabga.data.notices import notice, progress
 from pcabga_adapters.formats.table import read_table
 from pcabga_adapters.labelled import frame, labelled_table, require_size
 from pcabga_adapters.options import ReadOptions

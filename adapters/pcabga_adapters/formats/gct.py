@@ -6,7 +6,7 @@ from itertools import islice
 
 import xarray as xr
 
-from pcabga.core.errors import InputError
+from pcabga.data.errors import InputError
 from pcabga_adapters.labelled import frame, labelled_table
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.text.body import Layout, read_body, titled

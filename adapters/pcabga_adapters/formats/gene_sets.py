@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from pcabga.core.errors import InputError
+from pcabga.data.errors import InputError
 from pcabga_adapters.text.grid import Grid
 from pcabga_adapters.text.header import find_header
 from pcabga_adapters.text.source import read_text

@@ -9,7 +9,7 @@ import pandas as pd
 import rdata
 import xarray as xr
 
-from pcabga.core.errors import InputError, listing
+from pcabga.data.errors import InputError, listing
 from pcabga_adapters.labelled import damage_reported, frame, labelled_table
 from pcabga_adapters.options import ReadOptions
 

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import xarray as xr
 
-from pcabga.core.errors import InputError, listing
-from pcabga.core.notices import notice
+from pcabga.data.errors import InputError, listing
+from pcabga.data.notices import notice
 from pcabga_adapters.labelled import frame, labelled_table
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.text.body import Layout, read_body, titled

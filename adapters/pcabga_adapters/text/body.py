@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from pcabga.core.errors import InputError, counted
-from pcabga.core.notices import notice
-from pcabga.core.types import Floats
+from pcabga.data.errors import InputError, counted
+from pcabga.data.notices import notice
+from pcabga.data.types import Floats
 from pcabga_adapters.labelled import NotATable, frame, require_size
 from pcabga_adapters.text.cells import annotation, casts_doubt, likely_mark, numbers, texts
 from pcabga_adapters.text.grid import Grid

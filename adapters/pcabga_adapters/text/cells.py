@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pcabga.core.errors import InputError
-from pcabga.core.types import Floats, Labels
+from pcabga.data.errors import InputError
+from pcabga.data.types import Floats, Labels
 from pcabga_adapters.text.grid import MISSING, Grid
 
 _PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"

@@ -11,7 +11,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
-from pcabga.core.errors import InputError
+from pcabga.data.errors import InputError
 
 MISSING = ("", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "#NV", "#VALUE!", "#DIV/0!", "#NUM!")
 

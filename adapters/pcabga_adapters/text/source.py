@@ -10,9 +10,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from pcabga.core.errors import InputError, listing
-from pcabga.core.limits import MAX_TEXT_BYTES
-from pcabga.core.notices import notice
+from pcabga.data.errors import InputError, listing
+from pcabga.data.limits import MAX_TEXT_BYTES
+from pcabga.data.notices import notice
 from pcabga_adapters.labelled import damage_reported, require_size
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]

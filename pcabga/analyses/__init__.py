@@ -1,0 +1,1 @@
+"""The public analyses, each a recipe on the parts below it."""

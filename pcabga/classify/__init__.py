@@ -1,0 +1,1 @@
+"""Rules that call a sample's group, gene ranking, and cross-validation."""

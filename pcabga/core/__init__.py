@@ -1,1 +1,0 @@
-"""What every analysis stands on: the door, chunked tables, labels and result cubes."""

@@ -1,0 +1,1 @@
+"""Admitting input: labelled arrays, chunked tables, sparse values, scheduling, and matching ids."""

@@ -1,0 +1,73 @@
+"""Sums and extremes over the rows that share a code."""
+
+import numpy as np
+
+from pcabga.data.matrices import by_rows, gene_slices, is_sparse, square_in_place, strips, with_stored
+from pcabga.data.types import Floats, Ints, Mask, Matrix
+
+_MOST_CODES_FOR_BLAS = 16  # beyond this, a dense indicator matrix is mostly multiplications by zero
+
+
+def indicator(codes: Ints, n_codes: int, most_dense: int = _MOST_CODES_FOR_BLAS) -> Matrix:
+    """Codes x rows, with a one where the row has the code."""
+    if n_codes <= most_dense:
+        return (codes == np.arange(n_codes)[:, None]).astype(np.float64)
+    from scipy import sparse
+
+    steps = np.arange(len(codes) + 1)
+    return sparse.csc_array((np.ones(len(codes)), codes, steps), shape=(n_codes, len(codes)))
+
+
+def sum_by(values: Floats | Mask, codes: Ints, n_codes: int) -> Floats:
+    """Of a small dense array, with any number of dimensions."""
+    sums: Floats = indicator(codes, n_codes) @ values.reshape(len(values), -1)
+    return sums.reshape(n_codes, *values.shape[1:])
+
+
+def sums_by(chunk: Matrix, codes: Ints, n_codes: int, pivot: Floats | None = None, squares: bool = False) -> Floats:
+    """Of a chunk minus the pivot, and then if asked for, of its squares: 1 or 2 x codes x genes.
+
+    Squares need a pivot. Values are visited in the order in which they are stored.
+    """
+    sums = np.empty((1 + squares, n_codes, chunk.shape[1]))
+    if is_sparse(chunk):
+        from scipy import sparse
+
+        # Entries that share a position are added when a COO array is made dense.
+        positions = (np.repeat(codes.astype(chunk.indices.dtype), np.diff(chunk.indptr)), chunk.indices)
+        for power, out in enumerate(sums, start=1):
+            values = (
+                np.square(chunk.data, dtype=np.float64) if power == 2 else chunk.data.astype(np.float64, copy=False)
+            )
+            sparse.coo_array((values, positions), shape=out.shape).toarray(out=out)
+    elif by_rows(chunk):
+        for code, rows in enumerate(_members(codes, n_codes)):
+            for genes in gene_slices(len(rows), chunk.shape[1]):
+                part = chunk[rows, genes].astype(np.float64, copy=False)
+                if pivot is not None:
+                    part -= pivot[genes]
+                np.add.reduce(part, out=sums[0, code, genes])
+                if squares:
+                    np.einsum("ij,ij->j", part, part, out=sums[1, code, genes])
+    else:
+        members = indicator(codes, n_codes)
+        for genes, strip in strips(chunk, pivot):
+            sums[0, :, genes] = members @ strip
+            if squares:
+                sums[1, :, genes] = members @ square_in_place(strip)
+    return sums
+
+
+def extremes_by(extreme: np.ufunc, chunk: Matrix, codes: Ints, n_codes: int) -> Floats:
+    """Codes x genes: the ``np.minimum`` or ``np.maximum`` of a chunk in which every code occurs."""
+    if not is_sparse(chunk):
+        return np.array([extreme.reduce(chunk[rows]) for rows in _members(codes, n_codes)], dtype=np.float64)
+    (n_stored,) = sums_by(with_stored(chunk, np.ones(chunk.nnz)), codes, n_codes)
+    extremes = np.where(n_stored < np.bincount(codes)[:, None], 0.0, -extreme(-np.inf, np.inf))
+    cells = np.repeat(codes * chunk.shape[1], np.diff(chunk.indptr)) + chunk.indices
+    extreme.at(extremes.reshape(-1), cells, chunk.data.astype(np.float64))
+    return extremes
+
+
+def _members(codes: Ints, n_codes: int) -> list[Ints]:
+    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes, minlength=n_codes).cumsum()[:-1])

@@ -1,0 +1,18 @@
+"""The stated limits. Each is checked before the memory that it guards is asked for."""
+
+from pcabga.data.errors import InputError
+
+MAX_GROUPS = 500
+MAX_PERMUTATIONS = 100_000
+MAX_EXACT_SAMPLES = 5_000  # for `ordinate` and the component analyses, which decompose a samples x samples matrix
+MAX_TEXT_BYTES = 2**30  # after decompression
+MAX_TABLE_VALUES = 2**29  # for a dense table that a file is read into: 4 GiB
+
+
+def require_exact_decomposition(n_samples: int) -> None:
+    if n_samples > MAX_EXACT_SAMPLES:
+        raise InputError(
+            f"This analysis decomposes the table exactly, and its limit is {MAX_EXACT_SAMPLES:,} samples, not "
+            f"{n_samples:,}. Sum single cells by sample first (pcabga.pseudobulk, or --pseudobulk NAME), or "
+            "choose some samples with --keep."
+        )

@@ -1,0 +1,189 @@
+"""A samples x genes table that is visited in chunks of samples, wherever and however it is stored."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from pcabga.data.matrices import by_rows, dense, is_sparse, stack_rows
+from pcabga.data.notices import progress
+from pcabga.data.scheduling import on_dask, on_threads
+from pcabga.data.types import Floats, Ints, Matrix
+
+R = TypeVar("R")
+Step: TypeAlias = Callable[[Matrix, slice], Matrix]
+
+_CHUNK_VALUES = 2**22
+_MOST_CHUNK_ROWS = 8192
+
+
+class Request(NamedTuple):
+    """For some numbers about each of some rows."""
+
+    rows: Ints  # ascending
+    genes: Ints | slice
+    measure: Callable[[Matrix, Ints], Floats]  # of a chunk's part of those rows and genes, and its row numbers
+
+
+@dataclass(frozen=True)
+class Table:
+    """Chunks of rows, and the steps that each goes through when it is visited.
+
+    A chunk holds each value minus its gene's ``baseline``. That is how a floor, or the log of one, leaves
+    the zeros of a sparse table implicit.
+    """
+
+    chunks: tuple[tuple[Any, slice], ...]
+    n_genes: int
+    sparse: bool
+    lazy: bool
+    baseline: Floats
+    steps: tuple[Step, ...] = ()
+    centre: Floats | None = None
+
+    @classmethod
+    def of(cls, matrix: Any) -> "Table":
+        """From a NumPy array, a CSR array, or a Dask array of dense or sparse blocks."""
+        n_samples, n_genes = matrix.shape
+        zeros = np.zeros(n_genes)
+        if hasattr(matrix, "dask"):
+            blocks = matrix.rechunk({1: -1}).to_delayed().ravel()
+            edges = np.cumsum([0, *matrix.chunks[0]])
+            pairs = zip(blocks, _slices(edges), strict=True)
+            filled = tuple((block, rows) for block, rows in pairs if rows.stop > rows.start)
+            return cls(filled, n_genes, is_sparse(matrix._meta), True, zeros)
+        n_values = matrix.nnz if is_sparse(matrix) else matrix.size
+        # In a table stored by gene, a chunk of few samples is read in many short pieces.
+        size = _CHUNK_VALUES if by_rows(matrix) else min(4 * _CHUNK_VALUES, max(n_values // 2 + 1, _CHUNK_VALUES))
+        n_chunks = min(max(-(-n_values // size), -(-n_samples // _MOST_CHUNK_ROWS)), n_samples)
+        edges = np.arange(n_chunks + 1) * n_samples // n_chunks
+        return cls(tuple((matrix, rows) for rows in _slices(edges)), n_genes, is_sparse(matrix), False, zeros)
+
+    @property
+    def n_samples(self) -> int:
+        return int(self.chunks[-1][1].stop)
+
+    def map(self, kernel: Callable[[Matrix, slice], R], label: str) -> Iterator[R]:
+        """One pass: the kernel's result for each chunk and the rows that it covers, in order."""
+        steps, lazy = self.steps, self.lazy  # the visit is sent to workers, so it must not hold the table
+
+        def visit(source: Any, rows: slice) -> R:
+            chunk = _canonical(source if lazy else source[rows])
+            for step in steps:
+                chunk = step(chunk, rows)
+            return kernel(chunk, rows)
+
+        results = on_dask(visit, self.chunks) if lazy else on_threads(lambda c: visit(*c), self.chunks)
+        return progress(results, label, len(self.chunks))
+
+    def read_out(self, requests: Sequence[Request], label: str) -> list[Floats]:
+        """One pass that serves several requests."""
+
+        def answer(request: Request, chunk: Matrix, rows: slice) -> Floats | None:
+            here = within(request.rows, rows)
+            return request.measure(_part(chunk, here - rows.start, request.genes), here) if len(here) else None
+
+        def kernel(chunk: Matrix, rows: slice) -> list[Floats | None]:
+            return [answer(request, chunk, rows) for request in requests]
+
+        by_request = zip(*self.map(kernel, label), strict=True)
+        return [np.concatenate([part for part in parts if part is not None]) for parts in by_request]
+
+    def then(self, step: Step, baseline: Floats | None = None) -> "Table":
+        baseline = self.baseline if baseline is None else baseline
+        return replace(self, steps=(*self.steps, step), baseline=baseline, n_genes=len(baseline))
+
+    def genes(self, columns: Ints) -> "Table":
+        if np.array_equal(columns, np.arange(self.n_genes)):
+            return self
+        return self.then(lambda chunk, _: take_genes(chunk, columns), self.baseline[columns])
+
+    def samples(self, wanted: Ints) -> "Table":
+        """The given rows, in ascending order, gathered in memory."""
+
+        def pick(chunk: Matrix, rows: slice) -> Matrix:
+            return chunk[within(wanted, rows) - rows.start]
+
+        holders = tuple(chunk for chunk in self.chunks if len(within(wanted, chunk[1])))
+        parts = list(replace(self, chunks=holders).map(pick, "Gathering samples"))
+        return replace(Table.of(stack_rows(parts)), baseline=self.baseline)
+
+    def gathered(self) -> Matrix:
+        """All chunks as one matrix in memory, about the baseline. A sparse table stays sparse."""
+        if not (self.lazy or self.sparse or self.steps):
+            return self.chunks[0][0]
+        return stack_rows(list(self.map(lambda chunk, _: chunk, "Reading")))
+
+    def to_numpy(self) -> Floats:
+        return dense(self.gathered()) + self.baseline
+
+    def settled(self) -> "Table":
+        """The table with its steps done once and for all, where that costs no more than a copy of it."""
+        if self.lazy or self.sparse or not self.steps:
+            return self
+        return replace(Table.of(self.gathered()), baseline=self.baseline)
+
+    def about(self, centre: Floats) -> "Table":
+        """The table with a given origin, which then owes nothing to its own samples."""
+        return replace(self, centre=centre)
+
+    @cached_property
+    def pivot(self) -> Floats:
+        """What kernels subtract from a chunk, so that a large mean does not swamp a small variance.
+
+        The median of three samples is a value that the gene really has, and is never a lone outlier.
+        """
+        if self.sparse:
+            return np.zeros(self.n_genes)
+        if self.centre is not None:
+            return self.centre - self.baseline
+        first = replace(self, chunks=self.chunks[:1])
+        (rows,) = first.map(lambda chunk, _: dense(chunk[:3] if len(chunk) > 2 else chunk[[0, 0, 0]]), "Reading")
+        low, high = np.minimum(rows[0], rows[1]), np.maximum(rows[0], rows[1])
+        median: Floats = np.minimum(np.maximum(rows[2], low), high)
+        return median
+
+    @cached_property
+    def origin(self) -> Floats:
+        """The true value, for each gene, that sums are taken about."""
+        return self.baseline + self.pivot
+
+
+def within(wanted: Ints, rows: slice) -> Ints:
+    """Those of some ascending row numbers that fall in a chunk."""
+    start, stop = np.searchsorted(wanted, [rows.start, rows.stop])
+    return wanted[start:stop]
+
+
+def take_genes(chunk: Matrix, columns: Ints | slice) -> Matrix:
+    if isinstance(columns, slice):
+        return chunk if columns == slice(None) else chunk[:, columns]
+    return chunk[:, columns] if is_sparse(chunk) or not chunk.flags.c_contiguous else chunk.take(columns, 1)
+
+
+def _part(chunk: Matrix, rows: Ints, genes: Ints | slice) -> Matrix:
+    if len(rows) == chunk.shape[0]:
+        return take_genes(chunk, genes)
+    return (
+        take_genes(chunk[rows], genes) if is_sparse(chunk) or isinstance(genes, slice) else chunk[np.ix_(rows, genes)]
+    )
+
+
+def _slices(edges: Ints) -> list[slice]:
+    return [slice(start, stop) for start, stop in pairwise(edges.tolist())]
+
+
+def _canonical(chunk: Matrix) -> Matrix:
+    """A NumPy array, or a CSR array that stores each position once."""
+    if isinstance(chunk, np.ndarray):
+        return np.asarray(chunk)
+    from scipy import sparse
+
+    rows = sparse.csr_array(chunk)
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows

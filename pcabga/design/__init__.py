@@ -1,0 +1,1 @@
+"""How a study was laid out: its terms, subjects and blocks, its folds and its shuffles."""

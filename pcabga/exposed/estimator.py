@@ -1,0 +1,3 @@
+from pcabga_adapters.estimator import BGAClassifier
+
+__all__ = ["BGAClassifier"]

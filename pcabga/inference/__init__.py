@@ -1,0 +1,1 @@
+"""The permutation test, markers, gene sets and intervals."""

@@ -1,0 +1,1 @@
+"""The weighted table, its sums, its decomposition, and the projection of samples."""

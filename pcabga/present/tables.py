@@ -1,0 +1,89 @@
+"""A result as tidy tables, and as JSON."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from pcabga.present import summary_of
+from pcabga.present.wording import signed_contribution
+from pcabga.results.atomic import make_folder
+from pcabga.results.cube import parameters_of
+from pcabga.results.spreadsheet import write_table
+
+_LONG_DIMENSIONS = {"gene", "sample", "permutation", "shown_gene", "shown_sample", "other_pc", "gene_set"}
+
+
+def export(result: xr.Dataset, folder: str | os.PathLike[str], prefix: str = "result") -> list[Path]:
+    """Write every variable as tidy CSV, one file for each set of dimensions, and a GSEA .rnk for each axis."""
+    make_folder(folder)
+    written = []
+    for name, table in (*_tidy_tables(result), *_ranked_lists(result)):
+        written.append(Path(folder) / f"{prefix}.{name}")
+        write_table(table, written[-1], header=name.endswith(".csv"))
+    return written
+
+
+def _tidy_tables(result: xr.Dataset) -> Iterator[tuple[str, pd.DataFrame]]:
+    by_dims: dict[tuple[Hashable, ...], list[Hashable]] = defaultdict(list)
+    for name, variable in result.variables.items():
+        if name not in result.dims:
+            by_dims[variable.dims].append(name)
+    scalars = {name: result[name].item() for name in by_dims.pop((), [])} | result.attrs
+    yield (
+        "summary.csv",
+        pd.DataFrame({"name": list(scalars), "value": pd.Series(list(scalars.values()), dtype=object)}),
+    )
+    for dims, names in by_dims.items():
+        index = pd.MultiIndex.from_product([result[dim].values for dim in dims], names=dims)
+        table = pd.DataFrame({name: result[name].values.ravel() for name in names}, index=index)
+        yield (f"{'_'.join(map(str, dims))}.csv", (table.dropna(how="all") if len(dims) > 2 else table).reset_index())
+
+
+def _ranked_lists(result: xr.Dataset) -> Iterator[tuple[str, pd.DataFrame]]:
+    if "contribution" in result:
+        metrics = {f"axis{axis}": signed_contribution(result, axis) for axis in result["axis"].values}
+    elif "extreme" in result:
+        metrics = {
+            f"pc{pc}": result["gene_score"].sel(pc=pc).values
+            for pc in result["pc"].values[result["variance"].values > 0]
+        }
+    else:
+        return
+    for name, metric in metrics.items():
+        ranked = pd.DataFrame({"gene": result["gene"].values, "metric": metric})[result["selected"].values]
+        yield f"{name}.rnk", ranked.sort_values(["metric", "gene"], ascending=[False, True])
+
+
+def as_json(result: xr.Dataset) -> str:
+    """The findings, and every variable that is not as long as the genes or the training samples."""
+    short = {
+        str(name): _nested(values)
+        for name, values in result.data_vars.items()
+        if _LONG_DIMENSIONS.isdisjoint(values.dims)
+    }
+    record = {
+        "command": result.attrs["command"],
+        "findings": summary_of(result).findings,
+        "notices": result.attrs.get("notices", "").splitlines(),
+        "parameters": parameters_of(result),
+        "inputs": json.loads(result.attrs["inputs"]),
+    }
+    return json.dumps(record | short, indent=2, allow_nan=False)
+
+
+def _nested(values: xr.DataArray) -> Any:
+    labels = [[str(label) for label in values[dim].values] for dim in values.dims]
+
+    def level(cells: Any, depth: int) -> Any:
+        if depth < len(labels):
+            return {label: level(cell, depth + 1) for label, cell in zip(labels[depth], cells, strict=True)}
+        return None if isinstance(cells, float) and not np.isfinite(cells) else cells
+
+    return level(values.values.tolist(), 0)

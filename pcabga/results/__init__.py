@@ -1,0 +1,1 @@
+"""Result cubes, their files and their exports."""
