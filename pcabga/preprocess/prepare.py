@@ -1,12 +1,13 @@
 """From admitted data to the table that an analysis works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
 
 from pcabga.data.admit import table_of
 from pcabga.data.errors import InputError, listing
+from pcabga.data.labels import Factor
 from pcabga.data.matrices import map_stored
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Labels, Mask
@@ -47,10 +48,11 @@ class Prepared:
         return values[:, passes], self.genes[passes]
 
 
-def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None) -> Prepared:
+def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, groups: Factor | None = None) -> Prepared:
     """Check admitted data, and learn and apply the recipe on its eligible genes."""
     raw = table_of(data)
     survey = survey_of(raw, data)
+    recipe = replace(recipe, values="as-is") if recipe.values == "auto" else recipe
     check_values(survey, recipe)
     n_genes = raw.n_genes
     genes = np.arange(n_genes) if eligible is None else np.flatnonzero(eligible)

@@ -9,6 +9,7 @@ import numpy as np
 from pcabga.data.errors import InputError, require_choice
 from pcabga.data.types import Floats, Mask
 
+Values = Literal["auto", "counts", "abundance", "intensity", "as-is"]
 MissingPolicy = Literal["drop", "mean", "low"]
 
 _ROUNDING = 1e-12  # undoing a log must not push a gene that just passes the filter below it
@@ -17,6 +18,7 @@ _ROUNDING = 1e-12  # undoing a log must not push a gene that just passes the fil
 class Preprocessing(TypedDict, total=False):
     """Keyword arguments of every analysis. ``Recipe`` describes them."""
 
+    values: Values
     floor: float | None
     ceiling: float | None
     min_fold: float | None
@@ -30,8 +32,13 @@ class Preprocessing(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Recipe:
-    """In order: size factors, floor, ceiling, the variation filter, the log, and filling in.
+    """What is to be done to the values before an analysis.
 
+    Parameters
+    ----------
+    values
+        What the values are: ``counts``, ``abundance`` (TPM, FPKM), ``intensity`` (proteomics), or ``as-is``.
+        By default this is read from them, unless a method or another step of preprocessing is named.
     floor, ceiling
         Values beyond these are set to them.
     min_fold, min_range
@@ -39,7 +46,7 @@ class Recipe:
     log2
         Take log2 of every value.
     counts
-        For RNA-seq: drop barely detected genes, divide by size factors, and take log2(x + 1).
+        Short for ``values="counts"``: drop barely detected genes, divide by size factors, and take logs.
     min_count
         With ``counts``, the mean count that a gene needs (10), unless two samples have five times that. In a
         table as sparse as single cells, the default asks only that it is seen twice.
@@ -50,6 +57,7 @@ class Recipe:
         The fraction of samples (or above 1, the number) in which a gene must be present to be filled.
     """
 
+    values: Values = "auto"
     floor: float | None = None
     ceiling: float | None = None
     min_fold: float | None = None
@@ -61,6 +69,9 @@ class Recipe:
     min_present: float | None = None
 
     def __post_init__(self) -> None:
+        require_choice("values", self.values, get_args(Values))
+        if self.counts or self.values == "counts":
+            vars(self).update(values="counts", counts=True)
         require_choice("--missing", self.missing, (None, *get_args(MissingPolicy)))
         for name, value in vars(self).items():
             if isinstance(value, float) and not np.isfinite(value):
@@ -74,7 +85,7 @@ class Recipe:
 
     @classmethod
     def stored_in(cls, parameters: Mapping[str, Any]) -> "Recipe":
-        return cls(**{field.name: parameters[field.name] for field in fields(cls)})
+        return cls(**{field.name: parameters[field.name] for field in fields(cls) if field.name in parameters})
 
     @property
     def logs(self) -> bool:
