@@ -1,5 +1,6 @@
 import anndata
 import numpy as np
+import pandas as pd
 import pytest
 import scanpy as sc
 from matplotlib import pyplot
@@ -107,3 +108,32 @@ def test_the_gaussian_rule_is_at_least_as_accurate_as_balanced_logistic_regressi
     rival = LogisticRegression(class_weight="balanced", max_iter=2000)
     calls = cross_val_predict(rival, raw.X, model.label.values, cv=PredefinedSplit(model.cv_fold.values))
     assert model.cv_balanced_accuracy >= balanced_accuracy_score(model.label.values, calls)
+
+
+def test_replicates_of_noise_get_their_samples_held_out_calls():
+    random = np.random.default_rng(0)
+    obs = {"patient": np.repeat(np.arange(20), 2).astype(str), "group": np.repeat(["a", "b"], 20)}
+    noise = anndata.AnnData(random.gamma(20, size=(40, 500)), obs=pd.DataFrame(obs, [f"s{i}" for i in range(40)]))
+    pcabga.tl.bga(noise, "group", replicates="patient", n_permutations=0)
+    model = pcabga.bga(noise, "group", replicates="patient")
+    assert list(noise.obs.bga_cv_predicted) == list(model.cv_predicted.sel(sample=obs["patient"]).values)
+    assert (noise.obs.bga_cv_predicted == noise.obs.group).mean() < 0.8
+
+
+@pytest.mark.parametrize("kept", [np.arange(80), np.arange(1, 80)], ids=["both copies", "the second copy"])
+def test_each_copy_of_a_repeated_symbol_in_raw_has_its_own_results(cells, kept):
+    expected = pcabga.bga(cells[:, 1:], "kind", cv=None).loading
+    if len(kept) < 80:
+        cells.var["gene_ids"] = cells.var_names
+    cells.var_names = ["twice", "twice", *cells.var_names[2:]]
+    cells.raw = cells
+    cells = cells[:, kept].copy()
+    pcabga.tl.bga(cells, "kind", use_raw=True, mask_var=kept > 0, cv=None, n_permutations=0)
+    assert_close(cells.varm["bga"][kept > 0], expected)
+    assert not cells.varm["bga"][kept == 0].any()
+
+
+def test_a_backed_view_is_refused_before_the_fit(cells, tmp_path):
+    cells.write_h5ad(tmp_path / "x.h5ad")
+    with pytest.raises(pcabga.InputError, match="to_memory"):
+        pcabga.tl.bga(anndata.read_h5ad(tmp_path / "x.h5ad", backed="r")[:100], "no such annotation")
