@@ -1,0 +1,55 @@
+"""Single cells: recognising them, and finding whose they are."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import xarray as xr
+
+from pcabga.data.labels import Factor, sample_annotations
+from pcabga.data.matrices import dense
+from pcabga.data.notices import notice
+from pcabga.data.table import Table
+
+_FEWEST_CELLS = 200
+_ROWS_LOOKED_AT = 64
+_LEAST_GENES_WITH_DROPOUT = 0.9
+_USUAL_NAMES = ("donor", "patient", "subject", "individual", "mouse", "sample", "origident")  # people before libraries
+
+
+def are_cells(table: Table) -> bool:
+    """Whether the rows are cells: there are hundreds of them, and most values are zero.
+
+    A table that was cut down to its most expressed genes has fewer zeros, but nearly every gene still has some,
+    as is not so in bulk samples. Scaling moves the zeros, so a gene's lowest value is taken for its zero.
+    """
+    if table.n_samples < _FEWEST_CELLS:
+        return False
+    reach = table.chunks[0][1].stop if table.lazy else table.n_samples
+    rows = np.unique(np.arange(_ROWS_LOOKED_AT) * reach // _ROWS_LOOKED_AT)
+    values = dense(table.samples(rows).gathered())
+    lowest = values.min(axis=0)
+    n_zeros = np.count_nonzero((values == lowest) & (lowest <= 0), axis=0)
+    share = n_zeros.mean() / len(rows)
+    return bool(share > 1 / 2 or (share > 1 / 4 and (n_zeros > 0).mean() > _LEAST_GENES_WITH_DROPOUT))
+
+
+def usual_subject(cells: xr.DataArray, taken: Collection[str] = ()) -> tuple[str, Factor] | None:
+    """The annotation that has a usual name for a donor or a library, other than those ``taken`` for another role.
+
+    Cells that have no value count as one more subject.
+    """
+    names = sorted(name for name in sample_annotations(cells) if name not in taken)
+    for usual in _USUAL_NAMES:
+        for name in names:
+            if re.sub(r"[\W_]", "", cells[name].attrs.get("column", name).lower()) not in (usual, f"{usual}id"):
+                continue
+            subjects = Factor.of(cells[name].data)
+            if 2 <= len(subjects.levels) <= cells.sizes["sample"] / 2:
+                notice(
+                    f"Cells with the same {name} were taken to come from one subject, and subjects were counted, "
+                    "not cells. Name another annotation with `subject`, or pass `subject=False`."
+                )
+                known = subjects.codes >= 0
+                return name, subjects if known.all() else Factor.of(np.where(known, subjects.values, "(unknown)"))
+    return None
