@@ -21,7 +21,7 @@ from .exposed.estimator import BGAClassifier as BGAClassifier
 from .exposed.readers import read as read
 from .exposed.readers import read_chip as read_chip
 from .exposed.readers import read_gene_sets as read_gene_sets
-from .present import summarise as summarise
+from .present.kinds import summarise as summarise
 from .present.report.page import write_report as write_report
 from .present.tables import export as export
 from .results.storage import load as load

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from pcabga.cli import between, checks, components, files
-from pcabga.cli.command import command
+from pcabga.cli import components, example, export, golub, info, ordinate, predict, report, run, sweep, validate
+from pcabga.cli.command import Command, command
 from pcabga.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -31,13 +31,13 @@ def _main(
 
 
 for _panel, _functions in {
-    "Groups": (between.run, between.predict, between.sweep),
-    "Components": (between.ordinate, components.interpret),
-    "Checks": (checks.golub, checks.validate),
-    "Files": (files.info, files.report, files.export, files.example),
+    "Groups": (run.run, predict.predict, sweep.sweep),
+    "Components": (ordinate.ordinate, components.interpret),
+    "Checks": (golub.golub, validate.validate),
+    "Files": (info.info, report.report, export.export, example.example),
 }.items():
     for _function in _functions:
-        app.command(rich_help_panel=_panel)(command(_function))
-stability.command()(command(components.noise))
-stability.command()(command(components.subsets))
+        app.command(cls=Command, rich_help_panel=_panel)(command(_function))
+stability.command(cls=Command)(command(components.noise))
+stability.command(cls=Command)(command(components.subsets))
 app.add_typer(stability, name="stability", rich_help_panel="Components")

@@ -1,47 +1,68 @@
 """The options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import typer
 import xarray as xr
 
+import pcabga
+from pcabga.cli.command import option as option
+from pcabga.cli.reading import Reading as Reading
 from pcabga.data.errors import InputError
 
 T = TypeVar("T")
+Names: TypeAlias = str | list[str]
+"""The annotation that holds the groups, or those that are crossed to make them."""
 
-
-def option(text: str, *names: str, metavar: str | None = None, panel: str | None = None, **settings: Any) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, **settings)
-
+_DESIGN, _GENES, _PREPROCESSING, _OUTPUT = "Design", "Genes and pathways", "Preprocessing", "Output"
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="An expression table in any format that pcabga reads.")]
 Result = Annotated[Path, typer.Argument(metavar="RESULT.nc", help="A result file, written with -o.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write to. It is made if need be.")]
 Groups = Annotated[
-    str, option("A CLS file, a table of sample ids and labels, or an annotation of DATA or --samples.", metavar="G")
+    list[str],
+    option(
+        "A CLS file, a table of sample ids and labels, or an annotation of DATA or --samples. Several are crossed.",
+        metavar="G,...",
+    ),
 ]
 Test = Annotated[Path | None, option("New samples to classify.", metavar="DATA")]
-TestGroups = Annotated[str | None, option("The known groups of the new samples, to measure accuracy.", metavar="G")]
-Method = Annotated[str | None, option("The ordination: coa by default, or pca with --counts.", metavar="coa|pca|nsc")]
+TestGroups = Annotated[
+    list[str] | None, option("The known groups of the new samples, to measure accuracy.", metavar="G,...")
+]
+Method = Annotated[
+    str | None, option("The ordination: by default coa, or pca where pcabga takes logs.", metavar="coa|pca|nsc")
+]
 Scale = Annotated[
     bool | None,
     option(
-        "For PCA: standardise genes. On by default, but off with --counts.", "--scale/--no-scale", show_default=False
+        "For PCA: standardise genes. On by default, but off where pcabga takes logs.",
+        "--scale/--no-scale",
+        show_default=False,
     ),
 ]
-Rule = Annotated[str, option("How scores become calls.", metavar="centroid|threshold|gaussian")]
+Rule = Annotated[
+    str | None,
+    option("How samples are called: discriminant (the default), centroid, threshold or gaussian.", metavar="NAME"),
+]
 Select = Annotated[str | None, option("Analyse only the best genes by this statistic.", metavar="t|bss_wss")]
 NGenes = Annotated[str | None, option("How many genes to select; auto by default.", metavar="N|auto")]
 Folds = Annotated[
     str, option("Cross-validation: auto is loo up to 100 subjects, then 10 folds.", metavar="auto|loo|none|K")
 ]
-Subject = Annotated[
-    str | None, option("Keep each subject's samples together in folds and permutations.", metavar="NAME")
+Permutations = Annotated[int, option("Label shuffles for the p-value; 0 skips the test.", metavar="B")]
+Reference = Annotated[
+    str | None,
+    option(
+        "The control group, to compare the others with; by default, each with the rest.", metavar="GROUP", panel=_GENES
+    ),
 ]
-Block = Annotated[
-    str | None, option("Remove a pairing or batch, shuffle within it, and hold it out whole.", metavar="NAME")
+Markers = Annotated[
+    bool | None,
+    option("Find each group's markers. On by default.", "--markers/--no-markers", panel=_GENES, show_default=False),
 ]
 Seed = Annotated[int, option("For the random steps.")]
 CheckScale = Annotated[bool, option("Refuse values that seem to be on the wrong scale.")]
@@ -51,76 +72,72 @@ Replicates = Annotated[
     str | None, option("Columns that share this annotation are repeats of one sample.", metavar="NAME")
 ]
 
-_READING, _PREPROCESSING, _OUTPUT = "Reading", "Preprocessing", "Output"
-
 Quiet = Annotated[bool, option("No progress and no notices.", "--quiet", "-q", panel=_OUTPUT)]
 
 
 @dataclass(frozen=True)
-class Reading:
-    samples: Annotated[
-        list[Path] | None,
-        option("A sample sheet or CLS file of annotations. Repeatable.", metavar="SHEET", panel=_READING),
+class Nuisance:
+    block: Annotated[
+        str | None,
+        option("A pairing or batch: fitted with the groups, and shuffled within.", metavar="NAME", panel=_DESIGN),
     ] = None
-    layer: Annotated[str | None, option("AnnData: read this layer instead of X.", metavar="NAME", panel=_READING)] = (
-        None
-    )
-    raw: Annotated[bool, option("AnnData: read raw instead of X.", "--raw", panel=_READING)] = False
-    pseudobulk: Annotated[
-        str | None, option("Sum the cells that share these annotations.", metavar="NAME,...", panel=_READING)
-    ] = None
-    samples_in_rows: Annotated[
-        bool, option("Tables: rows are samples, and columns genes.", "--samples-in-rows", "--transpose", panel=_READING)
-    ] = False
-    annotations: Annotated[
+    adjust: Annotated[
         list[str] | None,
         option(
-            "Tables: this column of numbers is an annotation. Repeatable.",
-            "--annotation",
-            metavar="NAME",
-            panel=_READING,
+            "Other factors or numbers to adjust for, such as age,sex. Repeatable.", metavar="NAME,...", panel=_DESIGN
         ),
-    ] = None
-    decimal: Annotated[
-        str | None, option("The decimal mark, where 1,234 is ambiguous.", metavar=".|,", panel=_READING)
-    ] = None
-    name: Annotated[
-        str | None,
-        option("Which sheet of a workbook, or object of an .rda file.", "--name", metavar="NAME", panel=_READING),
-    ] = None
-    cls_order: Annotated[
-        str | None,
-        option(
-            "CLS labels 0, 1: indices (GenePattern) or by appearance (GSEA).",
-            metavar="index|appearance",
-            panel=_READING,
-        ),
-    ] = None
-    scheduler: Annotated[
-        str | None, option("Stream h5ad or zarr on this Dask cluster.", metavar="ADDRESS", panel=_READING)
     ] = None
 
-    @property
-    def keywords(self) -> dict[str, Any]:
-        """For ``pcabga.read``."""
-        own = {
-            name: value for name, value in asdict(self).items() if name not in ("samples", "pseudobulk", "scheduler")
-        }
-        return own | {"annotations": self.annotations or ()}
+    def keywords(self, data: xr.DataArray) -> dict[str, Any]:
+        return given(**asdict(self) | {"adjust": annotation_names(self.adjust, data) or None})
+
+
+@dataclass(frozen=True)
+class Design(Nuisance):
+    subject: Annotated[
+        str | None, option("The patient or donor, whose samples count as one.", metavar="NAME", panel=_DESIGN)
+    ] = None
+
+
+@dataclass(frozen=True)
+class HeldOutDesign(Design):
+    hold_out: Annotated[
+        str | None,
+        option("Cross-validate by leaving out each of these whole, such as a study.", metavar="NAME", panel=_DESIGN),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Pathways:
+    gene_sets: Annotated[Path | None, option("Gene sets to test.", metavar="FILE.gmt", panel=_GENES)] = None
+    chip: Annotated[Path | None, option("Maps the data's probes to symbols.", metavar="FILE.chip", panel=_GENES)] = None
+    symbols: Annotated[
+        str | None, option("Instead, the gene annotation that holds the symbols.", metavar="NAME", panel=_GENES)
+    ] = None
+
+    def keywords(self, recorded: Callable[[Path], Path]) -> dict[str, Any]:
+        """``recorded`` is the session's ``input``."""
+        if self.chip and self.symbols:
+            raise InputError("--chip and --symbols each map genes to symbols. Give one of them.")
+        return given(
+            gene_sets=self.gene_sets and pcabga.read_gene_sets(recorded(self.gene_sets)),
+            symbols=pcabga.read_chip(recorded(self.chip)) if self.chip else self.symbols,
+        )
 
 
 @dataclass(frozen=True)
 class Preprocessing:
     keep: Keep = None
     replicates: Replicates = None
-    counts: Annotated[
-        bool,
+    values: Annotated[
+        str | None,
         option(
-            "RNA-seq: drop barely detected genes, divide by size factors, take log2(x + 1).",
-            "--counts",
+            "What the values are: auto (the default), counts, abundance, intensity or as-is.",
+            metavar="KIND",
             panel=_PREPROCESSING,
         ),
-    ] = False
+    ] = None
+    counts: Annotated[bool, option("Short for --values counts.", "--counts", panel=_PREPROCESSING)] = False
     min_count: Annotated[
         float | None,
         option("With --counts: the mean count that a gene needs; 10 by default.", metavar="X", panel=_PREPROCESSING),
@@ -147,8 +164,9 @@ class Preprocessing:
         option("Fill only genes present in this fraction, or number, of samples.", metavar="X", panel=_PREPROCESSING),
     ] = None
 
-    def keywords(self, data: xr.DataArray, groups: str | None = None) -> dict[str, Any]:
-        return asdict(self) | {"keep": parse_keep(self.keep, data, groups)}
+    def keywords(self, data: xr.DataArray, groups: Names | None = None) -> dict[str, Any]:
+        chosen = {name: value for name, value in asdict(self).items() if value is not False}
+        return given(**chosen | {"keep": parse_keep(self.keep, data, groups)})
 
 
 @dataclass(frozen=True)
@@ -161,17 +179,25 @@ class Output:
     quiet: Quiet = False
 
 
-def parse_keep(conditions: list[str] | None, data: xr.DataArray, groups: str | None) -> dict[str, list[str]] | None:
+def parse_keep(conditions: list[str] | None, data: xr.DataArray, groups: Names | None) -> dict[str, list[str]] | None:
     """Unless the data has an annotation called "group", that name stands for whichever holds the groups."""
     keep: dict[str, list[str]] = {}
     for condition in conditions or []:
         name, _, values = (part.strip() for part in condition.partition("="))
         if not name or not values:
             raise InputError(f"--keep takes NAME=A,B, not {condition!r}.")
-        keep.setdefault(groups if groups and name == "group" and name not in data.coords else name, []).extend(
-            v.strip() for v in values.split(",")
-        )
+        keep.setdefault(
+            groups if isinstance(groups, str) and name == "group" and name not in data.coords else name, []
+        ).extend(v.strip() for v in values.split(","))
     return keep or None
+
+
+def annotation_names(words: str | Sequence[str] | None, data: xr.DataArray) -> list[str]:
+    """Commas separate names, except in a word that is as a whole the name of an annotation or of a file."""
+    names: list[str] = []
+    for word in [words] if isinstance(words, str) else words or []:
+        names += [word] if word in data.coords or Path(word).exists() else map(str.strip, word.split(","))
+    return list(filter(None, names))
 
 
 def parse_list(option_name: str, text: str | None, kind: Callable[[str], T]) -> list[T] | None:
@@ -188,3 +214,7 @@ def number_or_word(text: str | None) -> Any:
 def given(**options: Any) -> dict[str, Any]:
     """Only the options that were given, so that the analysis' own defaults apply to the rest."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def switched_off(**checks: bool) -> dict[str, bool]:
+    return {name: False for name, is_on in checks.items() if not is_on}

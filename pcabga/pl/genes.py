@@ -29,7 +29,7 @@ from pcabga.pl.style import (
     name_ticks,
     require_label,
 )
-from pcabga.present import wording
+from pcabga.results import wording
 from pcabga.results.cube import require_variables
 
 _HEAT_RANGE = 2.5

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.types import Floats
-from pcabga.present.wording import inertia_shares
+from pcabga.results.wording import inertia_shares
 
 # Okabe and Ito's colours, and three of Paul Tol's, which readers with any colour vision can tell apart.
 _COLOURS = (

@@ -1,37 +1,128 @@
-"""What a summary is made of, and how it reads as plain text."""
+"""What a summary is made of, and how it reads as plain text.
+
+The text has a section's sentences and listings. The report has its figures and data tables too, and `export` writes
+its exports. Those three are made only when they are wanted, so a summary costs no more than its words.
+"""
 
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _WIDTH = 100
+
+Spelling: TypeAlias = Callable[[str], str]
+"""Rewrites the parameters that a sentence names in backticks, for the interface that shows it."""
 
 
 @dataclass(frozen=True)
 class Listing:
+    """A table short enough to print."""
+
     header: Sequence[object]
     rows: Sequence[Sequence[object]]
 
 
 @dataclass(frozen=True)
-class Section:
+class Figure:
+    caption: str
+    draw: "Callable[[Axes], object]"
+    height: float = 4.4
+    """In inches, at a width of 7."""
+
+
+@dataclass(frozen=True)
+class DataTable:
+    """A table to sort, search and download, best rows first. A click on an id in a ``gene`` column shows that gene."""
+
     title: str
-    parts: Sequence[str | Listing]
+    note: str
+    frame: Callable[[], pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Export:
+    """A file that `export` writes. The name follows the prefix, and ends in .csv or .rnk."""
+
+    name: str
+    frame: Callable[[], pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Explorer:
+    """Samples as points that can be named, coloured by any annotation, and drawn on any pair of axes."""
+
+    caption: str
+    scores: dict[str, str]
+    """The sample x axis variables to choose among, by what the reader is to call them."""
+    dim: Literal["axis", "pc"] = "axis"
+
+
+Part: TypeAlias = "str | Listing | Figure | DataTable | Export | Explorer | Section"
+
+
+@dataclass(frozen=True)
+class Section:
+    """The answer to one of the reader's questions. A section among its parts is a subsection."""
+
+    title: str
+    parts: Sequence[Part]
+    findings: Sequence[str] = ()
+    """Its sentences at the head of the summary."""
+    methods: Sequence[str] = ()
+    """Its sentences in the methods paragraph."""
+    references: Sequence[str] = ()
+    """What those cite, in full."""
+
+    def walk(self) -> "Iterator[Section]":
+        yield self
+        for part in self.parts:
+            if isinstance(part, Section):
+                yield from part.walk()
 
 
 @dataclass(frozen=True)
 class Summary:
     title: str
-    findings: list[str]
-    sections: list[Section] = field(default_factory=list)
+    findings: Sequence[str]
+    sections: Sequence[Section] = ()
 
-    def as_text(self) -> str:
-        blocks = [self.title, "\n".join(_wrapped(finding, "* ") for finding in self.findings)]
+    @classmethod
+    def of(cls, title: str, sections: Iterable[Section | None]) -> "Summary":
+        """Headed by its sections' findings, in their order."""
+        kept = present(sections)
+        return cls(title, [finding for top in kept for section in top.walk() for finding in section.findings], kept)
+
+    def walk(self) -> Iterator[Section]:
         for section in self.sections:
-            parts = (_wrapped(part, "  ") if isinstance(part, str) else _aligned(part) for part in section.parts)
-            blocks.append("\n".join([section.title, *parts]))
-        return "\n\n".join(block for block in blocks if block)
+            yield from section.walk()
+
+    def as_text(self, spell: Spelling = str) -> str:
+        findings = "\n".join(_wrapped(spell(finding), "* ") for finding in self.findings)
+        return "\n\n".join(filter(None, [self.title, findings, *(_text(s, spell, "") for s in self.sections)]))
+
+
+def present(sections: Iterable[Section | None]) -> list[Section]:
+    return [section for section in sections if section is not None]
+
+
+def _text(part: Part, spell: Spelling, indent: str) -> str:
+    match part:
+        case str():
+            return _wrapped(spell(part), indent)
+        case Listing():
+            return _aligned(part, indent + "  ")
+        case Section():
+            lines = [line for inner in part.parts if (line := _text(inner, spell, indent + "  "))]
+            return "\n".join([indent + _printable(part.title), *lines]) if lines else ""
+        case _:
+            return ""
 
 
 def _printable(cell: object) -> str:
@@ -41,14 +132,12 @@ def _printable(cell: object) -> str:
 def _wrapped(text: str, indent: str) -> str:
     """Only a terminal gets wrapped lines: in a file or a pipe, a sentence stays whole, to be searched for."""
     width = _WIDTH if sys.stdout.isatty() else sys.maxsize
-    return textwrap.fill(_printable(text), width, initial_indent=indent, subsequent_indent="  ", break_on_hyphens=False)
+    return textwrap.fill(
+        _printable(text), width, initial_indent=indent, subsequent_indent=" " * len(indent), break_on_hyphens=False
+    )
 
 
-def _aligned(listing: Listing) -> str:
+def _aligned(listing: Listing, indent: str) -> str:
     rows = [[_printable(cell) for cell in row] for row in (listing.header, *listing.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("    " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def present(sections: Iterable[Section | None]) -> list[Section]:
-    return [section for section in sections if section is not None and section.parts]
+    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from pcabga.present import summary_of
-from pcabga.present.wording import signed_contribution
+from pcabga.present.kinds import summary_of
+from pcabga.present.parts import Export, Spelling
 from pcabga.results.atomic import make_folder
 from pcabga.results.cube import parameters_of
 from pcabga.results.spreadsheet import write_table
@@ -24,7 +24,7 @@ def export(result: xr.Dataset, folder: str | os.PathLike[str], prefix: str = "re
     """Write every variable as tidy CSV, one file for each set of dimensions, and a GSEA .rnk for each axis."""
     make_folder(folder)
     written = []
-    for name, table in (*_tidy_tables(result), *_ranked_lists(result)):
+    for name, table in (*_tidy_tables(result), *_exports(result)):
         written.append(Path(folder) / f"{prefix}.{name}")
         write_table(table, written[-1], header=name.endswith(".csv"))
     return written
@@ -46,22 +46,12 @@ def _tidy_tables(result: xr.Dataset) -> Iterator[tuple[str, pd.DataFrame]]:
         yield (f"{'_'.join(map(str, dims))}.csv", (table.dropna(how="all") if len(dims) > 2 else table).reset_index())
 
 
-def _ranked_lists(result: xr.Dataset) -> Iterator[tuple[str, pd.DataFrame]]:
-    if "contribution" in result:
-        metrics = {f"axis{axis}": signed_contribution(result, axis) for axis in result["axis"].values}
-    elif "extreme" in result:
-        metrics = {
-            f"pc{pc}": result["gene_score"].sel(pc=pc).values
-            for pc in result["pc"].values[result["variance"].values > 0]
-        }
-    else:
-        return
-    for name, metric in metrics.items():
-        ranked = pd.DataFrame({"gene": result["gene"].values, "metric": metric})[result["selected"].values]
-        yield f"{name}.rnk", ranked.sort_values(["metric", "gene"], ascending=[False, True])
+def _exports(result: xr.Dataset) -> Iterator[tuple[str, pd.DataFrame]]:
+    for section in summary_of(result).walk():
+        yield from ((part.name, part.frame()) for part in section.parts if isinstance(part, Export))
 
 
-def as_json(result: xr.Dataset) -> str:
+def as_json(result: xr.Dataset, spell: Spelling) -> str:
     """The findings, and every variable that is not as long as the genes or the training samples."""
     short = {
         str(name): _nested(values)
@@ -70,8 +60,8 @@ def as_json(result: xr.Dataset) -> str:
     }
     record = {
         "command": result.attrs["command"],
-        "findings": summary_of(result).findings,
-        "notices": result.attrs.get("notices", "").splitlines(),
+        "findings": [spell(finding) for finding in summary_of(result).findings],
+        "notices": spell(result.attrs.get("notices", "")).splitlines(),
         "parameters": parameters_of(result),
         "inputs": json.loads(result.attrs["inputs"]),
     }

@@ -23,12 +23,10 @@ def save(result: xr.Dataset, path: str | os.PathLike[str]) -> None:
     """Write a result as NetCDF-4. If the write fails, an earlier file of that name is left whole."""
     if not isinstance(result, xr.Dataset) or "pcabga_format" not in result.attrs:
         raise InputError("Only a result of pcabga can be saved this way. For other data, use to_netcdf.")
-    names = _legal_names(list(result.variables))
-    variables = {names[name]: _encoded(v, name, names[name]) for name, v in result.variables.items()}
-    plain = xr.Dataset(variables, attrs=_plain_attributes(result.attrs, {}))
+    plain = to_plain(result)
     with replacing(path) as partial:
         try:
-            plain.set_coords([names[name] for name in result.coords]).to_netcdf(partial, engine="netcdf4")
+            plain.to_netcdf(partial, engine="netcdf4")
         except RuntimeError as error:  # how the NetCDF library reports a failed write
             raise OSError(f"{error}; the disk may be full") from error
 
@@ -48,6 +46,17 @@ def load(path: str | os.PathLike[str]) -> xr.Dataset:
             f"{path} has format {stored.attrs['pcabga_format']}, from pcabga {stored.attrs.get('pcabga_version')}. "
             f"This version reads up to format {FORMAT}: upgrade pcabga."
         )
+    return from_plain(stored)
+
+
+def to_plain(result: xr.Dataset) -> xr.Dataset:
+    names = _legal_names(list(result.variables))
+    variables = {names[name]: _encoded(v, name, names[name]) for name, v in result.variables.items()}
+    plain = xr.Dataset(variables, attrs=_plain_attributes(result.attrs, {}))
+    return plain.set_coords([names[name] for name in result.coords])
+
+
+def from_plain(stored: xr.Dataset) -> xr.Dataset:
     decoded = {name: _decoded(variable, name) for name, variable in stored.variables.items()}
     result = xr.Dataset(dict(decoded.values()), attrs=_restored_attributes(stored.attrs)[0])
     return result.set_coords([decoded[name][0] for name in stored.coords])

@@ -1,4 +1,4 @@
-"""The commands that check our numbers against the paper's and against ade4's. They exit 1 on a difference."""
+"""``pcabga golub``: our numbers against the paper's. It exits 1 on a difference."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +9,7 @@ import typer
 
 import pcabga
 from pcabga.cli import options as o
-from pcabga.cli.options import given, number_or_word, option
+from pcabga.cli.options import option
 from pcabga.cli.session import Session
 from pcabga.results.cube import extended
 from pcabga_adapters.datasets import golub_files
@@ -39,29 +39,3 @@ def golub(
     }
     session.deliver(extended(sweep, entries).assign_attrs(command="golub"))
     raise typer.Exit(0 if matches.all() else 1)
-
-
-def validate(
-    data: o.Data,
-    groups: o.Groups,
-    *,
-    test: o.Test = None,
-    method: o.Method = None,
-    scale: o.Scale = None,
-    select: o.Select = None,
-    n_genes: o.NGenes = None,
-    block: o.Block = None,
-    check_scale: o.CheckScale = True,
-    check_depth: o.CheckDepth = True,
-    preprocessing: o.Preprocessing,
-    reading: o.Reading,
-    output: o.Output,
-) -> None:
-    """Run R's ade4 on the same table, and compare every number. Needs R, ade4 and rpy2."""
-    session = Session(output, reading)
-    table, name = session.labelled(data, groups)
-    choices = given(method=method, scale=scale, select=select, n_genes=number_or_word(n_genes), block=block)
-    choices |= given(test=session.test(test, None)["test"], check_scale=check_scale, check_depth=check_depth)
-    result = pcabga.validate(table, name, **choices, **preprocessing.keywords(table, name))
-    session.deliver(result)
-    raise typer.Exit(0 if result["passed"] else 1)

@@ -1,0 +1,26 @@
+"""``pcabga ordinate``: the samples' own axes."""
+
+from typing import Annotated
+
+import pcabga
+from pcabga.cli import options as o
+from pcabga.cli.options import given, option
+from pcabga.cli.session import Session
+
+
+def ordinate(
+    data: o.Data,
+    *,
+    method: o.Method = None,
+    scale: o.Scale = None,
+    n_axes: Annotated[int, option("The most axes to keep.", metavar="N")] = 100,
+    nuisance: o.Nuisance,
+    preprocessing: o.Preprocessing,
+    reading: o.Reading,
+    output: o.Output,
+) -> None:
+    """COA, PCA or NSC of the samples, with no groups."""
+    session = Session(output, reading)
+    table, _ = session.data(data)
+    choices = given(method=method, scale=scale, n_axes=n_axes) | nuisance.keywords(table)
+    session.deliver(pcabga.ordinate(table, **choices, **preprocessing.keywords(table)))

@@ -1,0 +1,38 @@
+"""``pcabga validate``: our numbers against ade4's. It exits 1 on a difference."""
+
+import typer
+
+import pcabga
+from pcabga.cli import options as o
+from pcabga.cli.options import given, number_or_word, switched_off
+from pcabga.cli.session import Session
+
+
+def validate(
+    data: o.Data,
+    groups: o.Groups,
+    *,
+    test: o.Test = None,
+    method: o.Method = None,
+    scale: o.Scale = None,
+    select: o.Select = None,
+    n_genes: o.NGenes = None,
+    check_scale: o.CheckScale = True,
+    check_depth: o.CheckDepth = True,
+    nuisance: o.Nuisance,
+    preprocessing: o.Preprocessing,
+    reading: o.Reading,
+    output: o.Output,
+) -> None:
+    """Run R's ade4 on the same table, and compare every number. Needs R, ade4 and rpy2."""
+    session = Session(output, reading)
+    table, name = session.labelled(data, groups)
+    choices = given(method=method, scale=scale, select=select, n_genes=number_or_word(n_genes)) | nuisance.keywords(
+        table
+    )
+    choices |= given(test=session.test(test, None)["test"]) | switched_off(
+        check_scale=check_scale, check_depth=check_depth
+    )
+    result = pcabga.validate(table, name, **choices, **preprocessing.keywords(table, name))
+    session.deliver(result)
+    raise typer.Exit(0 if result["passed"] else 1)

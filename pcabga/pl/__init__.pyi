@@ -1,0 +1,15 @@
+from .axes import eigenvalues as eigenvalues
+from .calls import confusion as confusion
+from .components import covariates as covariates
+from .components import eigenvector as eigenvector
+from .components import extreme_genes as extreme_genes
+from .components import trajectories as trajectories
+from .genes import biplot as biplot
+from .genes import heatmap as heatmap
+from .genes import top_genes as top_genes
+from .samples import scores as scores
+from .selection import sweep as sweep
+from .significance import permutations as permutations
+from .stability import jaccard as jaccard
+from .stability import overlap as overlap
+from .stability import recovery as recovery

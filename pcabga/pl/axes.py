@@ -1,0 +1,28 @@
+"""How much each axis holds."""
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from pcabga.pl.style import LOW, SMALL, canvas, whole_ticks
+from pcabga.results.cube import require_variables
+from pcabga.results.wording import inertia_shares, percent
+
+
+def eigenvalues(result: xr.Dataset, *, n_axes: int = 30, ax: Axes | None = None) -> Axes:
+    """Each axis's share of the inertia, or each component's share of the variance."""
+    is_components = isinstance(result, xr.Dataset) and "variance_ratio" in result
+    require_variables(result, ["variance_ratio" if is_components else "eigenvalue"], "bga, ordinate or interpret_pca")
+    ax = canvas(ax)
+    shares = (result["variance_ratio"].values if is_components else inertia_shares(result))[:n_axes]
+    bars = ax.bar(np.arange(1, len(shares) + 1), shares, color=LOW, width=0.7)
+    if len(shares) <= 10:
+        ax.bar_label(bars, [percent(share) for share in shares], fontsize=SMALL)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    whole_ticks(ax)
+    ax.set(xlim=(0.2, len(shares) + 0.8), title="Eigenvalues")
+    ax.set(
+        xlabel="Component" if is_components else "Axis", ylabel=f"Share of {'variance' if is_components else 'inertia'}"
+    )
+    return ax

@@ -1,0 +1,72 @@
+"""The kinds of result. Each is a module here, with a ``summary`` and its ``warnings``, and a line in the table."""
+
+from dataclasses import replace
+from importlib import import_module
+from typing import Any, Protocol, cast
+
+import xarray as xr
+
+from pcabga.data.errors import InputError
+from pcabga.data.notices import logger, notice
+from pcabga.present.parts import Summary
+from pcabga.results.embedded import as_result
+
+_MODULE_BY_COMMAND = {
+    "run": "model",
+    "predict": "prediction",
+    "permutation test": "permutation_test",
+    "sweep": "sweep",
+    "ordinate": "ordination",
+    "interpret": "interpretation",
+    "stability noise": "noise",
+    "stability subsets": "subsets",
+    "golub": "golub",
+    "validate": "validation",
+}
+
+warnings_logger = logger.getChild("warnings")
+
+
+class Kind(Protocol):
+    def summary(self, result: xr.Dataset) -> Summary: ...
+
+    def warnings(self, result: xr.Dataset) -> list[str]:
+        """What could mislead a user who reads no summary. Every analysis runs this, so it must be quick."""
+
+
+def _kind_of(result: xr.Dataset) -> Kind:
+    command = result.attrs.get("command")
+    if command not in _MODULE_BY_COMMAND:
+        raise InputError(
+            "This Dataset is not a result of pcabga. Pass the result of an analysis, such as `pcabga.bga`."
+        )
+    return cast(Kind, import_module(f"{__name__}.{_MODULE_BY_COMMAND[command]}"))
+
+
+def summary_of(result: xr.Dataset) -> Summary:
+    """The kind's summary, with any of its warnings that the findings do not yet give."""
+    kind = _kind_of(result)
+    summary = kind.summary(result)
+    said = " ".join(summary.findings)
+    return replace(summary, findings=[*summary.findings, *(text for text in kind.warnings(result) if text not in said)])
+
+
+def with_warnings(result: xr.Dataset) -> xr.Dataset:
+    """The result, once what its summary would warn of has been given as notices. An analysis ends with this."""
+    for text in _kind_of(result).warnings(result):
+        notice(text, aloud=False)
+        warnings_logger.warning(text)
+    return result
+
+
+def summarise(result: Any, key: str | None = None) -> str:
+    """A result in plain words, as the command line prints it.
+
+    Parameters
+    ----------
+    result
+        The result of any analysis, or an AnnData after a function of ``tl``.
+    key
+        For an AnnData that holds several results: the key of one in ``uns``.
+    """
+    return summary_of(as_result(result, key=key)).as_text()

@@ -1,0 +1,31 @@
+"""New samples, as called by a model."""
+
+import xarray as xr
+
+from pcabga import pl
+from pcabga.present import calls, preparation
+from pcabga.present.data import group_sizes
+from pcabga.present.parts import Figure, Section, Summary
+from pcabga.present.references import CULHANE
+from pcabga.present.verdicts import on_separation
+from pcabga.results.wording import method_name
+
+
+def summary(result: xr.Dataset) -> Summary:
+    about = Section(
+        "The model",
+        [f"Trained on {group_sizes(result)}.", *on_separation(result), *calls.on_cross_validation(result)],
+        methods=[
+            *preparation.section(result).methods,
+            f"We used between-group analysis (Culhane et al. 2002) by {method_name(result)}.",
+        ],
+        references=[CULHANE],
+    )
+    picture = Section(
+        "Where the new samples lie", [Figure("New samples are hollow.", lambda ax: pl.scores(result, ax=ax))]
+    )
+    return Summary("Prediction", calls.on_new_samples(result), [about, calls.section(result), picture])
+
+
+def warnings(result: xr.Dataset) -> list[str]:
+    return calls.warnings(result)

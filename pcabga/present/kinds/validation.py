@@ -1,0 +1,48 @@
+"""The cross-check with ade4."""
+
+import numpy as np
+import xarray as xr
+
+from pcabga.data.errors import listing
+from pcabga.present.parts import Listing, Section, Summary
+from pcabga.present.references import CULHANE
+
+_ADE4 = (
+    "Dray S, Dufour AB (2007). The ade4 package: implementing the duality diagram for ecologists. "
+    "Journal of Statistical Software 22(4)."
+)
+
+
+def summary(result: xr.Dataset) -> Summary:
+    names, difference, tolerance = (result["quantity"].values, result["difference"].values, float(result["tolerance"]))
+    versions = f"ade4 {result.attrs['ade4_version']} on R {result.attrs['r_version']}"
+    if result["passed"]:
+        finding = (
+            f"pcabga agrees with {versions}: the largest relative difference is {np.nanmax(difference):.1e}, "
+            f"within {tolerance:g}."
+        )
+    else:
+        finding = (
+            f"pcabga DIFFERS from {versions} by more than {tolerance:g} in "
+            f"{listing(names[difference > tolerance], 20)}."
+        )
+    rows = [
+        [
+            name,
+            "not compared" if np.isnan(value) else f"{value:.1e}",
+            note or ("ok" if value <= tolerance else "DIFFERS"),
+        ]
+        for name, value, note in zip(names, difference, result["note"].values, strict=True)
+    ]
+    how = (
+        f"Between-group analysis (Culhane et al. 2002) by pcabga {result.attrs['pcabga_version']} "
+        f"was compared with {versions} (Dray and Dufour 2007)."
+    )
+    table = Listing(["quantity", "difference", ""], rows)
+    return Summary.of(
+        "Cross-check with ade4", [Section("Largest relative differences", [table], [finding], [how], [CULHANE, _ADE4])]
+    )
+
+
+def warnings(result: xr.Dataset) -> list[str]:
+    return []

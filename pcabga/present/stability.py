@@ -1,0 +1,81 @@
+"""The figures, table and methods that both measures of stability share."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from pcabga import pl
+from pcabga.data.errors import listing
+from pcabga.present.parts import DataTable, Figure, Part, Section
+from pcabga.present.references import RODEN
+from pcabga.results.cube import parameters_of
+from pcabga.results.wording import gene_frame, nearest_threshold
+
+_OPENING = (
+    "Principal components were computed with genes as points, "
+    "and with samples centred but not scaled (Roden et al. 2006)."
+)
+
+
+def section(result: xr.Dataset) -> Section:
+    note = (
+        f"How often a gene that is extreme at threshold {nearest_threshold(result):g} "
+        "is found again in the matching component."
+    )
+    parts: list[Part] = [
+        Figure(
+            "How alike the two analyses' extreme genes are. Bands span the repeats.",
+            lambda ax: pl.overlap(result, ax=ax),
+        ),
+        Figure(
+            "Each component's best Jaccard index, averaged over repeats. Blank cells have no extreme genes.",
+            lambda ax: pl.recovery(result, ax=ax),
+        ),
+        Figure(
+            "One repeat's comparison. Components that survive lie on the diagonal.",
+            lambda ax: pl.jaccard(result, ax=ax),
+        ),
+        DataTable("Genes", note, partial(_recovered_genes, result)),
+    ]
+    seed = f"The random seed was {parameters_of(result)['seed']}."
+    return Section("Recovery", parts, methods=[_OPENING, *_stability(result), seed], references=[RODEN])
+
+
+def _recovered_genes(result: xr.Dataset) -> pd.DataFrame:
+    threshold = nearest_threshold(result)
+    recovery = result["gene_recovery"].sel(threshold=threshold).transpose(..., "gene")
+    dim = str(recovery.dims[0])
+    columns = {
+        f"{dim.replace('_', ' ')} {level:.3g}": row
+        for level, row in zip(recovery[dim].values, recovery.values, strict=True)
+    }
+    if "disjoint_gene_recovery" in result:
+        columns = {"disjoint": result["disjoint_gene_recovery"].sel(threshold=threshold).values} | columns
+    frame = gene_frame(result, **columns).dropna(how="all", subset=list(columns))
+    return frame.iloc[np.argsort(-frame[list(columns)].sum(axis=1).to_numpy(), kind="stable")]
+
+
+def _stability(result: xr.Dataset) -> list[str]:
+    options = parameters_of(result)
+    if "sigma" in result:
+        compared = (
+            "the table and copies of it with Gaussian noise (sigma "
+            f"{listing((f'{s:.3g}' for s in result['sigma'].values), 20)})"
+        )
+    else:
+        compared = (
+            f"random subsets of {listing(result['subset_size'].values, 20)} samples a group, "
+            f"and between disjoint halves of {int(result['disjoint_size'])}"
+        )
+    return [
+        (
+            f"Extreme genes at tail probabilities of {listing(f'{t:g}' for t in options['thresholds'])} were compared "
+            f"by the Jaccard index between {compared}, in {options['n_replicates']} repeats."
+        ),
+        (
+            f"A component was called robust if its mean best index was at least {options['min_recovery']:g}, "
+            "and its variance stood above that of the table with each gene shuffled across samples."
+        ),
+    ]
