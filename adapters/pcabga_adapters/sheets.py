@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from pcabga.data.errors import InputError, counted, listing
+from pcabga.data.errors import InputError
 from pcabga.data.ids import aligned_to_samples
-from pcabga.data.notices import notice
 from pcabga.results.spreadsheet import unguarded
 from pcabga_adapters.formats.cls import is_cls, read_cls
 from pcabga_adapters.labelled import frame
@@ -30,12 +29,12 @@ def read_samples(
 ) -> pd.DataFrame:
     """One row for each of the data's samples, in their order."""
     if isinstance(source, pd.DataFrame):
-        return _joined(source, data, "the sample sheet")
+        return aligned_to_samples(source, data, "the sample sheet")
     path = Path(source).expanduser()
     ids = {str(sample) for sample in data.indexes["sample"]}
     text = read_text(path, ids=ids)
     if not is_cls(path, text):
-        return _joined(read_sheet(path.name, text, ids), data, path.name)
+        return aligned_to_samples(read_sheet(path.name, text, ids), data, path.name)
     labels = read_cls(path.name, text, options.cls_order)
     if len(labels) != data.sizes["sample"]:
         raise InputError(
@@ -43,13 +42,6 @@ def read_samples(
             "Pass the CLS file that belongs to this table."
         )
     return labels.set_axis(data.indexes["sample"])
-
-
-def _joined(sheet: pd.DataFrame, data: xr.DataArray, name: str) -> pd.DataFrame:
-    joined = aligned_to_samples(sheet, data, name)
-    if len(absent := joined.index[~joined.index.astype(str).isin(sheet.index.astype(str))]):
-        notice(f"{name} does not list {counted(len(absent), 'sample')}: {listing(absent)}.")
-    return joined
 
 
 def read_sheet(name: str, text: bytes, samples: set[str]) -> pd.DataFrame:

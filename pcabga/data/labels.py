@@ -1,6 +1,7 @@
 """Sample annotations as factors: groups, subjects and blocks, by name or as arrays."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,13 +11,16 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from pcabga.data.errors import InputError, listing
-from pcabga.data.ids import aligned_to_samples, positions
+from pcabga.data.ids import aligned_to_samples, as_text, numbered, one_to_one, positions
+from pcabga.data.notices import notice
 from pcabga.data.types import Floats, Ints, Labels, Mask
 
 _MOST_NUMBERED_CLASSES = 6
+_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?")
+_CASE_MATTERS = re.compile(r".{0,2}|(?:(.)\1)+")  # of a label's letters: short codes, and genotypes such as AaBb
 
-Annotation: TypeAlias = "str | ArrayLike | pd.Series[Any] | xr.DataArray | Mapping[Any, Any]"
-"""The name of a sample coordinate, or one value a sample. Labelled values are aligned by label."""
+Annotation: TypeAlias = "str | Sequence[str] | ArrayLike | pd.Series[Any] | pd.DataFrame | Mapping[Any, Any]"
+"""A sample coordinate's name, several names to cross, or one value a sample. Labelled values are aligned by label."""
 
 Keep: TypeAlias = Mapping[str, Any]
 """For each sample coordinate, the value or the list of values that a sample must have to be analysed."""
@@ -33,7 +37,7 @@ class Factor:
     def of(cls, values: Any) -> "Factor":
         """Whole numbers and booleans stay as they are. All else is text, and empty text is missing."""
         codes, found = pd.factorize(values)
-        names = np.asarray(found).tolist()
+        names = _readable(found)
         if all(isinstance(name, float) and name.is_integer() for name in names):
             names = [int(name) for name in names]
         if not all(isinstance(name, int) for name in names):
@@ -51,13 +55,37 @@ class Factor:
         return decode(self.levels, self.codes)
 
     def among(self, levels: Labels) -> Ints:
-        """Each sample's position among other levels; -1 if it is missing or not one of them."""
-        return np.append(positions(pd.Index(self.levels), pd.Index(levels)), -1)[self.codes]
+        """Each sample's position among other levels; -1 if it is missing or not one of them.
+
+        Numbers match as numbers, and words in any case.
+        """
+        own, others = as_text(self.levels), as_text(levels)
+        where = one_to_one(own, others)
+        alike = one_to_one([_meaning(level) for level in own], [_meaning(level) for level in others])
+        return np.append(np.where(where < 0, alike, where), -1)[self.codes]
 
     def subset(self, kept: Mask | Ints) -> "Factor":
         codes = self.codes[kept]
         used = np.unique(codes[codes >= 0])
         return Factor(self.levels[used], np.where(codes < 0, -1, np.searchsorted(used, codes)))
+
+
+def _readable(labels: Any) -> list[Any]:
+    """As Python's own numbers and text. Dates lose a time of day that is midnight for all."""
+    index = pd.Index(np.asarray(labels).tolist() if labels.dtype.kind in "fS" else labels, tupleize_cols=False)
+    if index.inferred_type in ("datetime64", "datetime", "timedelta64"):
+        return list(pd.Index(index.tolist()).astype(str))
+    return [label.decode(errors="replace") if isinstance(label, bytes) else label for label in index.tolist()]
+
+
+def _word(label: str) -> str:
+    """What the spellings of one label have in common."""
+    folded = " ".join(label.split()).casefold()
+    return label.strip() if _CASE_MATTERS.fullmatch("".join(filter(str.isalpha, folded))) else folded
+
+
+def _meaning(label: str) -> str | float:
+    return float(label) if _NUMBER.fullmatch(label) else _word(label)
 
 
 def decode(levels: Labels, codes: Ints) -> Labels:
@@ -99,25 +127,88 @@ def varying_annotations(data: xr.DataArray, owner: Ints) -> list[str]:
     return [name for name, code in codes.items() if (code != code[first][owner]).any()]
 
 
-def factor(data: xr.DataArray, annotation: Annotation, role: str) -> Factor:
-    """The annotation in the order of the data's samples. ``role`` is what error messages call it."""
-    n_samples = data.sizes["sample"]
+def title_among(name: str, titles: Iterable[str]) -> str | None:
+    """The title that a name means: itself, or the only one that differs from it in case."""
+    alike = [title for title in titles if title.casefold() == name.casefold()]
+    return name if name in alike else alike[0] if len(alike) == 1 else None
+
+
+def annotation_names(data: xr.DataArray | xr.Dataset, annotation: "Annotation | None") -> list[str]:
+    """The coordinates that an annotation names, as the data spells them. There are none if it gives the values."""
+    names = _as_names(data, annotation)
+    return [title for name in names if (title := title_among(name, [*sample_annotations(data), "sample"]))]
+
+
+def _as_names(data: xr.DataArray | xr.Dataset, annotation: Any) -> list[str]:
+    """A list holds names if it repeats none and has an annotation among them, and cannot be a label for each sample."""
     if isinstance(annotation, str):
-        names = sample_annotations(data)
-        if annotation not in (*names, "sample"):
-            known = f"It has: {listing(names, 20)}." if names else "It has none: add them with --samples."
-            raise InputError(f"The data has no sample annotation {annotation!r} to use as {role}. {known}")
-        return Factor.of(data.coords.variables[annotation].data)
+        return [annotation]
+    if not isinstance(annotation, list | tuple) or not all(isinstance(name, str) for name in annotation):
+        return []
+    if len(set(annotation)) < len(annotation):
+        return []
+    known = [title_among(name, sample_annotations(data)) is not None for name in annotation]
+    return list(annotation) if (all if len(annotation) == data.sizes["sample"] else any)(known) else []
+
+
+def factor(data: xr.DataArray, annotation: Annotation, role: str) -> Factor:
+    """The annotation in the order of the data's samples. ``role`` is what messages call it."""
+    if names := _as_names(data, annotation):
+        return crossed([_one_spelling(_named(data, name, role), name) for name in names])
+    if isinstance(annotation, pd.DataFrame) and annotation.shape[1]:
+        return crossed([factor(data, column, role) for _, column in annotation.items()])
+    return _one_spelling(Factor.of(_in_order(data, annotation, role)), role)
+
+
+def crossed(factors: Sequence[Factor]) -> Factor:
+    """A level for each combination that occurs, named as in R: ``mutant:fed``. Lacking one part, it is missing."""
+    if len(factors) == 1:
+        return factors[0]
+    codes, first = combined(*(part.codes for part in factors))
+    parts = zip(*(as_text(part.values[first]) for part in factors), strict=True)
+    labels = [":".join(label.removesuffix(".0") for label in part) if all(part) else "" for part in parts]
+    named = Factor.of(np.where(np.array(labels) == "", "", numbered(labels)))
+    return Factor(named.levels, named.codes[codes])
+
+
+def _named(data: xr.DataArray, name: str, role: str) -> Factor:
+    names = sample_annotations(data)
+    if (title := title_among(name, [*names, "sample"])) is None:
+        known = f"It has: {listing(names, 20)}." if names else "It has none: add them with `samples`."
+        raise InputError(f"The data has no sample annotation {name!r} to use as {role}. {known}")
+    return Factor.of(data.coords.variables[title].data)
+
+
+def _in_order(data: xr.DataArray, annotation: Any, role: str) -> Any:
     if isinstance(annotation, xr.DataArray) and annotation.ndim == 1 and annotation.indexes:
         annotation = annotation.to_series()
     if isinstance(annotation, Mapping):
         annotation = pd.Series(annotation)
     if isinstance(annotation, pd.Series) and _is_labelled(annotation, data):
-        return Factor.of(aligned_to_samples(annotation.to_frame("value"), data, role)["value"])
+        return aligned_to_samples(annotation.to_frame("value"), data, role)["value"]
     values = np.asarray(annotation, dtype=object if isinstance(annotation, list | tuple) else None)
-    if values.shape != (n_samples,):
-        raise InputError(f"{role} has {values.size} values, but the data has {n_samples} samples. Give one each.")
-    return Factor.of(values)
+    n_samples = data.sizes["sample"]
+    if values.shape not in ((n_samples,), (n_samples, 1)):
+        size = " x ".join(map(str, values.shape or (1,)))
+        raise InputError(
+            f"{role} has {size} values, but the data has {n_samples} samples. Give one each, or name annotations."
+        )
+    return values.ravel()
+
+
+def _one_spelling(known: Factor, name: str) -> Factor:
+    """Labels that differ only in case or spaces take their commonest spelling."""
+    if known.levels.dtype.kind != "U":
+        return known
+    levels = known.levels.tolist()
+    if len({"".join(level.split()).casefold() for level in levels}) == len(levels):
+        return known
+    commonest = {_word(levels[code]): levels[code] for code in np.argsort(known.sizes, kind="stable")}
+    spelled = [commonest[_word(level)] for level in levels]
+    if changed := [f"{level!r} as {usual!r}" for level, usual in zip(levels, spelled, strict=True) if level != usual]:
+        notice(f"In {name}, read {listing(changed)}.")
+    merged = Factor.of(np.array([*spelled, ""]))
+    return Factor(merged.levels, merged.codes[known.codes])
 
 
 def _is_labelled(values: "pd.Series[Any]", data: xr.DataArray) -> bool:
@@ -130,12 +221,13 @@ def _is_labelled(values: "pd.Series[Any]", data: xr.DataArray) -> bool:
 def kept_samples(data: xr.DataArray, keep: Keep | None) -> Mask:
     kept = np.ones(data.sizes["sample"], dtype=bool)
     for name, wanted in (keep or {}).items():
-        annotation = factor(data, name, "--keep")
-        levels = [str(level) for level in annotation.levels]
-        values = [str(value) for value in ([wanted] if np.isscalar(wanted) else wanted)]
-        if unknown := [value for value in values if value not in levels]:
-            raise InputError(f"No sample has {name} = {listing(unknown)}. Its values are: {listing(levels, 20)}.")
-        kept &= np.isin(annotation.codes, [levels.index(value) for value in values])
+        annotation = factor(data, name, "`keep`")
+        values = Factor.of(pd.Series(list(wanted) if pd.api.types.is_list_like(wanted) else [wanted]))
+        codes = values.among(annotation.levels)
+        if (codes < 0).any():
+            known = f"Its values are: {listing(annotation.levels, 20)}" if len(annotation.levels) else "It is empty"
+            raise InputError(f"No sample has {name} = {listing(values.values[codes < 0])}. {known}.")
+        kept &= np.isin(annotation.codes, codes)
     if not kept.any():
-        raise InputError("No sample meets all the conditions of --keep. Loosen one of them.")
+        raise InputError("No sample meets all the conditions of `keep`. Loosen one of them.")
     return kept
