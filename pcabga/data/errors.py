@@ -23,10 +23,10 @@ def counted(number: int, noun: str) -> str:
 
 def require_choice(option: str, value: object, choices: Collection[object]) -> None:
     if value not in choices:
-        raise InputError(f"{option} must be one of {listing(filter(None, choices), 20)}, not {value!r}.")
+        raise InputError(f"`{option}` must be one of {listing(filter(None, choices), 20)}, not {value!r}.")
 
 
 def require_whole_number(option: str, value: object, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{option} must be a whole number from {least} up, not {value!r}.")
+        raise InputError(f"`{option}` must be a whole number from {least} up, not {value!r}.")
     return int(value)

@@ -1,11 +1,15 @@
 """Sums and extremes over the rows that share a code."""
 
+import math
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from pcabga.data.matrices import by_rows, gene_slices, is_sparse, square_in_place, strips, with_stored
 from pcabga.data.types import Floats, Ints, Mask, Matrix
 
 _MOST_CODES_FOR_BLAS = 16  # beyond this, a dense indicator matrix is mostly multiplications by zero
+_MOST_SUMS_PER_ENTRY = 2
 
 
 def indicator(codes: Ints, n_codes: int, most_dense: int = _MOST_CODES_FOR_BLAS) -> Matrix:
@@ -20,7 +24,7 @@ def indicator(codes: Ints, n_codes: int, most_dense: int = _MOST_CODES_FOR_BLAS)
 
 def sum_by(values: Floats | Mask, codes: Ints, n_codes: int) -> Floats:
     """Of a small dense array, with any number of dimensions."""
-    sums: Floats = indicator(codes, n_codes) @ values.reshape(len(values), -1)
+    sums: Floats = indicator(codes, n_codes) @ values.reshape(len(values), math.prod(values.shape[1:]))
     return sums.reshape(n_codes, *values.shape[1:])
 
 
@@ -31,15 +35,8 @@ def sums_by(chunk: Matrix, codes: Ints, n_codes: int, pivot: Floats | None = Non
     """
     sums = np.empty((1 + squares, n_codes, chunk.shape[1]))
     if is_sparse(chunk):
-        from scipy import sparse
-
-        # Entries that share a position are added when a COO array is made dense.
-        positions = (np.repeat(codes.astype(chunk.indices.dtype), np.diff(chunk.indptr)), chunk.indices)
         for power, out in enumerate(sums, start=1):
-            values = (
-                np.square(chunk.data, dtype=np.float64) if power == 2 else chunk.data.astype(np.float64, copy=False)
-            )
-            sparse.coo_array((values, positions), shape=out.shape).toarray(out=out)
+            _unsummed(chunk, codes, n_codes, power).toarray(out=out)
     elif by_rows(chunk):
         for code, rows in enumerate(_members(codes, n_codes)):
             for genes in gene_slices(len(rows), chunk.shape[1]):
@@ -58,15 +55,59 @@ def sums_by(chunk: Matrix, codes: Ints, n_codes: int, pivot: Floats | None = Non
     return sums
 
 
+def partial_sums(
+    chunk: Matrix, codes: Ints, n_codes: int, pivot: Floats | None = None, squares: bool = False
+) -> list[Matrix]:
+    """As `sums_by`, for an `Accumulator`. Sums that would outgrow a sparse chunk come as its entries, not yet added."""
+    if not is_sparse(chunk) or n_codes * chunk.shape[1] <= _MOST_SUMS_PER_ENTRY * chunk.nnz:
+        return list(sums_by(chunk, codes, n_codes, pivot, squares))
+    return [_unsummed(chunk, codes, n_codes, power) for power in range(1, 2 + squares)]
+
+
+@dataclass
+class Accumulator:
+    """Codes x genes, combined over chunks that each have only some of the codes."""
+
+    n_codes: int
+    combine: np.ufunc = np.add
+    values: Floats = field(init=False)
+
+    def include(self, present: Ints, part: Matrix) -> None:
+        if not hasattr(self, "values"):
+            if len(present) == self.n_codes and not is_sparse(part):
+                self.values = np.require(part, requirements="W")
+                return
+            self.values = np.full((self.n_codes, part.shape[1]), identity(self.combine))
+        if is_sparse(part):
+            self.combine.at(self.values.reshape(-1), present[part.row] * part.shape[1] + part.col, part.data)
+            return
+        for code, row in zip(present, part, strict=True):  # fancy indexing would copy every row twice more
+            self.combine(self.values[code], row, out=self.values[code])
+
+
+def identity(combine: np.ufunc) -> float:
+    """The value that changes no sum, minimum or maximum."""
+    return 0.0 if combine is np.add else -float(combine(-np.inf, np.inf))
+
+
 def extremes_by(extreme: np.ufunc, chunk: Matrix, codes: Ints, n_codes: int) -> Floats:
     """Codes x genes: the ``np.minimum`` or ``np.maximum`` of a chunk in which every code occurs."""
     if not is_sparse(chunk):
         return np.array([extreme.reduce(chunk[rows]) for rows in _members(codes, n_codes)], dtype=np.float64)
     (n_stored,) = sums_by(with_stored(chunk, np.ones(chunk.nnz)), codes, n_codes)
-    extremes = np.where(n_stored < np.bincount(codes)[:, None], 0.0, -extreme(-np.inf, np.inf))
+    extremes = np.where(n_stored < np.bincount(codes)[:, None], 0.0, identity(extreme))
     cells = np.repeat(codes * chunk.shape[1], np.diff(chunk.indptr)) + chunk.indices
     extreme.at(extremes.reshape(-1), cells, chunk.data.astype(np.float64))
     return extremes
+
+
+def _unsummed(chunk: Matrix, codes: Ints, n_codes: int, power: int) -> Matrix:
+    """Codes x genes as a COO array, whose entries that share a position are added when it is made dense."""
+    from scipy import sparse
+
+    positions = (np.repeat(codes.astype(chunk.indices.dtype), np.diff(chunk.indptr)), chunk.indices)
+    values = np.square(chunk.data, dtype=np.float64) if power == 2 else chunk.data.astype(np.float64, copy=False)
+    return sparse.coo_array((values, positions), shape=(n_codes, chunk.shape[1]))
 
 
 def _members(codes: Ints, n_codes: int) -> list[Ints]:

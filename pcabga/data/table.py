@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from pcabga.data.matrices import by_rows, dense, is_sparse, stack_rows
+from pcabga.data.matrices import by_rows, dense, is_sparse, row_totals, stack_rows
 from pcabga.data.notices import progress
 from pcabga.data.scheduling import on_dask, on_threads
 from pcabga.data.types import Floats, Ints, Matrix
@@ -129,6 +129,11 @@ class Table:
     def about(self, centre: Floats) -> "Table":
         """The table with a given origin, which then owes nothing to its own samples."""
         return replace(self, centre=centre)
+
+    @cached_property
+    def row_totals(self) -> Floats:
+        """Of each sample, about the baseline."""
+        return np.concatenate(list(self.map(lambda chunk, _: row_totals(chunk), "Adding up samples")))
 
     @cached_property
     def pivot(self) -> Floats:

@@ -13,7 +13,7 @@ from pcabga.data.errors import InputError, listing
 from pcabga.data.types import Ints, Labels
 from pcabga.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 
 Entries: TypeAlias = dict[str, tuple[str, Any, str]]
 """For each variable: its dimensions, separated by spaces; its values; and its long name."""

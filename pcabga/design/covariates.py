@@ -1,0 +1,73 @@
+"""The annotations that an analysis adjusts for, as columns of a linear model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import xarray as xr
+
+from pcabga.data.errors import InputError, listing
+from pcabga.data.labels import Factor, as_measurement, factor
+from pcabga.data.limits import MAX_TABLE_VALUES
+from pcabga.data.types import Floats, Labels
+
+Term: TypeAlias = Factor | Floats
+
+
+def term_of(data: xr.DataArray, name: str, is_number: bool | None = None) -> Term:
+    """An annotation as numbers or as a factor. Unless that is given, its values decide."""
+    classes = factor(data, name, "`adjust`")
+    if (absent := classes.codes < 0).any():
+        raise InputError(
+            f"{name} is missing for {listing(data.indexes['sample'][absent])}, so they cannot be adjusted for it. "
+            "Fill it in, or leave those samples out."
+        )
+    if not (as_measurement(data[name].data) is not None if is_number is None else is_number):
+        return classes
+    try:
+        return np.asarray_chkfinite(data[name].values, dtype=np.float64)
+    except ValueError:
+        raise InputError(f"{name} must be a finite number in every sample, to be adjusted for as one.") from None
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """For each column: its annotation, its level (empty for a number), and the value that counts as zero."""
+
+    name: Labels
+    level: Labels
+    origin: Floats
+
+    @classmethod
+    def of(cls, terms: Mapping[str, Term]) -> "Covariates":
+        columns: list[tuple[str, str, float]] = []
+        for name, term in terms.items():
+            if isinstance(term, Factor):
+                columns += [(name, str(level), 0.0) for level in term.levels]
+            else:
+                columns.append((name, "", float(term.mean())))
+        names, levels, origins = np.array(columns, dtype=object).reshape(-1, 3).T
+        return cls(names, levels, origins.astype(np.float64))
+
+    def columns(self, terms: Mapping[str, Term], n_samples: int) -> Floats:
+        """Samples x columns. A level that has no column is zero in all of them."""
+        if n_samples * len(self.name) > MAX_TABLE_VALUES:
+            raise InputError(
+                f"`adjust` makes {len(self.name):,} columns for {n_samples:,} samples, too many to hold. "
+                "Pass the annotation with the most values as `block`."
+            )
+        values = np.empty((n_samples, len(self.name)))
+        for name, term in terms.items():
+            own = np.flatnonzero(self.name == name)
+            if isinstance(term, Factor):
+                values[:, own] = term.among(self.level[own])[:, None] == np.arange(len(own))
+            else:
+                values[:, own] = term[:, None]
+        values -= self.origin
+        return values
+
+    def terms_of(self, data: xr.DataArray) -> dict[str, Term]:
+        """The same annotations of new samples, each read as it was in training."""
+        is_number = dict(zip(self.name, self.level == "", strict=True))
+        return {name: term_of(data, name, bool(number)) for name, number in is_number.items()}

@@ -1,0 +1,218 @@
+"""The one way in: from what a user passes to a checked study, a preprocessed table with its design."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError, listing
+from pcabga.data.ids import label_order
+from pcabga.data.labels import Annotation, Keep
+from pcabga.data.options import gathered
+from pcabga.data.sampling import choose_samples
+from pcabga.data.table import Table
+from pcabga.data.types import Ints, Labels, Mask
+from pcabga.design.checks import check_groups
+from pcabga.design.covariates import term_of
+from pcabga.design.design import Design
+from pcabga.ordination.eligible import eligible_genes, shared_genes
+from pcabga.ordination.methods import Method, MethodName, choose_method
+from pcabga.ordination.parts import Genes, Parts
+from pcabga.ordination.sums import Sums
+from pcabga.ordination.weighted import WeightedTable
+from pcabga.ordination.weighting import Weighting
+from pcabga.preprocess.depth import refuse_depth_artefact
+from pcabga.preprocess.prepare import Prepared, prepare, require_genes, require_no_empty_sample
+from pcabga.preprocess.recipe import Recipe
+from pcabga.results.cube import Entries
+
+_ROLES = ("groups", "subject", "block", "hold_out")
+
+
+@dataclass(frozen=True)
+class StudyOptions:
+    """What the analyses ask about the samples and genes, and how they weigh them.
+
+    Parameters
+    ----------
+    data
+        A DataArray with dimensions gene, sample and optionally replicate; an AnnData; or a file's path.
+    groups
+        The name of a sample annotation; several names, which are crossed; or one label a sample. Labelled
+        values are aligned by label.
+    subject
+        The patient, donor or animal. Its samples stay together in folds, and count once in p-values. For single
+        cells, an annotation with a usual name for one is taken, unless this is False.
+    block
+        A pairing or a batch. Its effect is fitted together with the groups and removed, and labels are shuffled
+        within it.
+    adjust
+        The names of further annotations to remove in the same way: factors, such as sex, or numbers, such as age.
+    hold_out
+        Cross-validate by holding out each value of this annotation in turn, as a batch that the model never saw.
+    replicates
+        A sample annotation whose equal values mark repeat measurements of one sample.
+    keep
+        Analyse only the samples with given values, as in ``{"tissue": ["BM"]}``.
+    genes
+        Analyse only these genes: their ids, or True or False for each gene.
+    method
+        ``coa``, ``pca`` or ``nsc``. By default COA, or unscaled PCA of values that pcabga has logged as counts,
+        abundances or intensities.
+    scale
+        For PCA: whether to standardise the genes.
+    check_depth
+        Refuse PCA or a plain log of raw counts whose depth follows the groups.
+    check_degenerate
+        Refuse an all-zero sample, and groups with identical means.
+    """
+
+    groups: "Annotation | None" = None
+    subject: "Annotation | Literal[False] | None" = None
+    block: "Annotation | None" = None
+    adjust: str | Sequence[str] | None = None
+    hold_out: "Annotation | None" = None
+    replicates: str | None = None
+    keep: Keep | None = None
+    genes: ArrayLike | None = None
+    method: MethodName | None = None
+    scale: bool | None = None
+    check_depth: bool = True
+    check_degenerate: bool = True
+
+    @property
+    def adjusted_for(self) -> list[str]:
+        names = [] if self.adjust is None else [self.adjust] if isinstance(self.adjust, str) else list(self.adjust)
+        if not all(isinstance(name, str) for name in names):
+            raise InputError("`adjust` takes the names of sample annotations. Add the values with assign_coords.")
+        return list(dict.fromkeys(names))
+
+
+@dataclass(frozen=True)
+class Study:
+    """``table`` is preprocessed, but for the variation filter, which each cross-validation fold relearns."""
+
+    data: xr.DataArray
+    prepared: Prepared
+    table: Table
+    design: Design
+    method: Method
+    options: StudyOptions
+
+    @classmethod
+    def of(cls, data: Any, arguments: Mapping[str, Any], test: xr.DataArray | None = None) -> "Study":
+        """``arguments`` are the analysis' own, by name. With a test set, only the genes that it has are eligible."""
+        options, recipe = gathered(StudyOptions, arguments), gathered(Recipe, arguments)
+        if (options.method or options.scale is not None) and recipe.values == "auto":
+            recipe = replace(recipe, values="as-is")
+        array, design = _designed(admit(data), options)
+        if "groups" in arguments:
+            check_groups(design)
+        eligible = eligible_genes(array, options.genes)
+        if test is not None:
+            eligible = shared_genes(array, test, eligible, recipe)
+        prepared = prepare(array, recipe, eligible, design.given.get("groups"))
+        method = choose_method(options.method, options.scale, logged=prepared.recipe.values not in ("auto", "as-is"))
+        study = cls(array, prepared, prepared.table, design, method, options)
+        if "method" in arguments:
+            study.check_for(method)
+        return study
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.prepared.recipe
+
+    @cached_property
+    def genes(self) -> "pd.Index[Any]":
+        """The ids of the table's columns."""
+        ids: pd.Index[Any] = self.data.indexes["gene"]
+        return ids if len(ids) == len(self.prepared.genes) else ids[self.prepared.genes]
+
+    @cached_property
+    def gene_order(self) -> Ints:
+        return label_order(self.genes)
+
+    def on_all_genes(self, values: Labels, fill: Any = 0, columns: Genes = slice(None)) -> Labels:
+        """Values for (some of) the table's columns, spread along their first axis over all genes of the data."""
+        return self.prepared.on_all_genes(values, fill, columns)
+
+    def subset(self, rows: Ints) -> "Study":
+        """The table and the design of some ascending rows, in memory."""
+        return replace(self, table=self.table.samples(rows), design=self.design.subset(rows))
+
+    def check_for(self, method: Method) -> None:
+        prepared = self.prepared
+        if self.options.check_degenerate and method.on_profiles and prepared.low == prepared.survey.low == 0:
+            require_no_empty_sample(prepared.survey, self.data)
+        if self.options.check_depth and (self.recipe.log2 or not method.on_profiles):
+            refuse_depth_artefact(prepared, self.design.groups)
+
+    def summed(self, methods: Iterable[Method], *folds: Ints, squares: bool = False) -> Parts:
+        """The first pass, with only the statistics that the methods and the filter need."""
+        methods, filters = list(methods), self.recipe.filters
+        wanted = {
+            "squares": squares or any(method.needs_variance for method in methods),
+            "low": filters or (self.prepared.low < 0 and any(method.on_profiles for method in methods)),
+            "high": filters,
+        }
+        return Parts.of(self.table, self.design, [name for name, needed in wanted.items() if needed], *folds)
+
+    def passing(self, sums: Sums) -> Mask:
+        """The genes that pass the variation filter in a training set."""
+        if not self.recipe.filters:
+            return np.ones(self.table.n_genes, dtype=bool)
+        return self.recipe.passes_filter(sums.extreme("low"), sums.extreme("high"))
+
+    def weighted(self) -> WeightedTable:
+        """The whole table as its method sees it, on the genes that pass the filter."""
+        sums = Sums(replace(self, design=Design(self.design.samples)).summed([self.method]))
+        require_genes(passes := self.passing(sums))
+        return WeightedTable(self.table, Weighting.of(sums, passes, self.method))
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        options = self.options
+        named = {role: _recorded(getattr(options, role), self.data) for role in _ROLES}
+        chosen = eligible_genes(self.data, options.genes)
+        return asdict(self.recipe) | named | {
+            "adjust": options.adjusted_for or None,
+            "replicates": options.replicates,
+            "keep": options.keep,
+            "genes": None if chosen is None else self.data.indexes["gene"][chosen].tolist(),
+        }  # fmt: skip
+
+    @property
+    def entries(self) -> Entries:
+        """What preprocessing learned, and the design."""
+        entries, given = dict(self.prepared.entries), dict(self.design.given)
+        if groups := given.pop("groups", None):
+            entries |= {"group": ("group", groups.levels, "group"), "label": ("sample", groups.values, "known group")}
+            if "missing_fraction" in entries:
+                by_group = np.bincount(groups.codes, entries["missing_fraction"][1]) / groups.sizes
+                entries["group_missing_fraction"] = ("group", by_group, "share of values that were missing")
+        return entries | {role: ("sample", known.values, role.replace("_", " ")) for role, known in given.items()}
+
+
+def _designed(data: xr.DataArray, options: StudyOptions) -> tuple[xr.DataArray, Design]:
+    roles = {f"`{role}`": value for role in _ROLES if (value := getattr(options, role)) is not False}
+    data, factors = choose_samples(data, roles, options.keep, options.replicates, labelled_by="`groups`")
+    for role, known in factors.items():
+        if (known.codes < 0).any():
+            raise InputError(f"{role} is missing for {listing(data.indexes['sample'][known.codes < 0])}. Fill it in.")
+    given = {role.strip("`"): known for role, known in factors.items()}
+    return data, Design(data.indexes["sample"], given, {name: term_of(data, name) for name in options.adjusted_for})
+
+
+def _recorded(annotation: Any, data: xr.DataArray) -> Any:
+    """Its name or names. The values themselves are in the cube."""
+    if isinstance(annotation, list | tuple) and all(
+        isinstance(name, str) and name in data.coords for name in annotation
+    ):
+        return list(annotation)
+    return annotation if isinstance(annotation, str | bool | None) else "(array)"
