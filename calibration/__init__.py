@@ -1,0 +1,12 @@
+"""Every p-value, interval and probability, measured on seeded studies whose truth is known."""
+
+from importlib import import_module
+
+from calibration.rows import Row
+
+PARTS = ("groups",)
+
+
+def rows_of(part: str) -> list[Row]:
+    rows: list[Row] = import_module(f"calibration.{part}").ROWS
+    return rows

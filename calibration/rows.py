@@ -1,0 +1,62 @@
+"""A row of the calibration tables: a kind of study, what is measured on it, and the bound that it must keep."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Row:
+    """``outcome`` simulates and analyses the study of one seed, and the figure is its mean over the seeds.
+
+    An outcome that is a pair, such as right calls and calls, gives the ratio of the two totals instead. A row
+    without bounds is only reported.
+    """
+
+    study: str
+    measure: str
+    outcome: Callable[[int], float | tuple[float, float]]
+    _: KW_ONLY
+    planted: bool = False  # whether something really differs, which decides the table that the row is in
+    at_least: float | None = None
+    at_most: float | None = None
+    runs: int = 200
+    quick_runs: int = 0  # how many of them the test suite repeats
+    form: str = ".1%"
+
+    HEADER = "| study | measured | runs | figure | bound | |\n|---|---|---|---|---|---|"
+
+    def measured(self, runs: int) -> tuple[float, float]:
+        """The figure, and its standard error."""
+        with _without_notices():
+            outcomes = [self.outcome(seed) for seed in range(runs)]
+        part, whole = np.array([o if isinstance(o, tuple) else (o, 1) for o in outcomes], dtype=float).T
+        figure = part.sum() / whole.sum()
+        return float(figure), float(np.linalg.norm(part - figure * whole) / whole.sum())
+
+    def allows(self, figure: float, margin: float = 0.0) -> bool:
+        low = -np.inf if self.at_least is None else self.at_least
+        high = np.inf if self.at_most is None else self.at_most
+        return low - margin <= figure <= high + margin
+
+    def line(self, figure: float) -> str:
+        ends = {"at least": self.at_least, "at most": self.at_most}
+        bound = ", ".join(f"{side} {end:{self.form}}" for side, end in ends.items() if end is not None) or "none"
+        cells = (self.study, self.measure, self.runs, f"{figure:{self.form}}", bound.replace(".0%", "%"))
+        return f"| {' | '.join(map(str, cells))} | {'' if self.allows(figure) else 'MISSED '}|"
+
+
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    logger = logging.getLogger("pcabga")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
