@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from pcabga.data.grouping import Accumulator, partial_sums
 from pcabga.data.matrices import by_rows, dense, is_sparse, row_totals, stack_rows
 from pcabga.data.notices import progress
 from pcabga.data.scheduling import on_dask, on_threads
@@ -50,11 +51,13 @@ class Table:
         n_samples, n_genes = matrix.shape
         zeros = np.zeros(n_genes)
         if hasattr(matrix, "dask"):
+            from dask.array.utils import meta_from_array
+
             blocks = matrix.rechunk({1: -1}).to_delayed().ravel()
             edges = np.cumsum([0, *matrix.chunks[0]])
             pairs = zip(blocks, _slices(edges), strict=True)
             filled = tuple((block, rows) for block, rows in pairs if rows.stop > rows.start)
-            return cls(filled, n_genes, is_sparse(matrix._meta), True, zeros)
+            return cls(filled, n_genes, is_sparse(meta_from_array(matrix)), True, zeros)
         n_values = matrix.nnz if is_sparse(matrix) else matrix.size
         # In a table stored by gene, a chunk of few samples is read in many short pieces.
         size = _CHUNK_VALUES if by_rows(matrix) else min(4 * _CHUNK_VALUES, max(n_values // 2 + 1, _CHUNK_VALUES))
@@ -155,6 +158,19 @@ class Table:
     def origin(self) -> Floats:
         """The true value, for each gene, that sums are taken about."""
         return self.baseline + self.pivot
+
+
+def totals_by(table: Table, codes: Ints) -> Floats:
+    """Codes x genes, about the baseline, in one pass."""
+
+    def kernel(chunk: Matrix, rows: slice) -> tuple[Ints, Matrix]:
+        present, local = np.unique(codes[rows], return_inverse=True)
+        return present, partial_sums(chunk, local, len(present))[0]
+
+    totals = Accumulator(codes.max() + 1)
+    for present, part in table.map(kernel, "Summing"):
+        totals.include(present, part)
+    return totals.values
 
 
 def within(wanted: Ints, rows: slice) -> Ints:

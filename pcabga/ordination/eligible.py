@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from pcabga.data.admit import table_of
 from pcabga.data.errors import InputError, counted, listing
-from pcabga.data.ids import positions
+from pcabga.data.genes import match_genes
+from pcabga.data.ids import match_ids
 from pcabga.data.notices import notice
 from pcabga.data.types import Mask
 from pcabga.preprocess.missing import count_missing, usable_genes
@@ -16,24 +17,23 @@ from pcabga.preprocess.recipe import Recipe
 _LEAST_SHARE_OF_GENES_IN_COMMON = 0.05
 
 
-def eligible_genes(data: xr.DataArray, genes: ArrayLike | None) -> Mask | None:
+def eligible_genes(data: xr.DataArray, genes: ArrayLike | None) -> Mask:
     if genes is None:
-        return None
+        return np.ones(data.sizes["gene"], dtype=bool)
     wanted, ids = np.asarray(genes), data.indexes["gene"]
     if wanted.dtype == bool:
         if wanted.shape != (len(ids),):
             raise InputError(f"`genes` has {wanted.size} values, but the data has {len(ids)} genes.")
         return wanted
-    where = positions(pd.Index(wanted), ids)
+    where = match_ids(pd.unique(wanted), ids).where
     if (where < 0).any():
-        raise InputError(f"The data has no gene {listing(wanted[where < 0])}. Pass only genes that it has.")
+        raise InputError(f"The data has no gene {listing(pd.unique(wanted)[where < 0])}. Pass only genes that it has.")
     return np.isin(np.arange(len(ids)), where)
 
 
-def shared_genes(data: xr.DataArray, test: xr.DataArray, eligible: Mask | None, recipe: Recipe) -> Mask:
+def shared_genes(data: xr.DataArray, test: xr.DataArray, eligible: Mask, recipe: Recipe) -> Mask:
     ids, test_ids = data.indexes["gene"], test.indexes["gene"]
-    eligible = np.ones(len(ids), dtype=bool) if eligible is None else eligible
-    where = positions(ids, test_ids)
+    where = match_genes(data, test, "the test data")
     shared = eligible & (where >= 0)
     if shared.sum() < max(_LEAST_SHARE_OF_GENES_IN_COMMON * min(eligible.sum(), len(test_ids)), 1):
         raise InputError(

@@ -10,14 +10,16 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.data.admit import admit
+from pcabga.data.admit import admit, table_of
 from pcabga.data.errors import InputError, listing
 from pcabga.data.ids import label_order
-from pcabga.data.labels import Annotation, Keep
+from pcabga.data.labels import Annotation, Keep, annotation_names
 from pcabga.data.options import gathered
+from pcabga.data.recoding import recoding_genes
 from pcabga.data.sampling import choose_samples
 from pcabga.data.table import Table
 from pcabga.data.types import Ints, Labels, Mask
+from pcabga.design.cells import are_cells, usual_subject
 from pcabga.design.checks import check_groups
 from pcabga.design.covariates import term_of
 from pcabga.design.design import Design
@@ -104,6 +106,7 @@ class Study:
     design: Design
     method: Method
     options: StudyOptions
+    of_cells: bool
 
     @classmethod
     def of(cls, data: Any, arguments: Mapping[str, Any], test: xr.DataArray | None = None) -> "Study":
@@ -112,14 +115,19 @@ class Study:
         if (options.method or options.scale is not None) and recipe.values == "auto":
             recipe = replace(recipe, values="as-is")
         array, design = _designed(admit(data), options)
+        raw = table_of(array)
+        of_cells = "subject" in arguments and are_cells(raw)
+        if of_cells and options.subject is None:
+            design, options = _with_donors(array, design, options)
+        eligible = eligible_genes(array, options.genes)
         if "groups" in arguments:
             check_groups(design)
-        eligible = eligible_genes(array, options.genes)
+            eligible = eligible & ~recoding_genes(raw, design.groups, array.indexes["gene"])
         if test is not None:
             eligible = shared_genes(array, test, eligible, recipe)
         prepared = prepare(array, recipe, eligible, design.given.get("groups"))
         method = choose_method(options.method, options.scale, logged=prepared.recipe.values not in ("auto", "as-is"))
-        study = cls(array, prepared, prepared.table, design, method, options)
+        study = cls(array, prepared, prepared.table, design, method, options, of_cells)
         if "method" in arguments:
             study.check_for(method)
         return study
@@ -177,14 +185,14 @@ class Study:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        options = self.options
+        options, ids = self.options, self.data.indexes["gene"]
         named = {role: _recorded(getattr(options, role), self.data) for role in _ROLES}
-        chosen = eligible_genes(self.data, options.genes)
         return asdict(self.recipe) | named | {
             "adjust": options.adjusted_for or None,
             "replicates": options.replicates,
             "keep": options.keep,
-            "genes": None if chosen is None else self.data.indexes["gene"][chosen].tolist(),
+            "genes": None if options.genes is None else ids[eligible_genes(self.data, options.genes)].tolist(),
+            "cells": self.of_cells,
         }  # fmt: skip
 
     @property
@@ -209,10 +217,18 @@ def _designed(data: xr.DataArray, options: StudyOptions) -> tuple[xr.DataArray, 
     return data, Design(data.indexes["sample"], given, {name: term_of(data, name) for name in options.adjusted_for})
 
 
+def _with_donors(cells: xr.DataArray, design: Design, options: StudyOptions) -> tuple[Design, StudyOptions]:
+    """Cells are never independent where anything says whose they are: a block, or an annotation's name."""
+    if "block" in design.given:
+        return design.with_role("subject", design.blocks), replace(options, subject=options.block)
+    if found := usual_subject(cells, taken=annotation_names(cells, options.groups)):
+        return design.with_role("subject", found[1]), replace(options, subject=found[0])
+    return design, options
+
+
 def _recorded(annotation: Any, data: xr.DataArray) -> Any:
     """Its name or names. The values themselves are in the cube."""
-    if isinstance(annotation, list | tuple) and all(
-        isinstance(name, str) and name in data.coords for name in annotation
-    ):
-        return list(annotation)
-    return annotation if isinstance(annotation, str | bool | None) else "(array)"
+    if annotation is None or annotation is False:
+        return None
+    names = annotation_names(data, annotation) or [annotation if isinstance(annotation, str) else "(array)"]
+    return names if len(names) > 1 else names[0]

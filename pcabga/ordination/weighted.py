@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pcabga.data.matrices import dense, gene_slices, is_sparse, ratio, square_in_place, strips
-from pcabga.data.table import Table
+from pcabga.data.table import Table, totals_by
 from pcabga.data.types import Floats, Ints, Matrix
 from pcabga.ordination.weighting import Weighting
 
@@ -33,6 +33,11 @@ class WeightedTable:
     def subset(self, rows: Ints) -> "WeightedTable":
         """Some ascending rows, gathered in memory, still about the average of them all."""
         return replace(self, table=self.table.samples(rows))
+
+    def pooled(self, codes: Ints) -> "WeightedTable":
+        """A row for each code: the mean of its samples, which weighs as much as one of them does on average."""
+        means = totals_by(self.table, codes) / np.bincount(codes)[:, None]
+        return replace(self, table=replace(Table.of(means), baseline=self.table.baseline))
 
     def times(self, vectors: Floats) -> Floats:
         """Z @ V."""
