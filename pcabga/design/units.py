@@ -1,0 +1,128 @@
+"""The units of a study that are independent of each other, which are what a p-value or an interval counts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pcabga.data.grouping import indicator, sum_by
+from pcabga.data.labels import Factor, combined
+from pcabga.data.matrices import dense, stack_rows
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Ints, Matrix
+from pcabga.design.covariates import Term
+from pcabga.design.design import Design, linked
+
+_LEAST_IMBALANCE = 0.25  # one unit that lies wholly in another batch than the rest makes about 1.4
+_LEAST_BLOCKS_IN_A_SUBSAMPLE = 10
+
+
+@dataclass(frozen=True)
+class Units:
+    """A unit is the mean of the rows that one subject has with one label.
+
+    In the units' own ``design``, the blocks are the sets within which labels may be shuffled: a subject that
+    has several labels, or else the subjects of one block.
+    """
+
+    codes: Ints  # each row's unit. Units stand in the order of their first rows.
+    design: Design
+
+    @classmethod
+    def of(cls, design: Design) -> "Units":
+        subject, group, block = design.subjects.codes, design.groups.codes, design.blocks.codes
+        if len(design.subjects.levels) == len(subject):
+            return cls(np.arange(len(subject)), design)
+        pair, first = combined(subject, group)
+        codes, first = np.argsort(np.argsort(first))[pair], np.sort(first)
+        has_one_label = np.bincount(subject[first])[subject] == 1
+        strata = combined(has_one_label.astype(np.intp), np.where(has_one_label, linked(block, subject), subject))[0]
+
+        by_label = np.argsort(design.order)
+        named_after = by_label[np.unique(codes[by_label], return_index=True)[1]]
+        given = {"groups": design.groups.subset(first), "block": Factor.of(strata[first])}
+        kept = design.subset(first).adjust
+        adjust = {name: kept[name] for name, term in design.adjust.items() if _is_constant(term, first[codes])}
+        varying = [_unit_means(term, codes) for name, term in design.adjust.items() if name not in adjust]
+        imbalances = _imbalances(np.hstack([_block_shares(block, codes, strata), *varying]), strata[first])
+        adjust |= {f"imbalance {number}": column for number, column in enumerate(imbalances.T)}
+        return cls(codes, Design(design.samples[named_after], given, adjust))
+
+    def __len__(self) -> int:
+        return len(self.design.samples)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes)
+
+    def means(self, table: Table) -> Table:
+        """The units x genes table of means, in one pass. A sparse table stays sparse."""
+        if len(self) == table.n_samples:
+            return table
+        codes, sizes = self.codes, self.sizes
+
+        def partial_means(chunk: Matrix, rows: slice) -> tuple[Ints, Matrix]:
+            present, local = np.unique(codes[rows], return_inverse=True)
+            shares = indicator(local, len(present), most_dense=0).multiply(1 / sizes[codes[rows]])
+            return present, shares.tocsr() @ chunk
+
+        parts: list[tuple[Ints, Matrix]] = []
+        for part in table.map(partial_means, "Averaging subjects"):
+            parts.append(part)
+            if sum(len(present) for present, _ in parts) > 2 * len(self):
+                parts = [_added(parts)]
+        return replace(Table.of(_added(parts)[1]), baseline=table.baseline)
+
+    def subsample(self, limit: int, random: np.random.Generator) -> Ints:
+        """The rows, ascending, of about ``limit`` units, with units and small blocks kept whole.
+
+        The groups take turns to draw, so that a small group is kept whole too.
+        """
+        design = self.design
+        block, group = design.blocks.codes, design.groups.codes
+        is_small = (design.blocks.sizes <= limit // _LEAST_BLOCKS_IN_A_SUBSAMPLE)[block]
+        lot = combined(is_small.astype(np.intp), np.where(is_small, block, design.order))[0]
+        luck = random.permutation(lot.max() + 1)
+        queue, sizes = np.lexsort((luck[lot], group)), design.groups.sizes
+        turn = np.full(len(luck), len(self))
+        np.minimum.at(turn, lot[queue], np.arange(len(self)) - np.repeat(np.cumsum(sizes) - sizes, sizes))
+        drawn = np.lexsort((luck, turn))
+        kept = drawn[np.cumsum(np.bincount(lot)[drawn]) <= limit]
+        return np.flatnonzero(np.isin(lot, kept)[self.codes])
+
+
+def _is_constant(term: Term, first_of_unit: Ints) -> bool:
+    values = term.codes if isinstance(term, Factor) else term
+    return bool((values == values[first_of_unit]).all())
+
+
+def _unit_means(term: Term, unit: Ints) -> Floats:
+    """Units x columns: the share of each level of a factor, or the mean of a number in standard deviations."""
+    if isinstance(term, Factor):
+        columns = indicator(term.codes, len(term.levels), most_dense=0).T
+    else:
+        columns = (term / term.std())[:, None]
+    return dense(indicator(unit, unit.max() + 1, most_dense=0) @ columns) / np.bincount(unit)[:, None]
+
+
+def _block_shares(block: Ints, unit: Ints, strata: Ints) -> Floats:
+    """Each unit's share of rows in those blocks that a stratum straddles. The strata account for the others."""
+    straddles = np.bincount(strata[combined(strata, block)[1]]) > 1
+    is_straddled = np.isin(block, block[straddles[strata]])
+    return _unit_means(Factor.of(np.where(is_straddled, block, -1)), unit)
+
+
+def _imbalances(means: Floats, strata: Ints) -> Floats:
+    """The directions in which the units of a stratum really differ in their means.
+
+    Donors that were all spread over the same lanes differ in their shares by chance alone, and a covariate for
+    each lane would use up every degree of freedom.
+    """
+    usual = sum_by(means, strata, strata.max() + 1) / np.bincount(strata)[:, None]
+    directions, sizes, _ = np.linalg.svd(means - usual[strata], full_matrices=False)
+    return np.asarray(directions[:, sizes > _LEAST_IMBALANCE])
+
+
+def _added(parts: list[tuple[Ints, Matrix]]) -> tuple[Ints, Matrix]:
+    """Rows that belong to the same unit, added up."""
+    present, local = np.unique(np.concatenate([units for units, _ in parts]), return_inverse=True)
+    return present, indicator(local, len(present), most_dense=0).tocsr() @ stack_rows([rows for _, rows in parts])
