@@ -1,0 +1,55 @@
+"""Accuracy, its interval and the reach of chance count what is independent."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+from sklearn.metrics import balanced_accuracy_score
+
+from pcabga.data.labels import Factor
+from pcabga.design.design import Design
+from pcabga.inference.intervals import cv_accuracy_entries
+
+
+def figures(truth, predicted, dims="", **roles):
+    given = {role: Factor.of(values) for role, values in (roles | {"groups": truth}).items()}
+    entries = cv_accuracy_entries(Design(pd.RangeIndex(len(truth)), given), predicted, dims)
+    return {name.removeprefix("cv_"): values for name, (_, values, _) in entries.items()}
+
+
+def wilson(right, n):
+    return pytest.approx(tuple(binomtest(right, n).proportion_ci(method="wilson")))
+
+
+def test_independent_calls_have_the_usual_figures():
+    truth, predicted = np.repeat([0, 1, 2], [3, 5, 12]), np.random.default_rng(0).integers(3, size=(4, 20))
+    found = figures(truth, predicted, "size")
+    for run, calls in enumerate(predicted):
+        assert (found["accuracy_low"][run], found["accuracy_high"][run]) == wilson(int((calls == truth).sum()), 20)
+        assert found["balanced_accuracy"][run] == pytest.approx(balanced_accuracy_score(truth, calls))
+
+
+@pytest.mark.parametrize("role", ["block", "subject"])
+def test_six_pairs_count_as_six(role):
+    truth = np.tile([0, 1], 6)
+    found = figures(truth, np.where(np.arange(12) < 10, truth, 1 - truth), **{role: np.arange(12) // 2})
+    assert (found["accuracy_low"], found["accuracy_high"]) == wilson(5, 6)
+    assert found["n_independent"] == 6
+    assert found["balanced_accuracy"] < found["chance_high"]
+
+
+def test_two_donors_cannot_rule_out_chance_however_many_cells_they_give():
+    truth = np.arange(400) % 2
+    assert figures(truth, truth, subject=np.arange(400) // 200)["chance_high"] > 1
+
+
+def test_knowing_only_the_batch_scores_chance():
+    truth, batch = np.repeat([0, 1, 0, 1, 2], [8, 2, 2, 8, 5]), np.repeat([0, 1, 2], [10, 10, 5])
+    found = figures(truth, batch, block=batch)
+    assert found["accuracy"] == 21 / 25
+    assert (found["balanced_accuracy"], found["chance"]) == pytest.approx((0.5, 0.5))
+
+
+def test_without_any_call_there_is_no_figure():
+    found = figures(np.array([0, 0, 1, 1]), np.full(4, -1))
+    assert np.isnan([found["accuracy"], found["accuracy_low"], found["balanced_accuracy"]]).all()
