@@ -1,0 +1,95 @@
+"""Real classification tasks, with the values as their files hold them, and the splits that every classifier gets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import anndata
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+import pcabga
+
+_REPEATS, _FOLDS = 3, 5
+
+
+@dataclass(frozen=True)
+class Task:
+    """Samples x genes, their labels, and for each repeat the training and test rows of each fold."""
+
+    name: str
+    values: Any
+    labels: Any
+    repeats: list[list[tuple[Any, Any]]]
+
+    @classmethod
+    def cross_validated(cls, name: str, values: Any, labels: Any, subjects: Any = None) -> "Task":
+        values, labels = np.ascontiguousarray(values, dtype=float), np.asarray(labels).astype(str)
+        splitter = StratifiedKFold if subjects is None else StratifiedGroupKFold
+        splitters = (splitter(_FOLDS, shuffle=True, random_state=seed) for seed in range(_REPEATS))
+        return cls(name, values, labels, [list(folds.split(values, labels, subjects)) for folds in splitters])
+
+    @classmethod
+    def transfer(cls, name: str, reference: anndata.AnnData, query: anndata.AnnData) -> "Task":
+        """On the genes that both have, and the query's cells of types that the reference has."""
+        genes = reference.var_names.intersection(query.var_names)
+        query = query[query.obs.cell_type.isin(reference.obs.cell_type)]
+        both = anndata.concat([reference[:, genes], query[:, genes]], index_unique="-")
+        split = np.split(np.arange(both.n_obs), [reference.n_obs])
+        return cls(name, both.X.toarray().astype(float), np.asarray(both.obs.cell_type, dtype=str), [[tuple(split)]])
+
+
+def study(data_dir: Path, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Samples x genes, and the sample sheet in the same order."""
+    values = pd.read_csv(data_dir / "studies" / f"{name}.csv.gz", index_col=0).T
+    sheet = pd.read_csv(data_dir / "studies" / f"{name}.samples.csv", index_col=0, dtype=str)
+    return values, sheet.rename(index=str).loc[values.index]
+
+
+def studies(data_dir: Path) -> Iterator[Task]:
+    import scanpy
+
+    diabetes = data_dir / "diabetes"
+    for name, parts in {
+        "Golub": pcabga.datasets.golub(data_dir / "golub"),
+        "SRBCT": pcabga.datasets.srbct(),
+        "diabetes": [pcabga.read(diabetes / "Diabetes_collapsed_symbols.gct", diabetes / "Diabetes.cls")],
+    }.items():
+        values = np.concatenate([part.transpose("sample", "gene").values for part in parts])
+        yield Task.cross_validated(name, values, np.concatenate([part.group.values for part in parts]))
+    for name, annotation in [
+        ("singh", "group"),
+        ("tcga_mrna", "subtype"),
+        ("tcga_mirna", "subtype"),
+        ("liver", "dose"),
+        ("liver", "time"),
+        ("stemcells", "celltype"),
+        ("vac18", "stimulation"),
+        ("nutrimouse_gene", "diet"),
+        ("nci60_ross", "tissue"),
+        ("koren16s", "bodysite"),
+        ("bladder", "outcome"),
+    ]:
+        values, sheet = study(data_dir, name)
+        labels = sheet[annotation]
+        kept = labels.map(labels.value_counts()) >= (_FOLDS if name == "nci60_ross" else 1)
+        yield Task.cross_validated(f"{name}, {annotation}", values[kept], labels[kept], sheet[kept].get("subject"))
+    pbmc = scanpy.datasets.pbmc68k_reduced()
+    yield Task.cross_validated("pbmc68k_reduced", pbmc.raw.X.toarray(), pbmc.obs.bulk_labels)
+
+
+def transfers(data_dir: Path) -> Iterator[Task]:
+    import scanpy
+
+    pbmc, wang, xin, kang = (
+        anndata.read_h5ad(data_dir / "cells" / f"{name}.h5ad") for name in ("pbmc3k", "wang", "xin", "kang")
+    )
+    yield Task.transfer("pbmc3k, even to odd cells", pbmc[::2], pbmc[1::2])
+    yield Task.transfer("pbmc3k, odd to even cells", pbmc[1::2], pbmc[::2])
+    yield Task.transfer("wang to xin", wang, xin)
+    yield Task.transfer("xin to wang", xin, wang)
+    scanpy.pp.normalize_total(kang, target_sum=1e4)
+    scanpy.pp.log1p(kang)
+    yield Task.transfer("kang, ctrl to stim", kang[kang.obs.condition == "ctrl"], kang[kang.obs.condition == "stim"])
