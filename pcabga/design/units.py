@@ -1,19 +1,23 @@
 """The units of a study that are independent of each other, which are what a p-value or an interval counts."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 
 from pcabga.data.grouping import indicator, sum_by
 from pcabga.data.labels import Factor, combined
-from pcabga.data.matrices import dense, stack_rows
-from pcabga.data.table import Table
+from pcabga.data.matrices import dense
+from pcabga.data.table import Table, totals_by
 from pcabga.data.types import Floats, Ints, Matrix
 from pcabga.design.covariates import Term
 from pcabga.design.design import Design, linked
 
 _LEAST_IMBALANCE = 0.25  # one unit that lies wholly in another batch than the rest makes about 1.4
 _LEAST_BLOCKS_IN_A_SUBSAMPLE = 10
+_ROWS_THAT_FILL_A_MEAN = 50
+_MOST_DENSE_MEANS = 2**22
 
 
 @dataclass(frozen=True)
@@ -55,28 +59,27 @@ class Units:
         return np.bincount(self.codes)
 
     def means(self, table: Table) -> Table:
-        """The units x genes table of means, in one pass. A sparse table stays sparse."""
+        """The units x genes table of means, in one pass. Thousands of units of a few cells each stay sparse."""
         if len(self) == table.n_samples:
             return table
         codes, sizes = self.codes, self.sizes
 
-        def partial_means(chunk: Matrix, rows: slice) -> tuple[Ints, Matrix]:
-            present, local = np.unique(codes[rows], return_inverse=True)
-            shares = indicator(local, len(present), most_dense=0).multiply(1 / sizes[codes[rows]])
-            return present, shares.tocsr() @ chunk
+        def partial_means(chunk: Matrix, rows: slice) -> Matrix:
+            return indicator(codes[rows], len(sizes), most_dense=0).multiply(1 / sizes[:, None]).tocsr() @ chunk
 
-        parts: list[tuple[Ints, Matrix]] = []
-        for part in table.map(partial_means, "Averaging subjects"):
-            parts.append(part)
-            if sum(len(present) for present, _ in parts) > 2 * len(self):
-                parts = [_added(parts)]
-        return replace(Table.of(_added(parts)[1]), baseline=table.baseline)
+        if table.sparse and sizes.mean() < _ROWS_THAT_FILL_A_MEAN and len(self) * table.n_genes > _MOST_DENSE_MEANS:
+            means = reduce(add, table.map(partial_means, "Summing"))
+        else:
+            means = totals_by(table, codes) / sizes[:, None]
+        return replace(Table.of(means), baseline=table.baseline)
 
     def subsample(self, limit: int, random: np.random.Generator) -> Ints:
-        """The rows, ascending, of about ``limit`` units, with units and small blocks kept whole.
+        """At most ``limit`` of the units, ascending, with small blocks kept whole.
 
         The groups take turns to draw, so that a small group is kept whole too.
         """
+        if len(self) <= limit:
+            return np.arange(len(self))
         design = self.design
         block, group = design.blocks.codes, design.groups.codes
         is_small = (design.blocks.sizes <= limit // _LEAST_BLOCKS_IN_A_SUBSAMPLE)[block]
@@ -87,7 +90,7 @@ class Units:
         np.minimum.at(turn, lot[queue], np.arange(len(self)) - np.repeat(np.cumsum(sizes) - sizes, sizes))
         drawn = np.lexsort((luck, turn))
         kept = drawn[np.cumsum(np.bincount(lot)[drawn]) <= limit]
-        return np.flatnonzero(np.isin(lot, kept)[self.codes])
+        return np.flatnonzero(np.isin(lot, kept))
 
 
 def _is_constant(term: Term, first_of_unit: Ints) -> bool:
@@ -120,9 +123,3 @@ def _imbalances(means: Floats, strata: Ints) -> Floats:
     usual = sum_by(means, strata, strata.max() + 1) / np.bincount(strata)[:, None]
     directions, sizes, _ = np.linalg.svd(means - usual[strata], full_matrices=False)
     return np.asarray(directions[:, sizes > _LEAST_IMBALANCE])
-
-
-def _added(parts: list[tuple[Ints, Matrix]]) -> tuple[Ints, Matrix]:
-    """Rows that belong to the same unit, added up."""
-    present, local = np.unique(np.concatenate([units for units, _ in parts]), return_inverse=True)
-    return present, indicator(local, len(present), most_dense=0).tocsr() @ stack_rows([rows for _, rows in parts])

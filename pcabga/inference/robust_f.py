@@ -17,10 +17,11 @@ import numpy as np
 
 from pcabga.data.grouping import indicator
 from pcabga.data.matrices import ratio
-from pcabga.data.types import Floats, Ints
+from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
 
 _RESIDUE = 1e-10  # relative to the terms that it came from, what rounding leaves of zero
+_VALUES_PER_BATCH = 2**18
 _COST_OF_A_LOOK_UP = 150  # in multiplications by BLAS
 _MOST_MULTIPLICATIONS = 1.5e8  # for one labelling
 
@@ -34,16 +35,20 @@ class Partition(NamedTuple):
     freedom: Floats  # 1 - l
 
     @property
+    def has_own_variance(self) -> Mask:
+        return self.freedom > _RESIDUE
+
+    @property
     def variance(self) -> Floats:
         """Each unit's own estimate. One that the model fits exactly, such as a group of one, takes the pooled."""
         pooled = self.residual.sum(axis=1) / np.maximum(self.freedom.sum(axis=1), _RESIDUE)
-        return np.where(self.freedom > _RESIDUE, self.residual / np.maximum(self.freedom, _RESIDUE), pooled[:, None])
+        return np.where(self.has_own_variance, self.residual / np.maximum(self.freedom, _RESIDUE), pooled[:, None])
 
     @property
     def f(self) -> Floats:
         """Zero where no degree of freedom is left to judge by."""
         expected = np.maximum(np.vecdot(self.hat, self.variance), _RESIDUE * self.between)
-        return np.where(self.freedom.max(axis=1) > _RESIDUE, ratio(self.between, expected), 0.0)
+        return np.where(self.has_own_variance.any(axis=1), ratio(self.between, expected), 0.0)
 
 
 class Nuisance:
@@ -111,7 +116,7 @@ class Gram:
         n_pairs = int(np.square(design.groups.sizes).sum())
         can_be_exact = design.has_nuisance and exactly <= _MOST_MULTIPLICATIONS
         self._by_pairs = _COST_OF_A_LOOK_UP * n_pairs < exactly and not can_be_exact
-        self.values_per_labelling = n_pairs if self._by_pairs else n_groups * n_units
+        self.labellings_per_batch = max(_VALUES_PER_BATCH // (n_pairs if self._by_pairs else n_groups * n_units), 1)
 
     def partition(self, labellings: Ints) -> Partition:
         if self._by_pairs:

@@ -60,12 +60,19 @@ def test_a_unit_is_the_mean_of_its_rows(stored):
     np.testing.assert_allclose(means.to_numpy(), pd.DataFrame(values).groupby([subject, group], sort=False).mean())
 
 
+def test_thousands_of_small_units_of_a_sparse_table_stay_sparse():
+    values, subject = sparse.random_array((9000, 2000), density=0.002, format="csr", rng=0), np.arange(9000) % 3000
+    means = Units.of(design_of(subject % 2, subject=subject)).means(Table.of(values))
+    assert means.sparse
+    assert abs(means.gathered() - (values[:3000] + values[3000:6000] + values[6000:]) / 3).max() < 1e-12
+
+
 @given(st.integers(0, 1000))
 def test_a_subsample_keeps_pairs_subjects_and_a_rare_group_whole(seed):
     block = np.arange(600) // 4
     groups = np.where(np.arange(600) // 2 % 2, "A", np.where(block % 50, "B", "rare"))
     units = Units.of(design_of(groups, subject=np.arange(600) // 2, block=block))
-    rows = units.subsample(40, np.random.default_rng(seed))
+    rows = np.flatnonzero(np.isin(units.codes, units.subsample(40, np.random.default_rng(seed))))
     assert len(rows) == 80
     assert set(np.bincount(block[rows])) <= {0, 4}
     assert (groups[rows] == "rare").sum() == 6

@@ -1,0 +1,117 @@
+"""The test where the labels choose the genes: each labelling is judged on the genes that it would have chosen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pcabga.data.matrices import gene_slices, ratio
+from pcabga.data.order import TIE_BITS, coarsened
+from pcabga.data.types import Floats, Ints
+from pcabga.design.design import Design
+from pcabga.inference.robust_f import Nuisance, Partition
+from pcabga.ordination.ranking import STATISTICS
+from pcabga.ordination.weighted import WeightedTable
+from pcabga.ordination.weighting import RESIDUE, offset_for
+
+_LABELLINGS_PER_BATCH = 16  # fewer, and reading the table takes longer than adding it up
+_STRIP_VALUES = 2**15
+_SELECTED_VALUES = 2**17
+
+
+class Reselection:
+    """Holds the units' values in memory, as genes x units."""
+
+    def __init__(
+        self,
+        weighted: WeightedTable,
+        design: Design,
+        as_fitted: Design,
+        ranking: str,
+        sizes: Sequence[int],
+        gene_order: Ints,
+    ) -> None:
+        """The genes are ranked, and the share of inertia taken, with the nuisance terms of ``as_fitted``."""
+        self.design, self.as_fitted, self.weighting = design, as_fitted, weighted.weighting
+        self.ranking, self.sizes, self.gene_order = ranking, sizes, gene_order
+        table = weighted.table.genes(np.arange(weighted.table.n_genes)[self.weighting.genes])
+        self.values = np.ascontiguousarray(table.to_numpy().T)
+        self.mean, self.low = self.values.mean(axis=1), self.values.min(axis=1)
+        self.unweighted = Nuisance(as_fitted, np.ones((1, table.n_samples)))
+        self.residuals = self.unweighted.removed(self.values[None])[0]
+        self.squares = np.vecdot(self.residuals, self.residuals)
+        constant = self.squares <= RESIDUE**2 * np.vecdot(self.values, self.values)
+        self.residuals[constant] = self.squares[constant] = 0
+
+    @property
+    def labellings_per_batch(self) -> int:
+        return max(2 * _LABELLINGS_PER_BATCH // self.design.n_groups, 1)
+
+    def statistics(self, labellings: Ints) -> Floats:
+        """Sizes x (F, and the between-group share of inertia) x labellings."""
+        best = self._best_genes(labellings)
+        results = np.empty((len(self.sizes), 2, len(labellings)))
+        for size, of_size in zip(self.sizes, results, strict=True):
+            step = max(_SELECTED_VALUES // (size * labellings.shape[1]), 1)
+            for some in (slice(start, start + step) for start in range(0, len(labellings), step)):
+                rows, weight = self._analysed(best[some, :size])
+                partition, total = _partition(self.design, labellings[some], rows, weight)
+                of_size[0, some] = partition.f
+                if self.as_fitted is not self.design:
+                    partition, total = _partition(self.as_fitted, labellings[some], rows, weight)
+                of_size[1, some] = ratio(partition.between, total)
+        return results
+
+    def _best_genes(self, labellings: Ints) -> Ints:
+        """Labellings x the largest size, from the best gene down. Ties go by label."""
+        n_labellings, n_groups = len(labellings), self.design.n_groups
+        members = (labellings[:, None] == np.arange(n_groups)[:, None]).astype(np.float64)
+        count = self.design.groups.sizes[:, None].astype(np.float64)
+        if self.as_fitted.has_nuisance:
+            left = self.unweighted.removed(members / np.sqrt(count))
+            inverse = np.linalg.pinv(left @ left.mT, 1e-10, hermitian=True) / np.sqrt(count * count.T)
+
+        def by_group(values: Floats) -> Floats:
+            return np.reshape(members.reshape(-1, values.shape[1]) @ values.T, (n_labellings, n_groups, -1))
+
+        keys = np.empty((n_labellings, len(self.values)), dtype=np.int64)
+        for genes in gene_slices(n_labellings * n_groups, len(self.values), _STRIP_VALUES):
+            total = by_group(self.residuals[genes])
+            if self.as_fitted.has_nuisance:  # as `ranking.adjusted_moments` has them
+                effect = inverse @ total
+                residual = self.squares[genes] - np.einsum("tgp,tgp->tp", effect, total)
+                total = count * effect
+                squares = total * effect + count / count.sum() * residual[:, None]
+            else:
+                squares = by_group(np.square(self.residuals[genes]))
+            with np.errstate(divide="ignore", invalid="ignore"):
+                statistic = STATISTICS[self.ranking](count, total, squares, RESIDUE * self.squares[genes])
+            keys[:, genes] = self.gene_order[genes] - (np.where(np.isnan(statistic), -1, coarsened(statistic)) << TIE_BITS)
+        best = np.argpartition(keys, max(self.sizes) - 1, axis=1)[:, : max(self.sizes)]
+        return np.take_along_axis(best, np.argsort(np.take_along_axis(keys, best, axis=1), axis=1), axis=1)
+
+    def _analysed(self, genes: Ints) -> tuple[Floats, Floats]:
+        """Each labelling's own table, with rows scaled by the root of their weight; and those weights.
+
+        On profiles, the offset and both sets of weights depend on which genes were selected. Centring is left to
+        the nuisance terms.
+        """
+        rows = self.values[genes]
+        if self.weighting.profile is None:
+            rows *= np.sqrt(self.weighting.metric[genes])[..., None]
+            return rows, np.ones((1, rows.shape[-1]))
+        offset = offset_for(self.low[genes].min(axis=1, keepdims=True))
+        if offset.any():
+            rows += offset[..., None]
+        level, mass = self.mean[genes] + offset, np.ones(genes.shape[1]) @ rows
+        metric = self.weighting.method.metric(ratio(level, level.sum(axis=1, keepdims=True)), level > 0)
+        rows *= np.sqrt(metric)[..., None]
+        rows *= ratio(1.0, np.sqrt(mass))[:, None]
+        return rows, mass
+
+
+def _partition(design: Design, labellings: Ints, rows: Floats, weight: Floats) -> tuple[Partition, Floats]:
+    """With the total sum of squares. There are too many tables to form the inner products of each."""
+    nuisance = Nuisance(design, weight)
+    rows = nuisance.removed(rows)
+    squares = np.einsum("tki,tki->ti", rows, rows)
+    return nuisance.partition(labellings, squares, lambda vectors: (vectors @ rows.mT) @ rows), squares.sum(axis=1)
