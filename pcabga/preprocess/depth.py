@@ -17,7 +17,7 @@ _HIGHEST_LOWEST_COUNT = 15  # intensities are often whole numbers too, but clipp
 def refuse_depth_artefact(prepared: Prepared, groups: Factor) -> None:
     """PCA, or any method after a plain log, separates groups of different depth perfectly."""
     survey, n_groups = prepared.survey, len(groups.levels)
-    if prepared.recipe.counts or n_groups < 2 or not survey.looks_like_counts:
+    if prepared.recipe.normalises or n_groups < 2 or not survey.looks_like_counts:
         return
     if survey.low > _HIGHEST_LOWEST_COUNT and survey.low % 10 == 0:
         return

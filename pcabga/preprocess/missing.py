@@ -1,28 +1,55 @@
-"""Missing values: which genes are left out, and what fills the holes in the others."""
+"""Genes with missing values: which of them are left out."""
 
 import numpy as np
 import xarray as xr
 
 from pcabga.data.errors import InputError, counted, listing
-from pcabga.data.matrices import dense, map_stored, per_gene, stored, with_stored
+from pcabga.data.matrices import map_stored
 from pcabga.data.notices import notice
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Mask, Matrix
 from pcabga.preprocess.recipe import Recipe
+from pcabga.preprocess.step import Draft, Step
 
 _MOST_DROPPED_UNASKED = 0.2
-_LOW_PERCENTILE = 1
+
+
+class IncompleteGenes(Step):
+    def is_part_of(self, recipe: Recipe) -> bool:
+        return True
+
+    def learn(self, draft: Draft) -> None:
+        if not draft.has_missing:
+            return
+        by_sample, by_gene = count_missing(draft.table)
+        draft.entries["missing_fraction"] = ("sample", by_sample / len(by_gene), "share of values that were missing")
+        draft.store_by_gene("n_missing", by_gene.astype(int), "missing values")
+        draft.keep(usable_genes(by_sample, by_gene, draft.recipe, draft.data))
+
+    def describe(self, result: xr.Dataset, recipe: Recipe) -> list[str]:
+        if "n_missing" not in result or not (n_holed := int(np.count_nonzero(result["n_missing"]))):
+            return []
+        holed = f"{counted(n_holed, 'gene')} had missing values"
+        if not recipe.fills:
+            return [f"{holed}, and those genes were left out."]
+        least = _least_present(recipe, result.sizes["sample"])
+        return [
+            f"{holed}, and those present in fewer than {least} samples were left out." if least > 1 else f"{holed}."
+        ]
 
 
 def count_missing(table: Table) -> tuple[Floats, Floats]:
     """The number of missing values of each sample, and of each gene."""
 
     def count(chunk: Matrix, _: slice) -> tuple[Floats, Floats]:
-        holes = map_stored(lambda values: np.isnan(values).astype(np.float64), chunk)
+        holes = map_stored(np.isnan, chunk)
         return holes.sum(axis=1), holes.sum(axis=0)
 
-    by_sample, by_gene = zip(*table.map(count, "Counting missing values"), strict=True)
-    return np.concatenate(by_sample), np.sum(by_gene, axis=0)
+    by_sample, by_gene = [], np.zeros(table.n_genes)
+    for of_samples, of_genes in table.map(count, "Counting missing values"):
+        by_sample.append(of_samples)
+        by_gene += of_genes
+    return np.concatenate(by_sample, dtype=np.float64), by_gene
 
 
 def usable_genes(by_sample: Floats, by_gene: Floats, recipe: Recipe, data: xr.DataArray) -> Mask:
@@ -31,51 +58,22 @@ def usable_genes(by_sample: Floats, by_gene: Floats, recipe: Recipe, data: xr.Da
         raise InputError(
             f"Sample {listing(data.indexes['sample'][blank])} has no values at all. Remove it from the table."
         )
-    if recipe.missing in ("mean", "low"):
-        wanted = recipe.min_present or 0
-        least = max(wanted if wanted > 1 else wanted * n_samples, 1)
-        usable = n_samples - by_gene >= least - 1e-9
-        reason = f"present in fewer than {counted(int(np.ceil(least - 1e-9)), 'sample')}"
-    else:
-        usable = by_gene == 0
-        reason = "with missing values"
+    least = _least_present(recipe, n_samples) if recipe.fills else n_samples
+    usable = n_samples - by_gene >= least
     n_left_out = int((~usable).sum())
     if recipe.missing is None and n_left_out > _MOST_DROPPED_UNASKED * n_genes:
+        kind = f' Give `values="{recipe.values}"` too, or they are analysed as they are.' if recipe.normalises else ""
         raise InputError(
             f"{n_left_out:,} of {n_genes:,} genes have missing values, too many to leave out unasked. Choose "
-            "--missing mean, --missing low (for proteomics, where missing means scarce) or --missing drop. "
-            "With mean or low, --min-present leaves out genes that were seldom measured."
+            '`missing="mean"`, `missing="low"` (for proteomics, where missing means scarce) or `missing="drop"`. '
+            f"With mean or low, `min_present` leaves out genes that were seldom measured.{kind}"
         )
     if n_left_out:
+        reason = f"present in fewer than {counted(least, 'sample')}" if recipe.fills else "with missing values"
         notice(f"Left out {counted(n_left_out, 'gene')} {reason}.")
     return usable
 
 
-def learn_fill(table: Table, recipe: Recipe) -> Floats:
-    """For each gene of the transformed table, the value that stands in for a missing one."""
-    if recipe.missing == "low":
-        baseline = table.baseline
-
-        def percentiles(chunk: Matrix, _: slice) -> list[float]:
-            rows = (dense(chunk[[row]])[0] + baseline for row in range(chunk.shape[0]))
-            return [np.nanpercentile(row, _LOW_PERCENTILE) for row in rows if not np.isnan(row).all()]
-
-        return np.full(table.n_genes, np.median(np.concatenate(list(table.map(percentiles, "Filling")))))
-    zeroed = filled(table, table.baseline)
-    totals = np.sum(list(zeroed.map(lambda chunk, _: chunk.sum(axis=0), "Filling")), axis=0)
-    means: Floats = table.baseline + totals / (table.n_samples - count_missing(table)[1])
-    return means
-
-
-def filled(table: Table, fill: Floats, absent: Mask | None = None) -> Table:
-    """The table with its missing values, and all values of its ``absent`` genes, replaced by the fill."""
-    whole_genes = np.zeros(table.n_genes, dtype=bool) if absent is None else absent
-    baseline = np.where(whole_genes, fill, table.baseline)
-    above_baseline = fill - baseline
-
-    def step(chunk: Matrix, _: slice) -> Matrix:
-        values = stored(chunk)
-        holes = np.isnan(values) | per_gene(chunk, whole_genes)
-        return with_stored(chunk, np.where(holes, per_gene(chunk, above_baseline), values))
-
-    return table.then(step, baseline)
+def _least_present(recipe: Recipe, n_samples: int) -> int:
+    wanted = recipe.min_present or 0
+    return max(int(np.ceil((wanted if wanted > 1 else wanted * n_samples) - 1e-9)), 1)

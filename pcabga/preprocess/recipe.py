@@ -12,6 +12,7 @@ from pcabga.data.types import Floats, Mask
 Values = Literal["auto", "counts", "abundance", "intensity", "as-is"]
 MissingPolicy = Literal["drop", "mean", "low"]
 
+_LEAST_PRESENT_INTENSITIES = 2
 _ROUNDING = 1e-12  # undoing a log must not push a gene that just passes the filter below it
 
 
@@ -67,29 +68,49 @@ class Recipe:
     min_count: float | None = None
     missing: MissingPolicy | None = None
     min_present: float | None = None
+    pseudocount: float = 0.0  # not an option: what is added before the log, once the steps have settled that
 
     def __post_init__(self) -> None:
         require_choice("values", self.values, get_args(Values))
+        require_choice("missing", self.missing, (None, *get_args(MissingPolicy)))
+        if self.counts and self.values in ("abundance", "intensity"):
+            raise InputError(f'`counts=True` contradicts `values="{self.values}"`. Give one of them.')
         if self.counts or self.values == "counts":
             vars(self).update(values="counts", counts=True)
-        require_choice("--missing", self.missing, (None, *get_args(MissingPolicy)))
+        if self.values == "intensity" and self.missing is None:
+            least = _LEAST_PRESENT_INTENSITIES if self.min_present is None else self.min_present
+            vars(self).update(missing="low", min_present=least)
         for name, value in vars(self).items():
             if isinstance(value, float) and not np.isfinite(value):
-                raise InputError(f"--{name.replace('_', '-')} must be a finite number, not {value}.")
+                raise InputError(f"`{name}` must be a finite number, not {value}.")
         if self.floor is not None and self.ceiling is not None and self.floor >= self.ceiling:
-            raise InputError(f"--floor {self.floor:g} must be below --ceiling {self.ceiling:g}.")
-        if self.min_present is not None and (self.min_present < 0 or self.missing not in ("mean", "low")):
-            raise InputError("--min-present takes a positive number, and goes with --missing mean or low.")
+            raise InputError(f"`floor={self.floor:g}` must be below `ceiling={self.ceiling:g}`.")
+        if self.min_present is not None and (self.min_present < 0 or not self.fills):
+            raise InputError(
+                '`min_present` takes a positive number, and goes with `missing="mean"` or `missing="low"`.'
+            )
         if self.min_count is not None and not self.counts:
-            raise InputError("--min-count goes with --counts. Add that, or leave it out.")
+            raise InputError("`min_count` goes with `counts=True`. Add that, or leave it out.")
 
     @classmethod
     def stored_in(cls, parameters: Mapping[str, Any]) -> "Recipe":
-        return cls(**{field.name: parameters[field.name] for field in fields(cls) if field.name in parameters})
+        """Results of format 1 knew counts as the only kind, and took log2(x / factor + 1) of them."""
+        known: dict[str, Any] = {"values": "as-is", "pseudocount": float(parameters["counts"])} | dict(parameters)
+        return cls(**{field.name: known[field.name] for field in fields(cls)})
+
+    @property
+    def normalises(self) -> bool:
+        """Whether the kind of values is one that gets size factors and a log."""
+        return self.values in ("counts", "abundance", "intensity")
 
     @property
     def logs(self) -> bool:
-        return self.log2 or self.counts
+        """Whether the analysed values are log2 by our own doing."""
+        return self.log2 or self.normalises
+
+    @property
+    def fills(self) -> bool:
+        return self.missing in ("mean", "low")
 
     @property
     def clips(self) -> bool:
@@ -104,12 +125,8 @@ class Recipe:
         clipped: Floats = np.clip(values, self.floor, self.ceiling) if self.clips else values
         return clipped
 
-    def transformed(self, values: Any) -> Floats:
-        clipped = self.clipped(values)
-        return np.log2(clipped + 1 if self.counts else clipped) if self.logs else clipped
-
     def unlogged(self, values: Floats) -> Floats:
-        return np.exp2(values) - self.counts if self.logs else values
+        return np.exp2(values) - self.pseudocount if self.logs else values
 
     def passes_filter(self, low: Floats, high: Floats) -> Mask:
         """The variation filter, from each gene's transformed extremes."""
@@ -119,3 +136,11 @@ class Recipe:
         if self.min_fold is not None:
             passes &= (reach >= self.min_fold * low) & (high > 0)
         return passes
+
+
+def require_genes(kept: Mask) -> None:
+    if not kept.any():
+        raise InputError(
+            "No gene is left to analyse. Loosen `min_fold`, `min_range`, `min_count` or `min_present`, or "
+            "fill missing values with `missing`."
+        )

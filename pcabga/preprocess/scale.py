@@ -15,6 +15,7 @@ _LEAST_GENES = 20
 # The lower quartile, over genes, of |mean| / standard error. It is 0.32 for genes that average zero by chance.
 _CENTRED = 0.01
 _UNIT_VARIANCE = 1e-4
+_NEARLY_CENTRED = 0.2  # as a part of a table that was scaled whole is
 
 
 def refuse_other_scale(model: xr.Dataset, data: xr.DataArray, raw: Table, survey: Survey, recipe: Recipe) -> None:
@@ -29,21 +30,35 @@ def refuse_other_scale(model: xr.Dataset, data: xr.DataArray, raw: Table, survey
         raise InputError(
             f"The new data was centred or scaled gene by gene on its own (as by sc.pp.scale), which removes what "
             f"sets it apart from the other groups. {ranges}. Pass values from before scaling: raw, or one of the "
-            "layers (--layer). To go on regardless, use --no-check-scale."
+            "layers (`layer`). To go on regardless, use `check_scale=False`."
+        )
+    if _only_training_was_centred(model, survey, raw.n_genes):
+        raise InputError(
+            f"The training data was centred or scaled gene by gene (as by sc.pp.scale), and the new data was not. "
+            f"{ranges}. Fit the model on values from before scaling: raw, or one of the layers (`layer`). "
+            "To go on regardless, use `check_scale=False`."
         )
     if _on_another_scale(model, survey, recipe, low, high):
         raise InputError(
             f"The new data is on another scale than the training data, as if only one were logged. {ranges}. "
-            "Pass it in the form that the training data had, or use --no-check-scale to go on."
+            "Pass it in the form that the training data had, or use `check_scale=False` to go on."
         )
+
+
+def _only_training_was_centred(model: xr.Dataset, survey: Survey, n_genes: int) -> bool:
+    """Centred genes average zero, and so do samples that were centred with them."""
+    low, means = float(model["input_minimum"]), model["gene_mean"].values[model["selected"].values]
+    if low >= 0 or n_genes < _LEAST_GENES or np.median(np.abs(means)) > _NEARLY_CENTRED * min(-low, 1):
+        return False
+    return bool(survey.low >= 0 or np.median(survey.totals) / n_genes > -low)
 
 
 def _on_another_scale(model: xr.Dataset, survey: Survey, recipe: Recipe, low: float, high: float) -> bool:
     trained_on_counts = bool(model["input_is_counts"])
     if trained_on_counts and survey.looks_like_counts:
         return False
-    if recipe.counts:
-        return survey.low < 0 or survey.looks_logged
+    if recipe.normalises:  # size factors take up any change of units
+        return survey.low < 0 or (survey.looks_logged and high > HIGHEST_LOG_VALUE)
     # The new data may hold only the selected genes, so it is held to their means, not to the largest value.
     top_mean = float(np.abs(recipe.unlogged(model["gene_mean"].values[model["selected"].values])).max())
     size, new_size = max(high, -low), max(survey.high, -survey.low)

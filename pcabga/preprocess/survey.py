@@ -1,4 +1,4 @@
-"""A first, cheap look at the raw values: their range, their totals, and whether any are missing."""
+"""A first, cheap look at the raw values: their range, their totals, their zeros, and whether any are missing."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,8 @@ from pcabga.data.matrices import dense, is_sparse, map_stored, row_totals, slabs
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Matrix
 
-_WHOLE_NUMBER_PROBES = 64
+_PROBED_VALUES = 2**13
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _LARGEST_VALUE = 1e100  # its square, summed over a table, is still finite
 HIGHEST_LOG_VALUE = 30.0
 
@@ -19,12 +20,15 @@ HIGHEST_LOG_VALUE = 30.0
 class Survey:
     low: float
     high: float
-    totals: Floats  # of each sample that could be counts or could be empty; NaN for the others
+    totals: Floats
+    detected: Floats  # each sample's number of values above zero, in a table with no negative ones
+    probe: Floats  # some thousand stored values from all over such a table
     has_missing: bool
     whole_numbers: bool
 
     @property
     def looks_like_counts(self) -> bool:
+        """Whole numbers from zero up, as clipped arrays and some intensities are too. `kind_of` tells them apart."""
         return self.whole_numbers and self.low >= 0 and self.high > 1
 
     @property
@@ -33,11 +37,14 @@ class Survey:
 
 
 def survey_of(table: Table, data: xr.DataArray) -> Survey:
-    parts = list(table.map(_survey_chunk, "Checking values"))
+    n_probes = _PROBED_VALUES // len(table.chunks) + 1
+    parts = list(table.map(lambda chunk, _: _survey_chunk(chunk, n_probes), "Checking values"))
     survey = Survey(
         low=float(np.fmin.reduce([part.low for part in parts])),
         high=float(np.fmax.reduce([part.high for part in parts])),
         totals=np.concatenate([part.totals for part in parts]),
+        detected=np.concatenate([part.detected for part in parts]),
+        probe=np.concatenate([part.probe for part in parts]),
         has_missing=any(part.has_missing for part in parts),
         whole_numbers=all(part.whole_numbers for part in parts),
     )
@@ -49,14 +56,14 @@ def survey_of(table: Table, data: xr.DataArray) -> Survey:
         gene = np.isinf(dense(table.samples(row).gathered())).argmax()
         raise InputError(
             f"Gene {data.indexes['gene'][gene]} is infinite in sample {data.indexes['sample'][row[0]]}. "
-            "If it is the log of zero, pass the unlogged values with --floor and --log2."
+            "If it is the log of zero, pass the unlogged values with `floor` and `log2=True`."
         )
     if max(survey.high, -survey.low) > _LARGEST_VALUE:
         raise InputError(f"The data has a value beyond {_LARGEST_VALUE:g}, which no measurement gives. Correct it.")
     return survey
 
 
-def _survey_chunk(chunk: Matrix, _: slice) -> Survey:
+def _survey_chunk(chunk: Matrix, n_probes: int) -> Survey:
     ends = [0.0] if is_sparse(chunk) and chunk.nnz < chunk.shape[0] * chunk.shape[1] else []
     ends += [extreme(slab) for slab in slabs(chunk) for extreme in (np.min, np.max)]
     values = stored(chunk)
@@ -64,10 +71,29 @@ def _survey_chunk(chunk: Matrix, _: slice) -> Survey:
         ends += [extreme.reduce(values, axis=None) for extreme in (np.fmin, np.fmax)]
         chunk = with_stored(chunk, np.where(np.isnan(values), 0, values))
     low, high = float(np.fmin.reduce(ends)), float(np.fmax.reduce(ends))
-    # Fractions that add up to a whole number in every sample, and hide from the probes too, do not occur.
-    may_be_counts = _are_whole(np.append(ends, values.flat[:: max(values.size // _WHOLE_NUMBER_PROBES, 1)]))
-    totals = row_totals(chunk) if low >= 0 and (may_be_counts or low == 0) else np.full(chunk.shape[0], np.nan)
-    return Survey(low, high, totals, has_missing, whole_numbers=may_be_counts and _are_whole(totals))
+    n_samples, n_genes = chunk.shape
+    with np.errstate(invalid="ignore", over="ignore"):  # infinities are refused later, by name
+        totals = row_totals(chunk)
+    probe = _probe(chunk, n_probes) if low >= 0 else np.empty(0)
+    detected = _count_positive(chunk) if low == 0 or has_missing else np.full(n_samples, float(n_genes))
+    # Fractions that add up to a whole number in every sample, and hide from the probe too, do not occur.
+    whole_numbers = low >= 0 and all(_are_whole(numbers) for numbers in (np.array(ends), probe, totals))
+    return Survey(low, high, totals, detected, probe, has_missing, whole_numbers)
+
+
+def _probe(chunk: Matrix, count: int) -> Floats:
+    values = stored(chunk)
+    if values.size <= count:
+        return np.asarray(values, dtype=np.float64).ravel()
+    # Steps of the golden ratio fall evenly on rows and on columns, whatever the shape.
+    places = (np.arange(count) * _GOLDEN_RATIO % 1 * values.size).astype(np.intp)
+    return np.asarray(values[np.unravel_index(places, values.shape)], dtype=np.float64)
+
+
+def _count_positive(chunk: Matrix) -> Floats:
+    if is_sparse(chunk) and stored(chunk).all():
+        return np.asarray(np.diff(chunk.indptr), dtype=np.float64)
+    return np.asarray(with_stored(chunk, stored(chunk) > 0).sum(axis=1), dtype=np.float64)
 
 
 def _are_whole(values: Floats) -> bool:

@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 
 from pcabga.data.errors import counted, listing
-from pcabga.present.data import counts_advice, data_section
 from pcabga.present.parts import Listing, Section, Summary
+from pcabga.present.preparation import section as data_section
 from pcabga.present.wording import SIGNIFICANCE, nearest_threshold, p_text, percent, top_genes
 from pcabga.results.cube import parameters_of
 
@@ -44,7 +44,7 @@ def interpretation_summary(result: xr.Dataset) -> Summary:
                 [f"The other {len(rest)} hold {share} of the variance. No covariate or gene set goes with them."],
             )
         )
-    return Summary("Interpretation of principal components", findings + counts_advice(result), sections)
+    return Summary("Interpretation of principal components", findings, sections)
 
 
 def described_components(result: xr.Dataset) -> list[int]:
@@ -120,7 +120,7 @@ def noise_summary(result: xr.Dataset) -> Summary:
     table = _levels(result, {"noise": first, "sigma": [f"{sigma:.3g}" for sigma in result["sigma"].values]})
     return Summary(
         "Stability under added noise",
-        [*findings, *_level(result), *counts_advice(result)],
+        [*findings, *_level(result)],
         [data_section(result), table],
     )
 
@@ -141,7 +141,7 @@ def subsets_summary(result: xr.Dataset) -> Summary:
     }
     sections = [data_section(result), _levels(result, columns)]
     return Summary(
-        "Stability across subsets of samples", [*findings, *_level(result), *counts_advice(result)], sections
+        "Stability across subsets of samples", [*findings, *_level(result)], sections
     )
 
 

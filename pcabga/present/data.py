@@ -1,13 +1,28 @@
-"""What the data was, and what was done to it."""
+"""Sentences on the data itself, which several kinds of result share."""
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from pcabga.data.errors import counted, listing
-from pcabga.present.parts import Section
-from pcabga.present.wording import percent
+from pcabga.data.errors import listing
 from pcabga.results.cube import parameters_of
+
+_KINDS = {
+    "counts": ("raw counts", "rare genes were dropped, depth was evened out, and logs were taken"),
+    "abundance": (
+        "unlogged abundances, such as TPM",
+        "rare genes were dropped, samples were brought to one level, and logs were taken",
+    ),
+    "intensity": (
+        "intensities, as in proteomics",
+        "samples were brought to one level, logs were taken, and any zeros and gaps were filled with a low value",
+    ),
+}
+_CONFOUNDERS = {
+    "depth": "Sequencing depth follows the groups ({}), and cannot be removed from genes that are often zero",
+    "genes detected": "The number of genes detected per {row} follows the groups ({}), and cannot be removed",
+    "brightness": "Overall brightness follows the groups (mean value {}), and was not removed",
+}
 
 
 def group_sizes(result: xr.Dataset) -> str:
@@ -15,70 +30,31 @@ def group_sizes(result: xr.Dataset) -> str:
     return listing((f"{group} ({size:,})" for group, size in sizes.items()), 40)
 
 
-def data_section(result: xr.Dataset) -> Section:
-    slot = f" from {result.attrs['layer']}" if "layer" in result.attrs else ""
-    parts = [
-        f"{counted(result.sizes['gene'], 'gene')} x {counted(result.sizes['sample'], 'sample')}{slot}, "
-        "with values from "
-        f"{float(result['input_minimum']):.6g} to {float(result['input_maximum']):.6g}."
-    ]
-    if "label" in result:
-        parts.append(f"Groups: {group_sizes(result)}.")
-    if "group_missing_fraction" in result:
-        shares = result["group_missing_fraction"].to_series()
-        parts.append(f"Missing values by group: {listing((f'{g} {percent(s)}' for g, s in shares.items()), 40)}.")
-    return Section("Data", parts + (preprocessing(result) or ["No preprocessing was applied."]))
-
-
-def preprocessing(result: xr.Dataset) -> list[str]:
-    """One sentence a step, in the order of the steps."""
-    options, steps = parameters_of(result), []
-    if keep := options["keep"]:
-        conditions = (f"{name} = {listing(np.atleast_1d(values), 20)}" for name, values in keep.items())
-        steps.append(f"Only samples with {' and '.join(conditions)} were analysed.")
-    if options["replicates"] or "replicate_score" in result:
-        steps.append("The replicates of each sample were averaged.")
-    if "n_missing" in result and (n_holed := int((result["n_missing"] > 0).sum())):
-        fills = {
-            "mean": "were filled with the gene's mean",
-            "low": "were filled with a low value (the first percentile)",
-        }
-        fate = (
-            f"the missing values {fills[options['missing']]}"
-            if options["missing"] in fills
-            else "those genes were left out"
-        )
-        steps.append(f"{counted(n_holed, 'gene')} had missing values, and {fate}.")
-    if options["counts"]:
-        kind = "total-count" if result["size_factor_by_totals"] else "median-of-ratios"
-        low, high = float(result["size_factor"].min()), float(result["size_factor"].max())
-        steps.append(
-            f"Barely detected genes were dropped, and counts were divided by {kind} size factors ({low:.2g} to "
-            f"{high:.2g})."
-        )
-    if limits := [f"a {name} of {options[name]:g}" for name in ("floor", "ceiling") if options[name] is not None]:
-        steps.append(f"Values were limited to {' and '.join(limits)}.")
-    tests = {"min_fold": "max/min", "min_range": "max - min"}
-    if demands := [
-        f"{text} of at least {options[name]:g}" for name, text in tests.items() if options[name] is not None
-    ]:
-        steps.append(f"A gene had to have {' and '.join(demands)}.")
-    if options["counts"] or options["log2"]:
-        steps.append(f"Values were transformed to {'log2(x + 1)' if options['counts'] else 'log2'}.")
-    if "offset" in result and result["offset"] > 0:
-        typical = np.median(result["gene_mean"].values[result["selected"].values])
-        steps.append(
-            f"An offset of {float(result['offset']):g} was added to make all values positive; "
-            f"the typical value is {typical:.4g}."
-        )
-    if options.get("block"):
-        steps.append(f"Differences between blocks ({options['block']}) were removed.")
-    if (n_used := int(result["selected"].sum())) < result.sizes["gene"]:
-        steps.append(f"{n_used:,} of the {result.sizes['gene']:,} genes were analysed.")
-    return steps
-
-
-def counts_advice(result: xr.Dataset) -> list[str]:
-    if not result["input_is_counts"] or parameters_of(result)["counts"]:
+def kind_of_values(result: xr.Dataset) -> list[str]:
+    """What was done unasked, and how to undo it; or what would have been done, had nothing been named."""
+    variables = result.variables
+    if "input_is_counts" not in variables:
         return []
-    return ["These values look like raw counts. For RNA-seq, add --counts, which corrects for sequencing depth."]
+    kind = variables["input_kind"].values.item() if "input_kind" in variables else "as-is"
+    if kind in _KINDS and variables["kind_was_read"].values:
+        looks, done = _KINDS[kind]
+        return [f'The values look like {looks}, so {done}. To analyse them as they are, use `values="as-is"`.']
+    if variables["input_is_counts"].values and not parameters_of(result)["counts"]:
+        return [
+            "These values look like raw counts. For RNA-seq, add `counts=True`, which corrects for sequencing depth."
+        ]
+    return []
+
+
+def technical_confounder(result: xr.Dataset) -> list[str]:
+    """The verdict's own sentence, where depth, brightness or the genes detected could account for a difference."""
+    if "confounder" not in result.variables:
+        return []
+    means, groups = result["group_confounder"].values, result["group"].values
+    ends = " against ".join(f"{_number(means[at])} in {groups[at]}" for at in (means.argmax(), means.argmin()))
+    row = "cell" if parameters_of(result)["cells"] else "sample"
+    return [f"{_CONFOUNDERS[result['confounder'].item()].format(ends, row=row)}: that alone can set them apart."]
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if np.abs(value) >= 100 else f"{value:.3g}"

@@ -1,21 +1,66 @@
-"""What was done to the data, as a section."""
+"""What the data was, and what was done to it, as a section."""
 
-from dataclasses import replace
-
+import numpy as np
 import xarray as xr
 
-from pcabga.present import data
+from pcabga.data.errors import counted, listing
+from pcabga.preprocess.recipe import Recipe
+from pcabga.preprocess.steps import steps_of
+from pcabga.present.data import group_sizes, kind_of_values, technical_confounder
 from pcabga.present.parts import Section
+from pcabga.results.cube import parameters_of
+from pcabga.results.wording import percent
+
+_ANDERS = "Anders S, Huber W (2010). Differential expression analysis for sequence count data. Genome Biology 11:R106."
 
 
 def section(result: xr.Dataset) -> Section:
-    groups = f", in the groups {data.group_sizes(result)}," if "label" in result else ""
-    opening = (
-        f"Expression values of {result.sizes['gene']:,} genes in {result.sizes['sample']:,} samples{groups} "
-        f"were analysed with pcabga {result.attrs['pcabga_version']}."
+    n_genes, n_samples = counted(result.sizes["gene"], "gene"), counted(result.sizes["sample"], "sample")
+    slot = f" from {result.attrs['layer']}" if "layer" in result.attrs else ""
+    low, high = float(result["input_minimum"]), float(result["input_maximum"])
+    parts, groups = [f"{n_genes} x {n_samples}{slot}, with values from {low:.6g} to {high:.6g}."], ""
+    if "label" in result:
+        parts.append(f"Groups: {group_sizes(result)}.")
+        groups = f", in the groups {group_sizes(result)},"
+    if "group_missing_fraction" in result:
+        shares = result["group_missing_fraction"].to_series()
+        parts.append(f"Missing values by group: {listing((f'{g} {percent(s)}' for g, s in shares.items()), 40)}.")
+    steps, software = _steps(result), f"pcabga {result.attrs['pcabga_version']}"
+    opening = f"Expression values of {n_genes} in {n_samples}{groups} were analysed with {software}."
+    cited = [step.replace("median-of-ratios", "median-of-ratios (Anders and Huber 2010)") for step in steps]
+    return Section(
+        "Data",
+        parts + (steps or ["No preprocessing was applied."]),
+        methods=[opening, *cited],
+        references=[_ANDERS] if cited != steps else [],
     )
-    return replace(data.data_section(result), methods=[opening, *data.preprocessing(result)])
 
 
 def warnings(result: xr.Dataset) -> list[str]:
-    return data.counts_advice(result)
+    return [*technical_confounder(result), *kind_of_values(result)]
+
+
+def _steps(result: xr.Dataset) -> list[str]:
+    options, steps = parameters_of(result), []
+    if keep := options["keep"]:
+        conditions = (f"{name} = {listing(np.atleast_1d(values), 20)}" for name, values in keep.items())
+        steps.append(f"Only samples with {' and '.join(conditions)} were analysed.")
+    if genes := options.get("genes"):
+        steps.append(f"The analysis was limited to {counted(len(genes), 'chosen gene')}.")
+    if options["replicates"] or "replicate_score" in result:
+        steps.append("The replicates of each sample were averaged.")
+    recipe = Recipe.stored_in(options)
+    steps += [sentence for step in steps_of(recipe) for sentence in step.describe(result, recipe)]
+    if "offset" in result and result["offset"] > 0:
+        typical = np.median(result["gene_mean"].values[result["selected"].values])
+        steps.append(
+            f"An offset of {float(result['offset']):g} was added to make all values positive; "
+            f"the typical value is {typical:.4g}."
+        )
+    if block := options.get("block"):
+        steps.append(f"Differences between blocks ({listing(np.atleast_1d(block))}) were removed.")
+    if adjust := options.get("adjust"):
+        steps.append(f"The analysis was adjusted for {listing(adjust, 20)}.")
+    if "selected" in result and (n_used := int(result["selected"].sum())) < result.sizes["gene"]:
+        steps.append(f"{n_used:,} of the {result.sizes['gene']:,} genes were analysed.")
+    return steps

@@ -1,0 +1,29 @@
+"""The order of preprocessing, for training data, for new samples and for the methods paragraph alike."""
+
+from pcabga.preprocess.clipping import Clipping
+from pcabga.preprocess.fill import Fill
+from pcabga.preprocess.logarithm import Logarithm
+from pcabga.preprocess.missing import IncompleteGenes
+from pcabga.preprocess.rare_genes import RareGenes
+from pcabga.preprocess.recipe import Recipe
+from pcabga.preprocess.scaling import Scaling
+from pcabga.preprocess.size_factors import SizeFactors
+from pcabga.preprocess.step import Step
+from pcabga.preprocess.variation import VariationFilter
+from pcabga.preprocess.zeros import ZerosAreMissing
+
+STEPS = (
+    ZerosAreMissing(),
+    IncompleteGenes(),
+    SizeFactors(),
+    RareGenes(),
+    Scaling(),
+    Clipping(),
+    VariationFilter(),
+    Logarithm(),
+    Fill(),
+)
+
+
+def steps_of(recipe: Recipe) -> list[Step]:
+    return [step for step in STEPS if step.is_part_of(recipe)]
