@@ -8,7 +8,7 @@ import numpy as np
 
 from pcabga.data.errors import InputError, require_whole_number
 from pcabga.data.fdr import benjamini_hochberg
-from pcabga.data.labels import Factor
+from pcabga.data.labels import Factor, combined
 from pcabga.data.limits import MAX_PERMUTATIONS
 from pcabga.data.matrices import ratio
 from pcabga.data.notices import notice, progress
@@ -76,9 +76,7 @@ def permutation_entries(
         "null_ratio": ("permutation", share[1:], "between-group share of inertia with shuffled labels"),
         "n_units": ("", len(tested.n_rows), "independent units in the permutation test"),
         "n_tested": ("", tested.n_rows.sum(), "samples in the permutation test"),
-        "n_study_samples": ("", study.table.n_samples, "samples in the study"),
-        "n_strata": ("", tested.design.n_blocks, "sets of units within which labels were shuffled"),
-    }
+    } | _unit_entries(study.design)
     if 2 < len(levels) == tested.design.n_groups <= _MOST_GROUPS_FOR_PAIRS:
         entries |= _pair_entries(gram, products, n_permutations, random)
     return entries | spread_entries(gram, levels)
@@ -143,17 +141,31 @@ class _Tested:
         return cls(table.subset(kept), subsample, as_fitted, units.sizes[kept])
 
 
+def _unit_entries(design: Design) -> Entries:
+    subjects = design.subjects.codes
+    n_labels = np.bincount(subjects[combined(subjects, design.groups.codes)[1]])
+    return {
+        "n_study_units": ("", n_labels.sum(), "independent units in the study, tested or not"),
+        "n_subjects": ("", len(n_labels), "subjects in the study; each sample is one, if none were named"),
+        "n_crossed_subjects": ("", np.count_nonzero(n_labels > 1), "subjects that have samples in several groups"),
+    }
+
+
 def _on_all_genes(
     tested: _Tested, gram: Gram, products: Floats, labellings: Labellings, inertia: float | None
 ) -> Floats:
     """F, and the between-group share of inertia. In that, as in the fit, a unit weighs as much as all its rows."""
     is_pooled = tested.n_rows.max() > 1
-    fitted = gram if tested.as_fitted is tested.design else Gram(tested.as_fitted, gram.weight * tested.n_rows, products)
+    fitted = (
+        gram if tested.as_fitted is tested.design else Gram(tested.as_fitted, gram.weight * tested.n_rows, products)
+    )
     total = inertia * fitted.weight.sum() if is_pooled and inertia else np.trace(fitted.products)
 
     def statistics(labels: Ints) -> Floats:
         partition = gram.partition(labels)
-        return np.array([partition.f, ratio((partition if fitted is gram else fitted.partition(labels)).between, total)])
+        return np.array(
+            [partition.f, ratio((partition if fitted is gram else fitted.partition(labels)).between, total)]
+        )
 
     return labellings.map(statistics, gram.labellings_per_batch)
 

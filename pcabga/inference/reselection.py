@@ -85,7 +85,9 @@ class Reselection:
                 squares = by_group(np.square(self.residuals[genes]))
             with np.errstate(divide="ignore", invalid="ignore"):
                 statistic = STATISTICS[self.ranking](count, total, squares, RESIDUE * self.squares[genes])
-            keys[:, genes] = self.gene_order[genes] - (np.where(np.isnan(statistic), -1, coarsened(statistic)) << TIE_BITS)
+            keys[:, genes] = self.gene_order[genes] - (
+                np.where(np.isnan(statistic), -1, coarsened(statistic)) << TIE_BITS
+            )
         best = np.argpartition(keys, max(self.sizes) - 1, axis=1)[:, : max(self.sizes)]
         return np.take_along_axis(best, np.argsort(np.take_along_axis(keys, best, axis=1), axis=1), axis=1)
 

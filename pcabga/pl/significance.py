@@ -1,27 +1,38 @@
 """Whether the groups differ."""
 
-import xarray as xr
+from typing import Any
+
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from pcabga.pl.style import HIGH, NEUTRAL, canvas, key, legend, whole_ticks
-from pcabga.results.cube import require_variables
+from pcabga.results.embedded import as_result
 from pcabga.results.wording import p_text
 
 
-def permutations(result: xr.Dataset, *, ax: Axes | None = None) -> Axes:
-    """The between-group share of inertia with shuffled labels, and with the real ones."""
-    require_variables(result, ["null_ratio"], "permutation_test, or of bga with n_permutations")
+def permutations(result: Any, *, ax: Axes | None = None) -> Axes:
+    """The statistic that was tested, with shuffled labels and with the real ones.
+
+    Parameters
+    ----------
+    result
+        That of ``permutation_test`` or of ``bga`` with ``n_permutations``, or an AnnData after ``tl.bga``.
+    ax
+        Where to draw; a new figure by default.
+    """
+    result = as_result(result, ["null_ratio"], "permutation_test, or of bga with n_permutations")
     ax = canvas(ax)
-    null, observed = result["null_ratio"].values, float(result["tested_ratio"])
-    ax.hist(null, bins=60, range=(0, 1.08 * max(null.max(), observed)), color=NEUTRAL)
+    if "statistic" in result:
+        null, observed = result["null_statistic"].values, float(result["statistic"])
+        ax.set_xlabel("F, allowing for unequal spread (about 1 where groups do not differ)")
+    else:
+        null, observed = result["null_ratio"].values, float(result["tested_ratio"])
+        ax.set_xlabel("Between-group share of inertia")
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.hist(null, bins=np.histogram_bin_edges(np.append(null, observed), 60).tolist(), color=NEUTRAL)
     ax.axvline(observed, color=HIGH, linewidth=2)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
     whole_ticks(ax, "y")
     legend(ax, [key("shuffled labels", NEUTRAL, "s"), key("real labels", HIGH, "", linestyle="-", linewidth=2)])
-    ax.set(
-        xlabel="Between-group share of inertia",
-        ylabel="Labellings",
-        title=f"Permutation test: p = {p_text(result['p_value'])}",
-    )
+    ax.set(ylabel="Labellings", title=f"Permutation test: p = {p_text(result['p_value'])}")
     return ax

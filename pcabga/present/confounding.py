@@ -1,5 +1,7 @@
 """Other annotations that explain the first axis about as well as the groups do."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
@@ -7,40 +9,52 @@ from pcabga.data.labels import Factor, as_measurement, combined
 from pcabga.data.types import Floats, Ints
 from pcabga.results.cube import parameters_of
 
+_ROLES = ("groups", "subject", "block", "adjust", "replicates")
 _ABOUT_AS_WELL = 0.75
 _LEAST_EXPLAINED = 0.25
 
 
 def confounders(model: xr.Dataset) -> list[str]:
     options = parameters_of(model)
-    own = {f"obs_{options[role]}" for role in ("groups", "subject", "block", "replicates")}
-    score, groups = model["score"].isel(axis=0).values, Factor.of(model["label"].values).codes
+    own = {f"obs_{name}" for role in _ROLES for name in np.atleast_1d(options.get(role) or [])}
+    others = [str(key) for key in model.variables if str(key).startswith("obs_") and key not in own]
+    if not others:
+        return []
+    score, groups = model.variables["score"].values[:, 0], Factor.of(model.variables["label"].values).codes
     by_groups, findings = _explained_by_classes(score, groups), []
-    for key, annotation in model.coords.items():
-        if not str(key).startswith("obs_") or key in own:
-            continue
-        name, values = str(key).removeprefix("obs_"), as_measurement(annotation.data)
-        codes = Factor.of(annotation.data).codes if values is None else None
-        explained = _explained_by_line(score, values) if codes is None else _explained_by_classes(score, codes)  # type: ignore[arg-type]
-        if explained < max(_ABOUT_AS_WELL * by_groups, _LEAST_EXPLAINED):
-            continue
-        shares = (
-            f"{name} explains the first axis about as well as the groups do ({explained:.0%} against {by_groups:.0%})."
-        )
-        if codes is None:
-            findings.append(f"{shares} If it is a nuisance, cut it into classes and remove those with --block.")
-        elif len(combined(codes, groups)[1]) > len(np.unique(codes)):
-            findings.append(
-                f"{shares} If it is a batch or a pairing, remove it with --block {name!r}.".replace(
-                    "'", "" if name.isidentifier() else "'"
-                )
-            )
+    for key in others:
+        name, annotation = key.removeprefix("obs_"), model.variables[key].data
+        if (values := as_measurement(annotation)) is None:
+            classes = Factor.of(annotation).codes
+            explained = _explained_by_classes(score, classes)
         else:
-            findings.append(
-                f"{shares} None of its values occurs in two groups, so --block cannot remove it. If it is a batch, the "
-                "groups are confounded with it; if it is a patient or donor, use --subject."
-            )
+            classes, explained = None, _explained_by_line(score, values)
+        is_close = explained >= max(_ABOUT_AS_WELL * by_groups, _LEAST_EXPLAINED)
+        if is_close and (advice := _advice(model, options, name, classes, groups)):
+            shares = f"{explained:.0%} against {by_groups:.0%}"
+            findings.append(f"{name} explains the first axis about as well as the groups do ({shares}). {advice}")
     return findings
+
+
+def _advice(model: xr.Dataset, options: dict[str, Any], name: str, classes: Ints | None, groups: Ints) -> str | None:
+    """None for an annotation that only names the units, such as the library of each donor's cells."""
+    adjust = '", "'.join([*(options.get("adjust") or []), name])
+    if classes is None:
+        return f'If it is a nuisance, and no effect of the groups, remove it with `adjust=["{adjust}"]`.'
+    if not _determines(classes, groups):
+        option = f'adjust=["{adjust}"]' if options["block"] else f'block="{name}"'
+        return f"If it is a batch or a pairing, remove it with `{option}`."
+    if "subject" in model.variables and _determines(classes, Factor.of(model["subject"].values).codes):
+        return None
+    donor = "" if options["subject"] else f'; if it is a patient or donor, use `subject="{name}"`'
+    return (
+        "None of its values occurs in two groups, so `block` cannot remove it. If it is a batch, the groups are "
+        f"confounded with it{donor}."
+    )
+
+
+def _determines(classes: Ints, others: Ints) -> bool:
+    return len(combined(classes, others)[1]) == len(np.unique(classes))
 
 
 def _explained_by_classes(score: Floats, codes: Ints) -> float:

@@ -1,53 +1,74 @@
-"""What a model's numbers mean, in the sentences that a summary opens with."""
+"""Whether the groups differ, in the sentences that a summary opens with.
+
+The test, the held-out calls and the markers are all read here, so that no two of those sentences disagree.
+"""
+
+from enum import Enum, auto
 
 import numpy as np
 import xarray as xr
 
 from pcabga.data.errors import counted, listing
-from pcabga.present.wording import SIGNIFICANCE, accuracy_text, p_text, percent
+from pcabga.results.cube import parameters_of
+from pcabga.results.wording import SIGNIFICANCE, accuracy_text, p_text, percent
+
+_CELLS_AS_INDEPENDENT = (
+    "Cells were counted as independent, which cannot show an effect of a condition: for that, name each cell's "
+    "donor with `subject`."
+)
+
+
+class Test(Enum):
+    NOT_RUN = auto()
+    TOO_FEW_UNITS = auto()
+    TOO_FEW_PERMUTATIONS = auto()
+    SIGNIFICANT = auto()
+    NOT_SIGNIFICANT = auto()
+
+    @classmethod
+    def of(cls, result: xr.Dataset) -> "Test":
+        if "p_value" not in result.variables:
+            return cls.NOT_RUN
+        if _number(result, "smallest_p_value") > SIGNIFICANCE:
+            return cls.TOO_FEW_UNITS
+        if _number(result, "p_value") <= SIGNIFICANCE:
+            return cls.SIGNIFICANT
+        too_few = 1 / (result.variables["null_ratio"].size + 1) > SIGNIFICANCE
+        return cls.TOO_FEW_PERMUTATIONS if too_few else cls.NOT_SIGNIFICANT
+
+
+class Calls(Enum):
+    NONE = auto()
+    TOO_FEW_SUBJECTS = auto()  # the calls would beat chance if they were independent
+    ABOVE_CHANCE = auto()
+    LIKE_CHANCE = auto()
+
+    @classmethod
+    def of(cls, model: xr.Dataset) -> "Calls":
+        if "cv_confusion" not in model.variables or np.isnan(score := _number(model, "cv_balanced_accuracy")):
+            return cls.NONE
+        sizes, chance = model.variables["cv_confusion"].values.sum(axis=1), _chance(model)
+        if_independent = chance + 2 * np.sqrt(chance * (1 - chance) * np.sum(1 / sizes[sizes > 0])) / np.sum(sizes > 0)
+        if "cv_chance_high" not in model.variables:
+            unknown = cls.TOO_FEW_SUBJECTS if _has_repeats(model) else cls.ABOVE_CHANCE
+            return unknown if score > if_independent else cls.LIKE_CHANCE
+        if score > _number(model, "cv_chance_high"):
+            return cls.ABOVE_CHANCE
+        is_clustered = _number(model, "cv_n_independent") < sizes.sum()
+        return cls.TOO_FEW_SUBJECTS if is_clustered and score > if_independent else cls.LIKE_CHANCE
 
 
 def on_separation(model: xr.Dataset) -> list[str]:
-    share = f"{percent(model['inertia_ratio'])} of the inertia lies between the groups"
-    if "p_value" not in model:
-        doubt = " Held-out samples are classified no better than by chance, so the groups may not really separate."
-        return [f"{share}. No permutation test was run.{doubt if _beats_chance(model) is False else ''}"]
-    p, smallest = float(model["p_value"]), float(model["smallest_p_value"])
-    tested = f"{share} ({'exact ' if model['p_value_is_exact'] else ''}p = {p_text(p)})"
-    if smallest > SIGNIFICANCE:
-        limit = "That is" if np.isclose(p, smallest) else f"{p_text(smallest)} is"
-        return [
-            f"There are too few samples to test whether the groups differ. {tested}. "
-            f"{limit} the smallest p-value that this design allows."
-        ]
-    if p <= SIGNIFICANCE:
-        weak = " Even so, held-out samples are not classified clearly better than by chance."
-        return [f"The groups differ: {tested}.{weak if _beats_chance(model) is False else ''}"]
-    if 1 / (model.sizes["permutation"] + 1) > SIGNIFICANCE:
-        return [f"{tested}. That is too few permutations to tell whether the groups differ: raise --permutations."]
-    if _beats_chance(model):
-        return [
-            f"The evidence is mixed: {tested}, as shuffled labels often give, "
-            "but held-out samples are classified better than by chance."
-        ]
-    return [
-        f"The groups do not really separate: {tested}, as shuffled labels often give. Fitted scores separate even "
-        "pure noise, so do not read the top genes as markers."
-    ]
+    verdict = _verdict(model, Test.of(model), Calls.of(model))
+    return [f"{verdict} {_CELLS_AS_INDEPENDENT}" if _counts_cells(model) else verdict]
 
 
-def _beats_chance(model: xr.Dataset) -> bool | None:
-    """Whether balanced accuracy is two standard errors above that of guessing. None without cross-validation."""
-    if "cv_confusion" not in model:
-        return None
-    sizes = model["cv_confusion"].sum("predicted_group").values
-    if "subject" in model:  # a subject's samples are right or wrong together
-        sizes = np.minimum(sizes, model["subject"].to_series().groupby(model["label"].values).nunique().to_numpy())
-    sizes, chance = sizes[sizes > 0], 1 / model.sizes["group"]
-    if not len(sizes):
-        return None
-    error = np.sqrt(chance * (1 - chance) * (1 / sizes).sum()) / len(sizes)
-    return bool(model["cv_balanced_accuracy"] > chance + 2 * error)
+def warnings(model: xr.Dataset) -> list[str]:
+    """The verdict, wherever it is not a plain yes."""
+    test, calls = Test.of(model), Calls.of(model)
+    if test in (Test.SIGNIFICANT, Test.NOT_RUN) and calls is not Calls.LIKE_CHANCE:
+        return [_CELLS_AS_INDEPENDENT] if _counts_cells(model) else []
+    return on_separation(model)
 
 
 def on_cross_validation(model: xr.Dataset) -> list[str]:
@@ -55,34 +76,93 @@ def on_cross_validation(model: xr.Dataset) -> list[str]:
         return ["The fit was not cross-validated, and fitted scores separate even pure noise."]
     if np.isnan(model["cv_accuracy"]):
         return ["No sample could be held out, so there is no cross-validated accuracy."]
-    finding = f"Cross-validated accuracy is {accuracy_text(model, 'cv')}."
+    sentences = [f"Cross-validated accuracy is {accuracy_text(model, 'cv')}."]
     if len(kept_in := model.indexes["sample"][np.isnan(model["cv_distance"].values)]):
-        finding += f" It leaves out {listing(kept_in)}, which could not be held out."
-    if "subject" in model and model["subject"].to_series().duplicated().any():
-        finding += " The interval takes a subject's samples for independent, and so is too narrow."
-    if model["cv_balanced_accuracy"] < 1 / model.sizes["group"]:
-        finding += (
-            " That is below chance, as is usual when groups do not differ: holding a sample out moves its own "
-            "group's mean away from it."
-        )
-    return [finding]
+        sentences.append(f"It leaves out {listing(kept_in)}, which could not be held out.")
+    if "cv_n_independent" not in model:
+        if _has_repeats(model):
+            sentences.append("The interval takes a subject's samples for independent, and so is too narrow.")
+    elif (count := int(model["cv_n_independent"])) < model["cv_confusion"].sum():
+        clusters = counted(count, _cluster_name(model, count))
+        doubt = ", too few to rule out chance" if Calls.of(model) is Calls.TOO_FEW_SUBJECTS else ""
+        sentences.append(f"The interval counts the calls as those of {clusters}{doubt}.")
+    if model["cv_balanced_accuracy"] < _chance(model) - 1e-9:
+        nothing_differs = Test.of(model) is not Test.SIGNIFICANT and not _n_markers(model)
+        why = ", as is usual when groups do not differ: holding a sample out moves its own group's mean away from it"
+        sentences.append(f"The balanced accuracy is below chance{why if nothing_differs else ''}.")
+    return [" ".join(sentences)]
 
 
-def on_new_samples(result: xr.Dataset) -> list[str]:
-    if "test_predicted" not in result:
-        return []
-    calls, n_new = (result["test_predicted"].to_series().value_counts().sort_index(), result.sizes["test_sample"])
-    findings = [f"Calls for {counted(n_new, 'new sample')}: {listing((f'{g} {n:,}' for g, n in calls.items()), 40)}."]
-    if "test_accuracy" in result:
-        n_uncounted = n_new - int(result["test_confusion"].sum())
-        uncounted = f" It leaves out {counted(n_uncounted, 'sample')} with no label that the model knows."
-        findings = [f"Test accuracy is {accuracy_text(result, 'test')}.{uncounted if n_uncounted else ''}"]
-    if len(odd := result.indexes["test_sample"][result["test_outlier"].values]):
-        findings.append(
-            f"{len(odd):,} of the {counted(n_new, 'new sample')} {'is' if len(odd) == 1 else 'are'} unlike any group "
-            f"({listing(odd)}): far further from every centroid than held-out training samples are. "
-            "Do not trust those calls."
+def _verdict(model: xr.Dataset, test: Test, calls: Calls) -> str:
+    share = f"{percent(_number(model, 'inertia_ratio'))} of the inertia lies between the groups"
+    if test is Test.NOT_RUN:
+        doubt = "" if _n_markers(model) else ", so the groups may not really separate"
+        weak = f" Held-out samples are classified no better than by chance{doubt}."
+        return f"{share}. No permutation test was run.{weak if calls is Calls.LIKE_CHANCE else ''}"
+    p, smallest = _number(model, "p_value"), _number(model, "smallest_p_value")
+    tested = f"{share} ({'exact ' if _number(model, 'p_value_is_exact') else ''}p = {p_text(p)})"
+    if test is Test.TOO_FEW_UNITS:
+        limit = "That is" if np.isclose(p, smallest) else f"{p_text(smallest)} is"
+        return (
+            f"There are too few samples to test whether the groups differ{_from_subjects(model)}. {tested}. "
+            f"{limit} the smallest p-value that this design allows."
         )
-    if not result.get("gaussian_has_evidence", True):
-        findings.append("The cross-validated scores hold no evidence for any group, so all probabilities are equal.")
-    return findings
+    if test is Test.SIGNIFICANT:
+        weak = " Even so, held-out samples are not classified clearly better than by chance."
+        return f"The groups differ: {tested}.{weak if calls is Calls.LIKE_CHANCE else ''}"
+    if test is Test.TOO_FEW_PERMUTATIONS:
+        return f"{tested}. That is too few permutations to tell whether the groups differ: raise `n_permutations`."
+
+    tested += ", as shuffled labels often give" if _share_is_usual(model) else ", no more than their spreads explain"
+    above_chance = "held-out samples are classified better than by chance"
+    if n_markers := _n_markers(model):
+        genes = f"{counted(n_markers, 'gene')} {'differs' if n_markers == 1 else 'differ'} at a 5% false discovery rate"
+        also = f", and {above_chance}" if calls is Calls.ABOVE_CHANCE else ""
+        return f"No difference shows over all genes together: {tested}. But {genes}{also}."
+    if calls is Calls.ABOVE_CHANCE:
+        return f"The evidence is mixed: {tested}, but {above_chance}."
+    return (
+        f"The groups do not really separate: {tested}. Fitted scores separate even pure noise, so do not read the "
+        "top genes as markers."
+    )
+
+
+def _share_is_usual(model: xr.Dataset) -> bool:
+    """A small group with a wide spread can have an unusual share of the inertia, though the test finds nothing."""
+    null, observed = model.variables["null_ratio"].values, _number(model, "tested_ratio")
+    return "statistic" not in model.variables or bool(np.mean(null >= observed * (1 - 1e-9)) > SIGNIFICANCE)
+
+
+def _from_subjects(model: xr.Dataset) -> str:
+    if "n_subjects" not in model.variables or not parameters_of(model)["subject"]:
+        return ""
+    return f": they come from {counted(int(_number(model, 'n_subjects')), 'subject')}"
+
+
+def _cluster_name(model: xr.Dataset, count: int) -> str:
+    called = ~np.isnan(model["cv_distance"].values)
+    return "subject" if "subject" in model and len(set(model["subject"].values[called])) == count else "matched set"
+
+
+def _counts_cells(model: xr.Dataset) -> bool:
+    options = parameters_of(model)
+    return bool(options.get("cells")) and not options["subject"]
+
+
+def _has_repeats(model: xr.Dataset) -> bool:
+    return "subject" in model.variables and bool(model["subject"].to_series().duplicated().any())
+
+
+def _chance(model: xr.Dataset) -> float:
+    return _number(model, "cv_chance") if "cv_chance" in model.variables else 1 / model.sizes["group"]
+
+
+def _n_markers(model: xr.Dataset) -> int:
+    if "marker_q" not in model.variables:
+        return 0
+    return int(np.count_nonzero((model.variables["marker_q"].values < SIGNIFICANCE).any(axis=1)))
+
+
+def _number(result: xr.Dataset, name: str) -> float:
+    """Without building a DataArray, since `warnings` runs in every analysis."""
+    return float(result.variables[name].values)
