@@ -1,4 +1,4 @@
-"""What the door asks, by entry point, about input that is not a DataArray. None means "not mine"."""
+"""What the analyses ask, by entry point, about input that is not a DataArray. None means "not mine"."""
 
 import os
 import sys
@@ -15,7 +15,7 @@ def from_anndata(data: Any) -> xr.DataArray | None:
     return annotated_data.from_anndata(data)
 
 
-def from_path(data: Any) -> xr.DataArray | None:
+def from_path(data: Any, groups: Any = None) -> xr.DataArray | None:
     if not isinstance(data, str | os.PathLike):
         return None
     from pcabga_adapters.reading import read

@@ -7,13 +7,12 @@ import numpy as np
 import xarray as xr
 
 from pcabga.data.admit import admit, only_samples, table_of
-from pcabga.data.errors import InputError, counted
-from pcabga.data.grouping import sums_by
+from pcabga.data.errors import InputError, counted, listing
 from pcabga.data.ids import with_unique_ids
 from pcabga.data.labels import combined, factor, varying_annotations
 from pcabga.data.limits import MAX_TABLE_VALUES
 from pcabga.data.notices import notice
-from pcabga.data.types import Floats, Ints, Matrix
+from pcabga.data.table import totals_by
 
 
 def pseudobulk(data: Any, by: str | Sequence[str]) -> xr.DataArray:
@@ -21,31 +20,32 @@ def pseudobulk(data: Any, by: str | Sequence[str]) -> xr.DataArray:
 
     This is the way to run the component analyses, or `ordinate`, on single-cell data.
 
+    Parameters
+    ----------
+    data
+        A DataArray, an AnnData, or a file.
+    by
+        The name of a sample annotation, or several.
+
     Returns
     -------
     A dense DataArray of (gene, sample) with ``n_cells``, and with the annotations that are constant within
     every sum. Its sample ids are the annotations' values, joined by underscores.
     """
     array, names = admit(data), [by] if isinstance(by, str) else list(by)
-    known = np.all([factor(array, name, "--pseudobulk").codes >= 0 for name in names], axis=0)
+    known = np.all([factor(array, name, "`pcabga.pseudobulk`").codes >= 0 for name in names], axis=0)
     if not known.any():
-        raise InputError("No cell has a value for every annotation in --pseudobulk.")
+        raise InputError("No cell has a value for every annotation given to `pcabga.pseudobulk`.")
     if not known.all():
         notice(f"Left out {counted(int((~known).sum()), 'cell')} with no {' or '.join(names)}.")
     array = only_samples(array, known)
-    factors = [factor(array, name, "--pseudobulk") for name in names]
+    factors = [factor(array, name, "`pcabga.pseudobulk`") for name in names]
     owner, first = combined(*(part.codes for part in factors))
     table = table_of(array)
     if len(first) * table.n_genes > MAX_TABLE_VALUES:
-        raise InputError(f"--pseudobulk would make {len(first):,} sums. Choose an annotation that many cells share.")
+        raise InputError(f"Summing by {listing(names)} would make {len(first):,} sums. Choose what many cells share.")
 
-    def kernel(chunk: Matrix, rows: slice) -> tuple[Ints, Floats]:
-        present, local = np.unique(owner[rows], return_inverse=True)
-        return present, sums_by(chunk, local, len(present))[0]
-
-    sums = np.zeros((len(first), table.n_genes))
-    for present, part in table.map(kernel, "Summing"):
-        sums[present] += part
+    sums = totals_by(table, owner)
     ids = ["_".join(map(str, values)) for values in zip(*(part.values[first] for part in factors), strict=True)]
     template = array.drop_vars([*varying_annotations(array, owner), "replicate"], errors="ignore")
     coords = {name: c.isel(sample=first) if "sample" in c.dims else c for name, c in template.coords.variables.items()}

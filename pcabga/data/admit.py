@@ -1,5 +1,6 @@
-"""The one door through which every analysis takes its input."""
+"""Input of any kind as the one kind of DataArray that the analyses take."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ import xarray as xr
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.ids import with_unique_ids
-from pcabga.data.labels import Keep, kept_samples
+from pcabga.data.labels import Annotation, Keep, kept_samples
 from pcabga.data.matrices import is_sparse
+from pcabga.data.notices import notice
 from pcabga.data.plugins import plugins
 from pcabga.data.replicates import replicate_means, stack_replicates
 from pcabga.data.sparse import SparseValues
@@ -19,12 +21,17 @@ from pcabga.data.types import Mask
 _DIMS = ("sample", "gene", "replicate")
 
 
-def admit(data: Any, *, keep: Keep | None = None, replicates: str | None = None) -> xr.DataArray:
+def admit(
+    data: Any, *, keep: Keep | None = None, replicates: str | None = None, naming: "Annotation | None" = None
+) -> xr.DataArray:
     """The input as a numeric DataArray of (sample, gene[, replicate]) with unique ids.
 
-    Anything but a DataArray is offered to the ``pcabga.converters`` entry points.
+    Anything but a DataArray is offered to the ``pcabga.converters`` entry points. ``naming`` is the analysis's
+    groups, which may name a row or a column of a file that has yet to be read.
     """
-    array = data if isinstance(data, xr.DataArray) else _converted(data)
+    array = data if isinstance(data, xr.DataArray) else _converted(data, naming)
+    for given_in_reading in array.attrs.get("notices", "").splitlines():
+        notice(given_in_reading, aloud=False)
     if not {"sample", "gene"} <= set(array.dims) <= set(_DIMS):
         raise InputError(
             f"The data has the dimensions {listing(array.dims)}, but needs gene and sample, and may have "
@@ -42,10 +49,18 @@ def admit(data: Any, *, keep: Keep | None = None, replicates: str | None = None)
         array = array.assign_coords(chunked)
     order = tuple(dim for dim in _DIMS if dim in array.dims)
     array = with_unique_ids(array if array.dims == order else array.transpose(*order))
-    if hasattr(array.data, "dask") and is_sparse(array.data._meta):
+    if has_sparse_blocks(array.data):
         array = array.copy(deep=False, data=SparseValues(array.data))
     array = only_samples(array, kept_samples(array, keep))
     return array if replicates is None else stack_replicates(array, replicates)
+
+
+def has_sparse_blocks(values: Any) -> bool:
+    if not hasattr(values, "dask"):
+        return False
+    from dask.array.utils import meta_from_array
+
+    return is_sparse(meta_from_array(values))
 
 
 def only_samples(data: xr.DataArray, kept: Mask) -> xr.DataArray:
@@ -60,10 +75,14 @@ def table_of(data: xr.DataArray) -> Table:
     return Table.of(values if hasattr(values, "dask") else np.asarray(values))
 
 
-def _converted(data: Any) -> xr.DataArray:
-    for converter in plugins("pcabga.converters"):
-        array: xr.DataArray | None = converter.load()(data)
-        if array is not None:
+def _converted(data: Any, naming: "Annotation | None") -> xr.DataArray:
+    converters = plugins("pcabga.converters")
+    array: xr.DataArray
+    if isinstance(data, str | os.PathLike):
+        array = converters["path"].load()(data, naming)
+        return array
+    for converter in converters:
+        if (array := converter.load()(data)) is not None:
             return array
     raise InputError(
         f"A {type(data).__name__} does not say which way its genes and samples run. Pass an AnnData, a file, "

@@ -1,9 +1,11 @@
 """Genes matched to those of another table, or of gene sets: by their ids, and then through an annotation."""
 
+import os
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import product
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,11 +14,18 @@ import xarray as xr
 from pcabga.data.errors import InputError, counted, listing
 from pcabga.data.ids import as_text, given_ids, match_ids, normal_form, one_to_one
 from pcabga.data.notices import notice
+from pcabga.data.plugins import plugins
 from pcabga.data.types import Ints, Labels
+
+GeneSets: TypeAlias = str | os.PathLike[str] | Mapping[str, Collection[str]]
+"""A GMT file, or each set's name and its genes."""
 
 NO_SYMBOL = ("", "na", "NA", "---", "null")
 
 _NUMERIC_ID_TITLE = re.compile(r"(?i:entrez|ncbi|hgnc|(gene|\b|_)id\b)|[a-z]I[Dd]\b")
+_SYMBOL_TITLE = re.compile(
+    r"(?i)((pr|hgnc|mgi)[ ._])?(gene[ ._]?)?symbols?|.*\bgenes|(external_)?(gene|feature)[ ._]?names?"
+)
 _LEAST_AGREEMENT = 0.9
 
 
@@ -57,9 +66,20 @@ def _names(data: xr.DataArray | xr.Dataset) -> dict[str, Labels]:
 
 
 def _symbols(values: Labels | list[str | None]) -> Labels:
-    """A probe that is listed as ``A /// B`` counts for A."""
-    firsts = (name.split("///")[0].strip() for name in as_text(values))
+    """A probe that is listed as ``A /// B``, or a protein group as ``A;B``, counts for A."""
+    firsts = (name.partition("///")[0].partition(";")[0].strip() for name in as_text(values))
     return np.array(["" if name in NO_SYMBOL else name for name in firsts], dtype=object)
+
+
+def symbols_of(data: xr.DataArray | xr.Dataset, symbols: str | Mapping[str, str] | None = None) -> Labels | None:
+    """Each gene's symbol, or empty text: as ``symbols`` says, or else from an annotation that is titled as symbols."""
+    if isinstance(symbols, Mapping):
+        return mapped(given_ids(data, "gene"), symbols)
+    titles = [str(title) for title, column in data.coords.variables.items() if column.dims == ("gene",)]
+    if symbols is not None and symbols not in titles:
+        raise InputError(f"The data has no gene annotation {symbols!r}. It has: {listing(titles, 20)}.")
+    title = symbols or next(filter(_SYMBOL_TITLE.fullmatch, titles), None)
+    return None if title is None else _symbols(data.coords.variables[title].values)
 
 
 def _through_annotation(where: Ints, names: dict[str, Labels], others: dict[str, Labels], source: str) -> Ints:
@@ -91,7 +111,7 @@ class GeneSetMatch:
 
 def match_gene_sets(
     data: xr.DataArray | xr.Dataset,
-    gene_sets: Mapping[str, Collection[str]],
+    gene_sets: GeneSets,
     symbols: str | Mapping[str, str] | None = None,
     genes: Ints | slice = slice(None),
 ) -> GeneSetMatch:
@@ -100,9 +120,12 @@ def match_gene_sets(
     ``symbols`` names a gene annotation, or maps ids to symbols as a chip does. Without it, the genes are known by
     their ids or by an annotation, whichever the sets use most.
     """
-    sets = {name: as_text(list(members)) for name, members in gene_sets.items()}
+    sets = _members(gene_sets)
+    chosen = None if symbols is None else symbols_of(data, symbols)
     listed = pd.Index(sorted({gene for members in sets.values() for gene in members}), dtype=object)
-    columns = {title: column[genes] for title, column in _symbol_columns(data, symbols).items()}
+    columns = {
+        title: column[genes] for title, column in (_names(data) if chosen is None else {"symbols": chosen}).items()
+    }
     distinct = {title: pd.Index(sorted(set(column) - {""}), dtype=object) for title, column in columns.items()}
     matches = {title: match_ids(listed, found) for title, found in distinct.items()}
     title = max(matches, key=lambda title: matches[title].n_matched)
@@ -123,15 +146,11 @@ def match_gene_sets(
     )
 
 
-def _symbol_columns(data: xr.DataArray | xr.Dataset, symbols: str | Mapping[str, str] | None) -> dict[str, Labels]:
-    if symbols is None:
-        return _names(data)
-    if not isinstance(symbols, str):
-        return {"symbols": mapped(given_ids(data, "gene"), symbols)}
-    known = [name for name, coordinate in data.coords.items() if coordinate.dims == ("gene",)]
-    if symbols not in known:
-        raise InputError(f"The data has no gene annotation {symbols!r}. It has: {listing(known, 20)}.")
-    return {symbols: _symbols(data[symbols].values)}
+def _members(gene_sets: GeneSets) -> dict[str, Labels]:
+    sets = gene_sets if isinstance(gene_sets, Mapping) else plugins("pcabga.readers")["gene_sets"].load()(gene_sets)
+    if words := [name for name, members in sets.items() if isinstance(members, str)]:
+        raise InputError(f"The gene set {listing(words)} is one piece of text. Give each set as a list of its genes.")
+    return {name: as_text(list(members)) for name, members in sets.items()}
 
 
 def mapped(ids: Labels, chip: Mapping[str, str]) -> Labels:

@@ -22,9 +22,13 @@ def recoding_genes(table: Table, groups: Factor, ids: "pd.Index[str]") -> Mask:
     """
     recodes = np.zeros(table.n_genes, dtype=bool)
     largest = np.argsort(-groups.sizes, kind="stable")[:_SCREENED_GROUPS]
-    rows = np.sort(np.concatenate([np.flatnonzero(groups.codes == g)[:_SCREENED_IN_A_GROUP] for g in largest]))
-    screened = table.samples(rows).to_numpy()
-    suspects = np.flatnonzero(_follows(screened, groups.codes[rows]))
+    members = [np.flatnonzero(groups.codes == group)[:_SCREENED_IN_A_GROUP] for group in largest]
+    rows = np.sort(np.concatenate(members))
+    screened = _rows(table, rows)
+    # Two samples of one group clear nearly every gene, at no cost.
+    one, other = np.searchsorted(rows, members[0][[0, -1]])
+    suspects = np.flatnonzero(screened[one] == screened[other])
+    suspects = suspects[_follows(screened[:, suspects], groups.codes[rows])]
     if not len(suspects):
         return recodes
     n_values = 1 + (np.diff(np.sort(screened, axis=0), axis=0) != 0).sum(axis=0)
@@ -37,6 +41,14 @@ def recoding_genes(table: Table, groups: Factor, ids: "pd.Index[str]") -> Mask:
     if recodes.any():
         notice(f"Left out {counted(int(recodes.sum()), 'gene')} that only recodes the groups: {listing(ids[recodes])}.")
     return recodes
+
+
+def _rows(table: Table, rows: Ints) -> Floats:
+    """Some rows, which a table in memory gives without a pass over its chunks."""
+    if table.lazy or table.sparse or table.steps:
+        return table.samples(rows).to_numpy()
+    values: Floats = table.gathered()[rows]
+    return values
 
 
 def _follows(values: Floats, codes: Ints) -> Mask:

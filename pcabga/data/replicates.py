@@ -32,10 +32,10 @@ def flattened(data: xr.DataArray) -> tuple[xr.DataArray, Ints, Ints]:
 def stack_replicates(data: xr.DataArray, name: str) -> xr.DataArray:
     """Make the columns that share a value of the annotation into the replicates of one sample."""
     if "replicate" in data.dims:
-        raise InputError("The data already has a replicate dimension. Leave out --replicates.")
+        raise InputError("The data already has a replicate dimension. Leave out `replicates`.")
     if isinstance(data.data, SparseValues):
-        raise InputError("Replicates need a dense table. For cells, use --subject or pcabga.pseudobulk.")
-    owner = factor(data, name, "--replicates")
+        raise InputError("Replicates need a dense table. For cells, use `subject` or `pcabga.pseudobulk`.")
+    owner = factor(data, name, "`replicates`")
     if (owner.codes < 0).any():
         raise InputError(f"{name} is missing for {listing(data.indexes['sample'][owner.codes < 0])}. Fill it in.")
     turn = pd.Series(owner.codes).groupby(owner.codes).cumcount().to_numpy()
@@ -53,11 +53,11 @@ def stack_replicates(data: xr.DataArray, name: str) -> xr.DataArray:
 
 def of_owners(known: Factor, data: xr.DataArray, name: str, role: str) -> Factor:
     """A factor of the columns, as one of the samples that ``stack_replicates`` makes of them."""
-    owner = factor(data, name, "--replicates")
+    owner = factor(data, name, "`replicates`")
     first = np.unique(owner.codes, return_index=True)[1]
     if (differs := known.codes != known.codes[first][owner.codes]).any():
         raise InputError(
             f"The replicates of {listing(np.unique(owner.values[differs]))} differ in {role}, so they are not "
-            "repeat measurements of one sample. For several samples of a patient, use --subject or --block."
+            "repeat measurements of one sample. For several samples of a patient, use `subject` or `block`."
         )
     return known.subset(first)
