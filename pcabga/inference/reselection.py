@@ -29,17 +29,26 @@ class Reselection:
         ranking: str,
         sizes: Sequence[int],
         gene_order: Ints,
+        precision: Floats | None,
     ) -> None:
-        """The genes are ranked, and the share of inertia taken, with the nuisance terms of ``as_fitted``."""
+        """The genes are ranked, and the share of inertia taken, with the nuisance terms of ``as_fitted``.
+
+        With a ``precision`` for each unit, both the ranking and F are those of weighted least squares.
+        """
         self.design, self.as_fitted, self.weighting = design, as_fitted, weighted.weighting
-        self.ranking, self.sizes, self.gene_order = ranking, sizes, gene_order
+        self.statistic = STATISTICS[ranking if precision is None else "bss_wss"]
+        self.sizes, self.gene_order = sizes, gene_order
         table = weighted.table.genes(np.arange(weighted.table.n_genes)[self.weighting.genes])
         self.values = np.ascontiguousarray(table.to_numpy().T)
         self.mean, self.low = self.values.mean(axis=1), self.values.min(axis=1)
-        self.unweighted = Nuisance(as_fitted, np.ones((1, table.n_samples)))
-        self.residuals = self.unweighted.removed(self.values[None])[0]
+        self.is_plain = precision is None and not as_fitted.has_nuisance
+        self.precision = np.ones((1, table.n_samples)) if precision is None else precision[None]
+        self.nuisance = Nuisance(as_fitted, self.precision)
+        self.residuals = np.empty_like(self.values)
+        for genes in gene_slices(table.n_samples, table.n_genes):
+            self.residuals[genes] = self.nuisance.removed(self.nuisance.root * self.values[genes])[0]
         self.squares = np.vecdot(self.residuals, self.residuals)
-        constant = self.squares <= RESIDUE**2 * np.vecdot(self.values, self.values)
+        constant = self.squares <= RESIDUE**2 * self.precision.max() * np.vecdot(self.values, self.values)
         self.residuals[constant] = self.squares[constant] = 0
 
     @property
@@ -64,11 +73,11 @@ class Reselection:
     def _best_genes(self, labellings: Ints) -> Ints:
         """Labellings x the largest size, from the best gene down. Ties go by label."""
         n_labellings, n_groups = len(labellings), self.design.n_groups
-        members = (labellings[:, None] == np.arange(n_groups)[:, None]).astype(np.float64)
-        count = self.design.groups.sizes[:, None].astype(np.float64)
-        if self.as_fitted.has_nuisance:
-            left = self.unweighted.removed(members / np.sqrt(count))
-            inverse = np.linalg.pinv(left @ left.mT, 1e-10, hermitian=True) / np.sqrt(count * count.T)
+        members = self.nuisance.root * (labellings[:, None] == np.arange(n_groups)[:, None])
+        count = np.vecdot(members, members)[..., None]
+        if not self.is_plain:
+            left = self.nuisance.removed(members / np.sqrt(count))
+            inverse = np.linalg.pinv(left @ left.mT, 1e-10, hermitian=True) / np.sqrt(count * count.mT)
 
         def by_group(values: Floats) -> Floats:
             return np.reshape(members.reshape(-1, values.shape[1]) @ values.T, (n_labellings, n_groups, -1))
@@ -76,15 +85,15 @@ class Reselection:
         keys = np.empty((n_labellings, len(self.values)), dtype=np.int64)
         for genes in gene_slices(n_labellings * n_groups, len(self.values), _STRIP_VALUES):
             total = by_group(self.residuals[genes])
-            if self.as_fitted.has_nuisance:  # as `ranking.adjusted_moments` has them
+            if not self.is_plain:  # as `ranking.adjusted_moments` has them
                 effect = inverse @ total
                 residual = self.squares[genes] - np.einsum("tgp,tgp->tp", effect, total)
                 total = count * effect
-                squares = total * effect + count / count.sum() * residual[:, None]
+                squares = total * effect + count / self.precision.sum() * residual[:, None]
             else:
                 squares = by_group(np.square(self.residuals[genes]))
             with np.errstate(divide="ignore", invalid="ignore"):
-                statistic = STATISTICS[self.ranking](count, total, squares, RESIDUE * self.squares[genes])
+                statistic = self.statistic(count, total, squares, RESIDUE * self.squares[genes])
             keys[:, genes] = self.gene_order[genes] - (
                 np.where(np.isnan(statistic), -1, coarsened(statistic)) << TIE_BITS
             )
@@ -100,15 +109,16 @@ class Reselection:
         rows = self.values[genes]
         if self.weighting.profile is None:
             rows *= np.sqrt(self.weighting.metric[genes])[..., None]
-            return rows, np.ones((1, rows.shape[-1]))
+            rows *= self.nuisance.root
+            return rows, self.precision
         offset = offset_for(self.low[genes].min(axis=1, keepdims=True))
         if offset.any():
             rows += offset[..., None]
         level, mass = self.mean[genes] + offset, np.ones(genes.shape[1]) @ rows
         metric = self.weighting.method.metric(ratio(level, level.sum(axis=1, keepdims=True)), level > 0)
         rows *= np.sqrt(metric)[..., None]
-        rows *= ratio(1.0, np.sqrt(mass))[:, None]
-        return rows, mass
+        rows *= np.sqrt(ratio(self.precision, mass))[:, None]
+        return rows, mass * self.precision
 
 
 def _partition(design: Design, labellings: Ints, rows: Floats, weight: Floats) -> tuple[Partition, Floats]:

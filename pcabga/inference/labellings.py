@@ -1,0 +1,48 @@
+"""The labellings that a permutation test compares, and the p-value that their statistics give."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcabga.data.notices import progress
+from pcabga.data.scheduling import on_threads
+from pcabga.data.types import Floats, Ints
+from pcabga.design.design import Design
+from pcabga.design.shuffles import Shuffles
+
+_TIE = 1e-10
+
+
+@dataclass(frozen=True)
+class Labellings:
+    """The true labels of some units, and then the shuffled ones."""
+
+    labels: Ints
+    exact: bool
+    smallest_p: float
+
+    @classmethod
+    def of(cls, units: Design, n_permutations: int, random: np.random.Generator) -> "Labellings":
+        shuffles = Shuffles.of(units)
+        exact = shuffles.count <= n_permutations
+        shuffled = shuffles.every() if exact else shuffles.draw(n_permutations, random)
+        return cls(np.vstack([shuffles.label, shuffled], dtype=np.int16), exact, shuffles.smallest_p)
+
+    def map(self, statistics: Callable[[Ints], Floats], per_batch: int) -> Floats:
+        """The labellings lie along the last axis of the result."""
+        n_batches = -(-len(self.labels) // per_batch)
+        results = on_threads(statistics, np.array_split(self.labels, n_batches))
+        return np.concatenate(list(progress(results, "Permutations", n_batches)), axis=-1)
+
+    def p_value(self, statistics: Floats) -> float:
+        """The share of labellings, the true one among them, that are as extreme as the true one.
+
+        Where the labels also chose the number of genes, there is a row of statistics for each number, and every
+        labelling is judged at the number that suits it best.
+        """
+        bounded = np.atleast_2d(statistics / (1 + statistics))  # on which scale rounding errors have one size
+        counted = slice(self.exact, None)  # all labellings include the true one already
+        n_below = [np.searchsorted(np.sort(row[counted]), row - _TIE) for row in bounded]
+        extremity = np.max(n_below, axis=0)
+        return float(np.mean(extremity[counted] >= extremity[0]))
