@@ -1,0 +1,163 @@
+"""One weighted linear model for every gene, in which each group has a variance of its own.
+
+A gene's variance in a group is the gene's own times the group's factor, which all genes share. Rows weigh the
+inverse of their group's factor. Without that, a small group with more spread has markers that are only noise.
+
+The table enters through sums over each *stratum*, the rows of one group in one block. They give each group's
+residual sum of squares under any weights, so the factors are iterated without another pass.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pcabga.data.grouping import indicator, sum_by, sums_by
+from pcabga.data.ids import label_order
+from pcabga.data.labels import combined
+from pcabga.data.matrices import dense, gene_slices, ratio, strips
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Ints, Mask, Matrix
+from pcabga.design.design import Design
+from pcabga.design.linear_model import LinearModel, Totals
+
+_MOST_SUMS = 2**22  # held at once; with more strata x genes than this, genes are fitted a slice at a time
+_ROUNDS = 8
+_LEAST_FACTOR = 1e-3  # of the largest: a group of identical samples must not take all the weight
+_ROUNDING = 1e-12  # the share of a sum of squares that subtraction can leave of it
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """A weight for the rows of each group, and the model that it gives."""
+
+    weight: Floats
+    model: LinearModel
+
+    @classmethod
+    def of(cls, design: Design, weight: Floats) -> "Weighting":
+        return cls(weight, LinearModel(design, weight[design.groups.codes]))
+
+    @property
+    def df(self) -> int:
+        return len(self.model.weight) - self.model.nuisance_rank - self.model.group_rank
+
+    @property
+    def group_df(self) -> Floats:
+        """Each group's part of the residual degrees of freedom."""
+        design = self.model.design
+        if not design.has_nuisance:  # spares the leverages, which take rows x groups
+            return np.asarray(design.groups.sizes - 1.0)
+        return sum_by(1 - self.model.leverage, design.groups.codes, design.n_groups).round(9)
+
+
+class GeneFits(NamedTuple):
+    """Each has the genes on its last axis."""
+
+    means: Floats  # of each group, in the average block and at the average covariates
+    squares: Floats  # of each group's residuals, unweighted
+    average: Floats  # over all rows
+    varies: Mask
+
+
+def fit_genes(table: Table, design: Design, ids: "pd.Index[Any]") -> tuple[Weighting, GeneFits]:
+    """Learn the groups' weights, and fit every gene with them. Unless the strata are many, it takes one pass."""
+    strata = _Strata(design)
+    slices = list(gene_slices(strata.n_sums, table.n_genes, _MOST_SUMS))
+    if len(slices) == 1:
+        sums = strata.sums(table)
+        weighting = _inverse_variance_factors(sums)
+        return weighting, sums.fit(weighting)
+    some = np.flatnonzero(label_order(ids) % len(slices) == 0)
+    weighting = _inverse_variance_factors(strata.sums(table.genes(some)))
+    fits = [strata.sums(table.genes(np.arange(table.n_genes)[genes])).fit(weighting) for genes in slices]
+    return weighting, GeneFits(*(np.concatenate(parts, axis=-1) for parts in zip(*fits, strict=True)))
+
+
+def _inverse_variance_factors(sums: "_Sums") -> Weighting:
+    """A group's factor is the mean, over genes, of its residual variance over the gene's pooled variance."""
+    design = sums.strata.design
+    weighting = Weighting.of(design, np.ones(design.n_groups))
+    weight, squares, df = weighting.weight, sums.fit(weighting).squares, weighting.group_df
+    if not squares.any():
+        return weighting
+    for done in range(_ROUNDS):
+        if done and design.has_nuisance:  # otherwise the residuals do not depend on the weights
+            weighting = Weighting.of(design, weight)
+            squares, df = sums.fit(weighting).squares, weighting.group_df
+        factor = ratio(squares @ ratio(1.0, weight @ squares), df)
+        # A group with no residuals of its own is taken to be as noisy as the noisiest.
+        weight = 1 / np.where(df > 0, np.maximum(factor / factor.max(), _LEAST_FACTOR), 1.0)
+    return Weighting.of(design, weight / np.average(weight, weights=df))
+
+
+class _Strata:
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self.codes, first = combined(design.groups.codes, design.blocks.codes)
+        self.group, self.block = design.groups.codes[first], design.blocks.codes[first]
+        self.sizes = np.bincount(self.codes)[:, None]
+        self.n_covariates = design.covariates.shape[1]
+        self.n_sums = len(first) + design.n_groups * self.n_covariates
+        self.covariate_totals = sum_by(design.covariates, self.codes, len(first))
+        self.covariate_products = self.with_covariates(design.covariates, slice(None))
+
+    def by_group(self, values: Floats) -> Floats:
+        return sum_by(values, self.group, self.design.n_groups)
+
+    def with_covariates(self, values: Matrix, rows: slice) -> Floats:
+        """Covariates x groups x columns: within each group, the products of each covariate with each column."""
+        members = indicator(self.design.groups.codes[rows], self.design.n_groups)
+        products = [dense((members * covariate) @ values) for covariate in self.design.covariates[rows].T]
+        return np.reshape(products, (self.n_covariates, self.design.n_groups, values.shape[1]))
+
+    def sums(self, table: Table) -> "_Sums":
+        pivot = table.pivot
+
+        def add_up(chunk: Matrix, rows: slice) -> tuple[Ints, Floats, list[Floats]]:
+            present, local = np.unique(self.codes[rows], return_inverse=True)
+            parts = strips(chunk, pivot) if self.n_covariates else []
+            products = [self.with_covariates(strip, rows) for _, strip in parts]
+            return present, sums_by(chunk, local, len(present), pivot, squares=True), products
+
+        powers = np.zeros((2, len(self.sizes), table.n_genes))
+        products = np.zeros((self.n_covariates, self.design.n_groups, table.n_genes))
+        for present, part, of_strips in table.map(add_up, "Fitting genes"):
+            powers[:, present] += part
+            if of_strips:
+                products += np.concatenate(of_strips, axis=-1)
+        return _Sums(self, table.origin, powers[0], self.by_group(powers[1]), products)
+
+
+@dataclass(frozen=True)
+class _Sums:
+    """Of the values about their origin."""
+
+    strata: _Strata
+    origin: Floats
+    totals: Floats  # strata x genes
+    squares: Floats  # groups x genes
+    products: Floats  # covariates x groups x genes
+
+    def fit(self, weighting: Weighting) -> GeneFits:
+        strata, model, design = self.strata, weighting.model, self.strata.design
+        weighted = weighting.weight[strata.group, None] * self.totals
+        of_blocks = sum_by(weighted, strata.block, design.n_blocks)
+        effects = model.effects(Totals(weighting.weight @ self.products, strata.by_group(weighted), of_blocks))
+
+        # A row's fitted value is its stratum's level plus covariates x slopes; expand the square of y less that.
+        slopes = effects.covariates
+        level = effects.blocks[strata.block] + effects.groups[strata.group] - model.covariate_mean @ slopes
+        left = self.totals - strata.covariate_totals @ slopes
+        explained = strata.by_group(level * (2 * left - strata.sizes * level))
+        explained += np.einsum("cj,cgj->gj", slopes, 2 * self.products - strata.covariate_products @ slopes)
+        squares, noise = self.squares - explained, _ROUNDING * self.squares.sum(axis=0)
+
+        n_rows, total = len(strata.codes), self.totals.sum(axis=0)
+        return GeneFits(
+            means=self.origin + design.blocks.sizes @ effects.blocks / n_rows + effects.groups,
+            squares=np.where(squares > noise, squares, 0.0),
+            average=self.origin + total / n_rows,
+            varies=self.squares.sum(axis=0) - total * total / n_rows > noise,
+        )

@@ -1,0 +1,179 @@
+"""Which genes mark each group, how much and how surely: a study's contrasts and gene sets, as cube entries."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pcabga.data.errors import InputError, listing
+from pcabga.data.genes import GeneSetMatch, GeneSets, match_gene_sets, symbols_of
+from pcabga.data.labels import Factor
+from pcabga.data.matrices import dense, per_sample, ratio, stored, with_stored
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Ints, Mask, Matrix
+from pcabga.design.design import Design
+from pcabga.design.linear_model import LinearModel
+from pcabga.design.units import Units
+from pcabga.inference.contrasts import Contrasts, contrasts
+from pcabga.inference.gene_sets import set_tests
+from pcabga.ordination.study import Study
+from pcabga.ordination.sums import Sums
+from pcabga.ordination.weighting import offset_for
+from pcabga.preprocess.recipe import require_genes
+from pcabga.results.cube import Entries
+from pcabga.results.markers import VARIABLES, Markers
+
+_SHOWN_GENES = 200
+_SHOWN_GENES_OF_A_GROUP = 20
+
+
+@dataclass(frozen=True)
+class MarkerOptions:
+    """What is asked about the markers.
+
+    Parameters
+    ----------
+    reference
+        The control group, which each other group is compared with. By default a group is compared with the plain
+        mean of the other groups' means.
+    gene_sets
+        Pathways to test in each group: the path of a GMT file, or each set's genes by its name.
+    symbols
+        The gene annotation that holds the symbols, or each id's symbol, as `read_chip` gives them. By default an
+        annotation with a usual name for them is taken.
+    """
+
+    reference: Any = None
+    gene_sets: GeneSets | None = None
+    symbols: str | Mapping[str, str] | None = None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"reference": self.reference, "symbols": self.symbols if isinstance(self.symbols, str) else None}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The values that markers are found in, and what is asked of them. Making it checks the options."""
+
+    study: Study
+    table: Table
+    columns: Ints  # of the study's table, which this one has
+    reference: int | None
+    sets: GeneSetMatch | None
+    shared_entries: Entries  # those that do not depend on which samples are compared
+
+    @classmethod
+    def of(cls, study: Study, options: MarkerOptions) -> "Comparison":
+        is_reference = _is_reference(study.design.groups, options.reference)
+        columns = np.arange(study.table.n_genes)
+        if study.recipe.filters:
+            require_genes(passes := study.passing(Sums(study.summed([]))))
+            columns = columns[passes]
+        table = study.table.genes(columns)
+        if study.method.on_profiles:
+            table = _at_one_total(table, float(offset_for(np.asarray(study.prepared.low))))
+        sets = None
+        if options.gene_sets is not None:
+            sets = match_gene_sets(study.data, options.gene_sets, options.symbols, study.prepared.genes[columns])
+
+        # The mean log of cells' counts, most of which are zero, is far from the log of their mean.
+        is_log2 = study.recipe.logs and not study.of_cells
+        entries: Entries = {
+            "is_reference": ("group", is_reference, "whether the other groups are compared with this one"),
+            "marker_is_log2": ("", is_log2, "whether effects are log2 fold changes"),
+        }
+        if (symbols := symbols_of(study.data, options.symbols)) is not None:
+            entries["gene_symbol"] = ("gene", symbols, "gene symbol")
+        if sets is not None:
+            entries["gene_set"] = ("gene_set", np.array(list(map(str, sets.members)), dtype=object), "gene set")
+        reference = int(is_reference.argmax()) if is_reference.any() else None
+        return cls(study, table, columns, reference, sets, entries)
+
+    def contrasts(self, means: Table, units: Design) -> Contrasts:
+        """Of the units' means of this table, or of some of them in which every group occurs."""
+        genes = self.study.genes
+        return contrasts(
+            means, units, genes if len(genes) == len(self.columns) else genes[self.columns], self.reference
+        )
+
+    def entries(self, found: Contrasts, units: Design) -> Entries:
+        def by_gene(values: Floats, meaning: str) -> tuple[str, Floats, str]:
+            return "gene group", self.study.on_all_genes(values.T, np.nan, self.columns), meaning
+
+        entries: Entries = {
+            "group_mean": by_gene(found.mean, "mean of the group, adjusted for blocks and covariates"),
+            "marker_effect": by_gene(found.effect, "the group's mean less the reference's, or the other groups'"),
+            "marker_low": by_gene(found.effect - found.margin, "lower end of the effect's 95% interval"),
+            "marker_high": by_gene(found.effect + found.margin, "upper end of the effect's 95% interval"),
+            "marker_t": by_gene(found.t, "moderated t"),
+            "marker_p": by_gene(found.p, "two-sided p-value"),
+            "marker_q": by_gene(found.q, "p-value adjusted across genes (Benjamini and Hochberg)"),
+            "marker_df": ("", found.df, "degrees of freedom of the moderated t"),
+            "marker_weight": ("group", found.weight, "weight of the group's units: the inverse of its variance factor"),
+            "marker_units": ("group", units.groups.sizes, "independent units in the group"),
+        }
+        if self.sets is not None:
+            tests = set_tests(found.t, found.mean.mean(axis=0), self.sets)
+            entries |= {
+                "gene_set_size": ("gene_set", tests.size, "genes of the set that were tested"),
+                "gene_set_t": ("gene_set group", tests.t.T, "t of the set's genes against all others"),
+                "gene_set_p": ("gene_set group", tests.p.T, "two-sided p-value"),
+                "gene_set_q": ("gene_set group", tests.q.T, "p-value adjusted across sets (Benjamini and Hochberg)"),
+            }
+        return entries
+
+
+def marker_entries(study: Study, options: MarkerOptions) -> Entries:
+    """Where the design leaves nothing to test against, there are means and effects, and the rest is NaN."""
+    comparison, units = Comparison.of(study, options), Units.of(study.design)
+    design = comparable(units, study.design)
+    return comparison.shared_entries | comparison.entries(
+        comparison.contrasts(units.means(comparison.table), design), design
+    )
+
+
+def leading_markers(study: Study, entries: Entries) -> Ints:
+    """The columns of the study's table that figures of markers will show."""
+    group, is_reference = study.design.groups.levels, entries["is_reference"][1]
+    markers = Markers(study.data.indexes["gene"], group, is_reference, False, *(entries[name][1] for name in VARIABLES))
+    return np.searchsorted(study.prepared.genes, markers.leading_of_all(_SHOWN_GENES, _SHOWN_GENES_OF_A_GROUP))
+
+
+def comparable(units: Units, design: Design) -> Design:
+    """The units' design, unless some groups differ only between subjects and others within them.
+
+    Subjects as blocks would then remove part of every contrast, as of genotype in genotype x time. Without them, a
+    difference within subjects is judged against the spread between subjects, which errs on the safe side.
+    """
+    if units.design.n_blocks in (1, design.n_blocks):
+        return units.design
+    if LinearModel(units.design, np.ones(len(units))).group_rank == design.n_groups - 1:
+        return units.design
+    first = np.unique(units.codes, return_index=True)[1]
+    return units.design.with_role("block", design.blocks.subset(first))
+
+
+def _is_reference(groups: Factor, reference: Any) -> Mask:
+    if reference is None:
+        return np.zeros(len(groups.levels), dtype=bool)
+    (code,) = Factor.of(np.array([reference], dtype=object)).among(groups.levels)
+    if code < 0:
+        raise InputError(
+            f"`reference` is {reference!r}, which is not a group. The groups: {listing(groups.levels, 20)}."
+        )
+    return np.asarray(np.arange(len(groups.levels)) == code)
+
+
+def _at_one_total(table: Table, offset: float) -> Table:
+    """Each sample scaled to the mean total, as methods on profiles see it. An offset is taken off again after."""
+    level = table.baseline + offset
+    totals = table.row_totals + level.sum()
+    factors, keeps_zeros = ratio(totals.mean(), totals), not level.any()
+
+    def scaled(chunk: Matrix, rows: slice) -> Matrix:
+        values = chunk if keeps_zeros else dense(chunk) + level
+        return with_stored(values, stored(values) * per_sample(values, factors[rows]))
+
+    return replace(table.then(scaled, np.full(table.n_genes, -offset)), sparse=table.sparse and keeps_zeros)
