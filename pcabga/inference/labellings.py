@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.limits import MAX_PERMUTATIONS
 from pcabga.data.notices import progress
 from pcabga.data.scheduling import on_threads
 from pcabga.data.types import Floats, Ints
 from pcabga.design.design import Design
 from pcabga.design.shuffles import Shuffles
+from pcabga.inference.robust_f import Gram
 
 _TIE = 1e-10
 
@@ -24,10 +27,16 @@ class Labellings:
 
     @classmethod
     def of(cls, units: Design, n_permutations: int, random: np.random.Generator) -> "Labellings":
+        if require_whole_number("n_permutations", n_permutations, least=1) > MAX_PERMUTATIONS:
+            raise InputError(f"The limit is {MAX_PERMUTATIONS:,} permutations, not {n_permutations:,}. Ask for fewer.")
         shuffles = Shuffles.of(units)
         exact = shuffles.count <= n_permutations
         shuffled = shuffles.every() if exact else shuffles.draw(n_permutations, random)
         return cls(np.vstack([shuffles.label, shuffled], dtype=np.int16), exact, shuffles.smallest_p)
+
+    def test(self, gram: Gram) -> float:
+        """The p-value of F."""
+        return self.p_value(self.map(lambda labels: gram.partition(labels).f, gram.labellings_per_batch))
 
     def map(self, statistics: Callable[[Ints], Floats], per_batch: int) -> Floats:
         """The labellings lie along the last axis of the result."""

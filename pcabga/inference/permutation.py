@@ -7,10 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
-from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.errors import require_whole_number
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.labels import Factor, combined
-from pcabga.data.limits import MAX_PERMUTATIONS
 from pcabga.data.matrices import ratio
 from pcabga.data.notices import notice
 from pcabga.data.types import Floats, Ints
@@ -44,8 +43,6 @@ def permutation_entries(
     ``weighted`` has every gene that passes the filter. With ``select``, ``sizes`` are the numbers of genes that
     were tried, the one in use first. ``inertia`` is the total of that table, with what lies within subjects.
     """
-    if require_whole_number("n_permutations", n_permutations, least=1) > MAX_PERMUTATIONS:
-        raise InputError(f"The limit is {MAX_PERMUTATIONS:,} permutations, not {n_permutations:,}. Ask for fewer.")
     random = np.random.default_rng(require_whole_number("seed", seed, least=0))
     n_genes = len(weighted.weighting.mean)
     sizes = list(dict.fromkeys(min(size, n_genes) for size in sizes)) if select else [n_genes]
@@ -142,12 +139,10 @@ class _Tested:
         design, products = self.design.subset(units), self.products[np.ix_(units, units)]
         labellings = Labellings.of(design, n_permutations, random)
 
-        def p_value(weight: Floats) -> float:
-            gram = Gram(design, weight[units], products)
-            return labellings.p_value(labellings.map(lambda some: gram.partition(some).f, gram.labellings_per_batch))
-
-        evened = 0.0 if precision is None or not design.has_nuisance else p_value(self.table.mass * precision)
-        return max(p_value(self.table.mass), evened), labellings.smallest_p
+        weights = [self.table.mass]
+        if precision is not None and design.has_nuisance:
+            weights.append(self.table.mass * precision)
+        return max(labellings.test(Gram(design, weight[units], products)) for weight in weights), labellings.smallest_p
 
 
 def _statistic_entries(f: Floats, share: Floats) -> Entries:

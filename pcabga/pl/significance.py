@@ -24,8 +24,9 @@ def permutations(result: Any, *, ax: Axes | None = None) -> Axes:
     result = as_result(result, ["null_ratio"], "permutation_test, or of bga with n_permutations")
     ax = canvas(ax)
     if "statistic" in result:
-        null, observed = result["null_statistic"].values, float(result["statistic"])
-        ax.set_xlabel("F, allowing for unequal spread (about 1 where groups do not differ)")
+        name = "evened_statistic" if "evened_statistic" in result else "statistic"
+        null, observed = result[f"null_{name}"].values, float(result[name])
+        ax.set_xlabel("F: the difference between groups, over what their spreads would give")
     else:
         null, observed = result["null_ratio"].values, float(result["tested_ratio"])
         ax.set_xlabel("Between-group share of inertia")

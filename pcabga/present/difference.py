@@ -120,9 +120,15 @@ def _methods(result: xr.Dataset) -> list[str]:
     after = f", after removing the effects of {listing(removed, 20)}," if removed else ""
     among = f", on a random {int(result['n_units']):,} of the {n_units:,} units" if _is_subsample(result) else ""
     sentences.append(
-        f"An F statistic that allows for unequal spread (Anderson et al. 2017){after} was tested against {against}{among}."
+        f"An F statistic that allows for unequal spread (Anderson et al. 2017){after} was tested against "
+        f"{against}{among}."
     )
     sentences += _restrictions(result)
+    if "evened_statistic" in result:
+        sentences.append(
+            "As spreads were unequal, the test was repeated with each group weighed by the inverse of its variance, "
+            "and the larger p-value is given."
+        )
     if options["select"]:
         number = ", and the p-value allows for the choice of their number" if options["n_genes"] == "auto" else ""
         sentences.append(f"Genes were selected again for every labelling{number}.")

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from pcabga.data.errors import counted, listing
+from pcabga.present.data import technical_confounder
 from pcabga.results.cube import parameters_of
 from pcabga.results.wording import SIGNIFICANCE, accuracy_text, p_text, percent
 
@@ -59,16 +60,21 @@ class Calls(Enum):
 
 
 def on_separation(model: xr.Dataset) -> list[str]:
+    """One finding: the verdict, with whatever could explain it other than the groups themselves."""
     verdict = _verdict(model, Test.of(model), Calls.of(model))
-    return [f"{verdict} {_CELLS_AS_INDEPENDENT}" if _counts_cells(model) else verdict]
+    return [" ".join([verdict, *technical_confounder(model), *on_cells(model)])]
+
+
+def on_cells(result: xr.Dataset) -> list[str]:
+    options = parameters_of(result)
+    return [_CELLS_AS_INDEPENDENT] if options.get("cells") and not options["subject"] else []
 
 
 def warnings(model: xr.Dataset) -> list[str]:
     """The verdict, wherever it is not a plain yes."""
     test, calls = Test.of(model), Calls.of(model)
-    if test in (Test.SIGNIFICANT, Test.NOT_RUN) and calls is not Calls.LIKE_CHANCE:
-        return [_CELLS_AS_INDEPENDENT] if _counts_cells(model) else []
-    return on_separation(model)
+    is_plain = test in (Test.SIGNIFICANT, Test.NOT_RUN) and calls is not Calls.LIKE_CHANCE
+    return [*([] if is_plain else [_verdict(model, test, calls)]), *on_cells(model)]
 
 
 def on_cross_validation(model: xr.Dataset) -> list[str]:
@@ -142,11 +148,6 @@ def _from_subjects(model: xr.Dataset) -> str:
 def _cluster_name(model: xr.Dataset, count: int) -> str:
     called = ~np.isnan(model["cv_distance"].values)
     return "subject" if "subject" in model and len(set(model["subject"].values[called])) == count else "matched set"
-
-
-def _counts_cells(model: xr.Dataset) -> bool:
-    options = parameters_of(model)
-    return bool(options.get("cells")) and not options["subject"]
 
 
 def _has_repeats(model: xr.Dataset) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import xarray as xr
 
-from pcabga.present import verdicts
+from pcabga.present import data, verdicts
 from pcabga.present.difference import section
 from pcabga.present.parts import Summary
 from pcabga.results.wording import method_name
@@ -19,4 +19,4 @@ def summary(result: xr.Dataset) -> Summary:
 
 
 def warnings(result: xr.Dataset) -> list[str]:
-    return verdicts.warnings(result)
+    return [*verdicts.warnings(result), *data.technical_confounder(result), *data.kind_of_values(result)]
