@@ -1,12 +1,12 @@
 from . import datasets as datasets
 from . import pl as pl
 from . import tl as tl
+from .analyses.bga import bga as bga
+from .analyses.ordinate import ordinate as ordinate
+from .analyses.permutation_test import permutation_test as permutation_test
+from .analyses.predict import predict as predict
 from .analyses.pseudobulk import pseudobulk as pseudobulk
-from .between.analysis import bga as bga
-from .between.analysis import permutation_test as permutation_test
-from .between.ordination import ordinate as ordinate
-from .between.prediction import predict as predict
-from .between.sweep import selection_sweep as selection_sweep
+from .analyses.sweep import selection_sweep as selection_sweep
 from .components.interpretation import interpret_pca as interpret_pca
 from .components.noise import noise_stability as noise_stability
 from .components.overlap import compare_components as compare_components

@@ -58,13 +58,6 @@ def row_totals(matrix: Matrix) -> Floats:
     return np.asarray(np.einsum("ij->i", matrix, dtype=float) if by_rows(matrix) else matrix.sum(axis=1, dtype=float))
 
 
-def times_rows(matrix: Matrix, factors: Floats, codes: Ints) -> Matrix:
-    """Each row multiplied, gene by gene, by the row of ``factors`` that its code names."""
-    if not is_sparse(matrix):
-        return matrix * factors[codes]
-    return with_stored(matrix, matrix.data * factors[np.repeat(codes, np.diff(matrix.indptr)), matrix.indices])
-
-
 def stack_rows(parts: list[Matrix]) -> Matrix:
     if not is_sparse(parts[0]):
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
@@ -75,7 +68,7 @@ def stack_rows(parts: list[Matrix]) -> Matrix:
 
 def gene_slices(n_rows: int, n_genes: int, n_values: int = _STRIP_VALUES) -> Iterator[slice]:
     width = max(n_values // max(n_rows, 1), 128)
-    return (slice(start, start + width) for start in range(0, n_genes, width))
+    return (slice(start, start + width) for start in range(0, max(n_genes, 1), width))
 
 
 def slabs(chunk: Matrix) -> Iterator[Floats]:

@@ -123,12 +123,6 @@ class Table:
     def to_numpy(self) -> Floats:
         return dense(self.gathered()) + self.baseline
 
-    def settled(self) -> "Table":
-        """The table with its steps done once and for all, where that costs no more than a copy of it."""
-        if self.lazy or self.sparse or not self.steps:
-            return self
-        return replace(Table.of(self.gathered()), baseline=self.baseline)
-
     def about(self, centre: Floats) -> "Table":
         """The table with a given origin, which then owes nothing to its own samples."""
         return replace(self, centre=centre)

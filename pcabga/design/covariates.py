@@ -11,6 +11,7 @@ from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import Factor, as_measurement, factor
 from pcabga.data.limits import MAX_TABLE_VALUES
 from pcabga.data.types import Floats, Labels
+from pcabga.results.cube import Entries
 
 Term: TypeAlias = Factor | Floats
 
@@ -49,6 +50,21 @@ class Covariates:
                 columns.append((name, "", float(term.mean())))
         names, levels, origins = np.array(columns, dtype=object).reshape(-1, 3).T
         return cls(names, levels, origins.astype(np.float64))
+
+    @classmethod
+    def stored_in(cls, model: xr.Dataset) -> "Covariates":
+        if "covariate_name" not in model:
+            return cls.of({})
+        return cls(*(model[f"covariate_{part}"].values for part in ("name", "level", "origin")))
+
+    def entries(self) -> Entries:
+        labels = [f"{name}={level}" if level else name for name, level in zip(self.name, self.level, strict=True)]
+        return {
+            "covariate": ("covariate", labels, "column of the design that was adjusted for"),
+            "covariate_name": ("covariate", self.name, "annotation that the column comes from"),
+            "covariate_level": ("covariate", self.level, "level that the column marks; empty for a number"),
+            "covariate_origin": ("covariate", self.origin, "value that the column counts as zero"),
+        }
 
     def columns(self, terms: Mapping[str, Term], n_samples: int) -> Floats:
         """Samples x columns. A level that has no column is zero in all of them."""

@@ -10,6 +10,7 @@ from pcabga.data.labels import Factor, combined
 from pcabga.data.notices import notice
 from pcabga.data.types import Ints
 from pcabga.design.design import Design, linked
+from pcabga.results.cube import Entries
 
 CrossValidation: TypeAlias = Literal["auto", "loo"] | int | None
 
@@ -30,9 +31,32 @@ class Folds:
     def count(self) -> int:
         return int(self.outer.max()) + 1
 
+    def entries(self) -> Entries:
+        return {"cv_fold": ("sample", self.outer + 1, "fold in which the sample was held out; 0 if it never was")}
+
 
 def deal_folds(design: Design, cv: CrossValidation) -> Folds:
-    """Deal subjects or matched sets to the folds like cards, sorted by group, batch and label."""
+    turn, n_units, units_per_group = _turns(design)
+    inner = _dealt(turn, _FOLDS)
+    if design.hold_out is not None:
+        return Folds(_named_folds(design, design.hold_out, cv), inner, units_per_group)
+    if (stays := turn == NEVER_HELD_OUT).any():
+        notice(
+            f"No cross-validated result for {counted(int(stays.sum()), 'sample')} "
+            f"({listing(design.samples[stays])}): a group's only subject or matched set cannot be held out"
+            f"{', nor can a set of one sample' if design.has_matched_sets else ''}."
+        )
+    return Folds(_dealt(turn, _fold_count(cv, n_units, turn.max() + 1)), inner, units_per_group)
+
+
+def deal(design: Design, n_folds: int) -> Ints:
+    """Each sample's fold, for tuning within a training set."""
+    return _dealt(_turns(design)[0], n_folds)
+
+
+def _turns(design: Design) -> tuple[Ints, int, Ints]:
+    """Subjects or matched sets are dealt like cards, sorted by group, batch and label. This gives each sample's
+    turn, the number of those units, and how many each group has."""
     groups, unit = design.groups.codes, _held_out_whole(design)
     units_per_group = np.bincount(groups[combined(unit, groups)[1]])
     stays = np.zeros(unit.max() + 1, dtype=bool)
@@ -47,19 +71,11 @@ def deal_folds(design: Design, cv: CrossValidation) -> Folds:
     batch = design.blocks.codes[lead] * design.has_batches
     turn = np.full(len(stays), NEVER_HELD_OUT)
     turn[dealt[np.lexsort((design.order[lead], batch, groups[lead]))]] = np.arange(len(dealt))
+    return turn[unit], len(stays), units_per_group
 
-    def dealt_to(n_folds: int) -> Ints:
-        return np.where(stays, NEVER_HELD_OUT, turn % max(n_folds, 1))[unit]
 
-    if design.hold_out is not None:
-        return Folds(_named_folds(design, design.hold_out, cv), dealt_to(_FOLDS), units_per_group)
-    if stays.any():
-        notice(
-            f"No cross-validated result for {counted(int(stays[unit].sum()), 'sample')} "
-            f"({listing(design.samples[stays[unit]])}): a group's only subject or matched set cannot be held out"
-            f"{', nor can a set of one sample' if design.has_matched_sets else ''}."
-        )
-    return Folds(dealt_to(_fold_count(cv, len(stays), len(dealt))), dealt_to(_FOLDS), units_per_group)
+def _dealt(turn: Ints, n_folds: int) -> Ints:
+    return np.where(turn == NEVER_HELD_OUT, NEVER_HELD_OUT, turn % max(n_folds, 1))
 
 
 def _held_out_whole(design: Design) -> Ints:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcabga.data.matrices import gene_slices, ratio
-from pcabga.data.types import Floats, Ints
+from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.linear_model import Effects, LinearModel, Totals, column_totals
 from pcabga.ordination.parts import Parts
 from pcabga.ordination.sums import Sums
@@ -63,19 +63,18 @@ class NuisanceEffects:
         effects = np.vstack([self.batches[known], self.covariates])
         return Adjustment(effects, (batch[:, None] == known).astype(float), covariates - self.covariate_mean, False)
 
-    def of_sets(self, parts: Parts, rows: Ints, covariates: Floats, weighting: Weighting) -> Adjustment:
-        """For rows of the parts' table that make up whole matched sets."""
-        block, included = parts.design.blocks.codes[rows], np.zeros(parts.table.n_samples, dtype=bool)
-        included[rows] = True
+    def of_sets(
+        self, block: Ints, totals: Floats, origin: Floats, covariates: Floats, weighting: Weighting
+    ) -> Adjustment:
+        """For rows that make up whole matched sets, from each set's totals about an origin."""
         sets, count = np.unique(block, return_counts=True)
-        totals = parts.block_totals(included, sets, weighting.genes)
-        deviation, mass = weighting.pooled(totals, count.astype(float), parts.origin)
+        deviation, mass = weighting.pooled(totals, count.astype(float), origin)
         effects = np.vstack([deviation * ratio(1.0, mass)[:, None], self.covariates])
         return Adjustment(effects, (block[:, None] == sets).astype(float), covariates, True)
 
-    def of_rows(self, parts: Parts, rows: Ints, weighting: Weighting) -> Adjustment:
-        """For held-out rows of the study itself."""
-        covariates = parts.design.covariates[rows]
-        if self.matched_sets:
-            return self.of_sets(parts, rows, covariates, weighting)
-        return self.of_batches(parts.design.blocks.codes[rows], covariates)
+    def of_held_out(self, parts: Parts, held_out: Mask, weighting: Weighting) -> Adjustment:
+        block, covariates = parts.design.blocks.codes[held_out], parts.design.covariates[held_out]
+        if not self.matched_sets:
+            return self.of_batches(block, covariates)
+        totals = parts.block_totals(held_out, np.unique(block), weighting.genes)
+        return self.of_sets(block, totals, parts.origin, covariates, weighting)

@@ -21,7 +21,7 @@ from pcabga.data.table import Table
 from pcabga.data.types import Ints, Labels, Mask
 from pcabga.design.cells import are_cells, usual_subject
 from pcabga.design.checks import check_groups
-from pcabga.design.covariates import term_of
+from pcabga.design.covariates import Covariates, term_of
 from pcabga.design.design import Design
 from pcabga.ordination.eligible import eligible_genes, shared_genes
 from pcabga.ordination.methods import Method, MethodName, choose_method
@@ -30,8 +30,9 @@ from pcabga.ordination.sums import Sums
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.ordination.weighting import Weighting
 from pcabga.preprocess.depth import refuse_depth_artefact
-from pcabga.preprocess.prepare import Prepared, prepare, require_genes, require_no_empty_sample
-from pcabga.preprocess.recipe import Recipe
+from pcabga.preprocess.prepare import Prepared, prepare, require_no_empty_sample
+from pcabga.preprocess.quality import quality_entries
+from pcabga.preprocess.recipe import Recipe, require_genes
 from pcabga.results.cube import Entries
 
 _ROLES = ("groups", "subject", "block", "hold_out")
@@ -126,7 +127,7 @@ class Study:
         if test is not None:
             eligible = shared_genes(array, test, eligible, recipe)
         prepared = prepare(array, recipe, eligible, design.given.get("groups"))
-        method = choose_method(options.method, options.scale, logged=prepared.recipe.values not in ("auto", "as-is"))
+        method = choose_method(options.method, options.scale, logged=prepared.recipe.values != "as-is")
         study = cls(array, prepared, prepared.table, design, method, options, of_cells)
         if "method" in arguments:
             study.check_for(method)
@@ -198,12 +199,19 @@ class Study:
     @property
     def entries(self) -> Entries:
         """What preprocessing learned, and the design."""
-        entries, given = dict(self.prepared.entries), dict(self.design.given)
+        design, entries, given = self.design, dict(self.prepared.entries), dict(self.design.given)
         if groups := given.pop("groups", None):
             entries |= {"group": ("group", groups.levels, "group"), "label": ("sample", groups.values, "known group")}
             if "missing_fraction" in entries:
                 by_group = np.bincount(groups.codes, entries["missing_fraction"][1]) / groups.sizes
                 entries["group_missing_fraction"] = ("group", by_group, "share of values that were missing")
+            entries |= quality_entries(self.prepared, design, on_profiles=self.method.on_profiles)
+        if "block" in given:
+            entries["matched_sets"] = ("", design.has_matched_sets, "whether the blocks are matched sets, not batches")
+        if design.has_batches:
+            entries["batch"] = ("batch", design.blocks.levels, "batch")
+        if design.adjust:
+            entries |= Covariates.of(design.adjust).entries()
         return entries | {role: ("sample", known.values, role.replace("_", " ")) for role, known in given.items()}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 import pcabga
-from pcabga.between.prediction import admit_test
+from pcabga.classify.new_samples import admit_test
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError
 from pcabga.data.labels import Annotation, Factor

@@ -1,0 +1,166 @@
+"""Between-group analysis, with all that one would ask of it."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pcabga.analyses.predict import predict, replicate_entries
+from pcabga.classify.new_samples import admit_test
+from pcabga.classify.rules import RuleName, choose_rule
+from pcabga.classify.selection import candidate_variants
+from pcabga.classify.training import learn_rule, train
+from pcabga.data.errors import InputError, counted, require_whole_number
+from pcabga.data.labels import Annotation, Keep
+from pcabga.data.matrices import ratio
+from pcabga.data.notices import keeps_notices, notice
+from pcabga.data.options import documented
+from pcabga.data.scheduling import one_blas_thread
+from pcabga.design.folds import CrossValidation
+from pcabga.inference.intervals import cv_accuracy_entries
+from pcabga.inference.permutation import permutation_entries
+from pcabga.ordination.fit import Fit
+from pcabga.ordination.methods import MethodName
+from pcabga.ordination.projection import Scores, fitted_scores, total_inertia
+from pcabga.ordination.ranking import RankingName
+from pcabga.ordination.shown import ShownValues, axis_leaders
+from pcabga.ordination.stored import fit_entries
+from pcabga.ordination.study import Study, StudyOptions
+from pcabga.ordination.weighted import WeightedTable
+from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.present.kinds import with_warnings
+from pcabga.results.cube import Entries, assemble, extended
+
+_NO_DIFFERENCE = 1e-20  # a between-group share of inertia below this is rounding
+
+
+@keeps_notices
+@documented(StudyOptions, Recipe)
+def bga(
+    data: Any,
+    groups: Annotation,
+    *,
+    method: MethodName | None = None,
+    scale: bool | None = None,
+    rule: RuleName = "centroid",
+    select: RankingName | None = None,
+    n_genes: int | Literal["auto"] | None = None,
+    cv: CrossValidation = "auto",
+    n_permutations: int = 0,
+    seed: int = 0,
+    test: Any = None,
+    test_groups: "Annotation | None" = None,
+    subject: "Annotation | Literal[False] | None" = None,
+    block: "Annotation | None" = None,
+    adjust: str | Sequence[str] | None = None,
+    hold_out: "Annotation | None" = None,
+    replicates: str | None = None,
+    keep: Keep | None = None,
+    genes: ArrayLike | None = None,
+    values: Values = "auto",
+    floor: float | None = None,
+    ceiling: float | None = None,
+    min_fold: float | None = None,
+    min_range: float | None = None,
+    log2: bool = False,
+    counts: bool = False,
+    min_count: float | None = None,
+    missing: MissingPolicy | None = None,
+    min_present: float | None = None,
+    check_scale: bool = True,
+    check_depth: bool = True,
+    check_degenerate: bool = True,
+) -> xr.Dataset:
+    """Between-group analysis: the axes that best separate known groups, cross-validated.
+
+    Parameters
+    ----------
+    rule
+        How samples are called: ``centroid``, the paper's ``threshold``, or ``gaussian`` with probabilities.
+    select
+        Analyse only the best genes by ``t`` or ``bss_wss``, chosen again in every fold and permutation.
+    n_genes
+        How many to select. ``auto``, the default with ``select``, chooses by nested cross-validation.
+    cv
+        ``auto``, ``loo``, a number of folds, or None to fit only. Fitted scores separate even pure noise.
+    n_permutations
+        Also run the permutation test, with this many shuffles.
+    seed
+        For the shuffles.
+    test
+        New samples to `predict`. The model is then fitted on the genes that both tables have.
+    test_groups
+        Their known groups, if any, to measure accuracy against.
+    check_scale
+        Refuse new samples that are on another scale than the training data.
+
+    Returns
+    -------
+    The model, as one flat Dataset. docs/cubes.md lists its variables.
+
+    References
+    ----------
+    Culhane et al. (2002). Between-group analysis of microarray data. Bioinformatics 18:1600.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> train, test = pcabga.datasets.srbct()
+    >>> model = pcabga.bga(train, "group", rule="centroid", test=test, test_groups="group")
+    >>> round(float(model.inertia_ratio), 3), float(model.test_accuracy)
+    (0.194, 0.95)
+    """
+    rule_kind = choose_rule(rule)
+    require_whole_number("n_permutations", n_permutations, least=0)
+    if test is None and test_groups is not None:
+        raise InputError("`test_groups` labels the samples of `test`. Pass that too.")
+    cv = None if cv == "none" else cv  # type: ignore[comparison-overlap]
+    test = None if test is None else admit_test(test, replicates)
+    study = Study.of(data, locals(), test)
+    candidates = candidate_variants(study, select, n_genes)
+
+    with one_blas_thread():
+        trained = train(study, candidates, rule_kind, cv, ranks=select is not None)
+        fit, shown = trained.fit, ShownValues.of(study, axis_leaders(study, trained.fit))
+        scores, (expression,) = fitted_scores(study.table, fit, shown.request, lengths=fit.weighting.inertia is None)
+        inertia = total_inertia(fit, scores)
+        entries = study.entries | _score_entries(study, fit, scores, inertia) | fit_entries(study, fit)
+        entries |= shown.entries(expression)
+        entries |= trained.selection.entries(select, entries["contribution"][1] @ fit.eigenvalue)
+        entries |= learn_rule(rule_kind, fit, study.design.groups.codes, scores.score, trained.held_out).entries()
+        entries["outlier_distance"] = ("", trained.outlier_distance(inertia), "distance that is unlike any group")
+        if cv is not None and trained.held_out is not None:
+            entries |= trained.held_out_entries(scores.score, selects=select is not None)
+            entries |= cv_accuracy_entries(study.design, trained.held_out.predicted)
+    if n_permutations:
+        sizes = [v.size or study.table.n_genes for v in dict.fromkeys([trained.variant, *candidates])]
+        weighted = study.weighted() if select else WeightedTable(study.table, fit.weighting)
+        entries |= permutation_entries(study, weighted, n_permutations, seed, select, sizes, inertia)
+
+    chosen = {"rule": rule, "cv": cv, "select": select, "n_genes": select and (n_genes or "auto")}
+    parameters = study.method.parameters | chosen | {"n_permutations": n_permutations, "seed": seed} | study.parameters
+    model = assemble("run", entries, study.data, parameters)
+    if "replicate" in study.data.dims:
+        model = extended(model, replicate_entries(model, study.data, scores, ""))
+    if test is not None:
+        model = predict(model, test, test_groups, check_scale=check_scale).assign_attrs(command="run")
+    return with_warnings(model)
+
+
+def _score_entries(study: Study, fit: Fit, scores: Scores, inertia: float) -> Entries:
+    between = fit.eigenvalue.sum()
+    least = _NO_DIFFERENCE * max(inertia + fit.nuisance_inertia, study.method.on_profiles)
+    if study.options.check_degenerate and not between > least:
+        raise InputError(
+            "The groups have identical means on the genes analysed, so no axis separates them. COA and NSC "
+            'compare proportions, and need two genes or more: check the data, or try `method="pca"`.'
+        )
+    if n_empty := int((scores.mass == 0).sum()):
+        notice(f"{counted(n_empty, 'sample')} had only zeros in the genes analysed, and got weight 0 and score 0.")
+    return {
+        "inertia_ratio": ("", ratio(between, inertia), "share of the inertia that lies between groups"),
+        "total_inertia": ("", inertia, "inertia of the analysed table, after any nuisance terms"),
+        "score": ("sample axis", scores.score, "fitted sample score"),
+        "sample_weight": ("sample", ratio(scores.mass, scores.mass.sum()), "sample weight w"),
+    }

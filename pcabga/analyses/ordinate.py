@@ -1,0 +1,89 @@
+"""Ordination without groups: the same decomposition, with every sample standing for itself."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.labels import Annotation, Keep
+from pcabga.data.notices import keeps_notices
+from pcabga.data.options import documented
+from pcabga.data.order import signs_by_largest
+from pcabga.design.linear_model import LinearModel
+from pcabga.ordination.methods import MethodName
+from pcabga.ordination.principal import principal_axes
+from pcabga.ordination.stored import axis_entries
+from pcabga.ordination.study import Study, StudyOptions
+from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.present.kinds import with_warnings
+from pcabga.results.cube import assemble
+
+_NO_INERTIA = 1e-24
+
+
+@keeps_notices
+@documented(StudyOptions, Recipe)
+def ordinate(
+    data: Any,
+    *,
+    method: MethodName | None = None,
+    scale: bool | None = None,
+    n_axes: int = 100,
+    block: "Annotation | None" = None,
+    adjust: str | Sequence[str] | None = None,
+    replicates: str | None = None,
+    keep: Keep | None = None,
+    genes: ArrayLike | None = None,
+    values: Values = "auto",
+    floor: float | None = None,
+    ceiling: float | None = None,
+    min_fold: float | None = None,
+    min_range: float | None = None,
+    log2: bool = False,
+    counts: bool = False,
+    min_count: float | None = None,
+    missing: MissingPolicy | None = None,
+    min_present: float | None = None,
+    check_degenerate: bool = True,
+) -> xr.Dataset:
+    """COA, PCA or NSC of the samples, with no groups, at any size.
+
+    On each axis, the gene with the largest contribution is positive.
+
+    Parameters
+    ----------
+    n_axes
+        The most axes to keep.
+    block
+        A pairing or a batch to remove, which gives the within-block analysis.
+    check_degenerate
+        Refuse an all-zero sample.
+
+    Returns
+    -------
+    ``eigenvalue(axis)``, ``score(sample, axis)``, and ``loading``, ``gene_score`` and ``contribution`` on
+    (gene, axis), for the first ``n_axes`` axes.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> pcabga.ordinate(pcabga.datasets.srbct()[0], method="pca").sizes["axis"]
+    62
+    """
+    require_whole_number("n_axes", n_axes, least=1)
+    study = Study.of(data, locals())
+    weighted = study.weighted()
+    axes = principal_axes(weighted, LinearModel(study.design, weighted.weight), n_axes)
+    if not len(axes.eigenvalue) or not axes.eigenvalue[0] > _NO_INERTIA:
+        raise InputError("The samples do not differ on the genes analysed, so there is no axis to find.")
+    signs = signs_by_largest(axes.unit_axes, study.genes[weighted.weighting.genes])
+    entries = study.entries | axis_entries(study, weighted.weighting, axes.unit_axes * signs, axes.eigenvalue)
+    entries |= {
+        "total_inertia": ("", axes.inertia, "inertia of the analysed table, after any nuisance terms"),
+        "score": ("sample axis", axes.score * signs, "sample score"),
+        "sample_weight": ("sample", weighted.weight, "sample weight w"),
+    }
+    parameters = study.method.parameters | {"n_axes": n_axes} | study.parameters
+    return with_warnings(assemble("ordinate", entries, study.data, parameters))

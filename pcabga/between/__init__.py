@@ -1,1 +1,0 @@
-"""Between-group analysis (Culhane et al. 2002, Bioinformatics 18:1600)."""

@@ -1,0 +1,128 @@
+"""Samples that a model never saw: their known groups, and their place in its design."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError, counted, listing
+from pcabga.data.labels import Annotation, Factor, Keep, annotation_names, sample_annotations
+from pcabga.data.notices import notice
+from pcabga.data.replicates import stack_replicates
+from pcabga.data.sampling import choose_samples
+from pcabga.data.table import Table, totals_by
+from pcabga.data.types import Floats, Ints, Labels
+from pcabga.design.covariates import Covariates
+from pcabga.ordination.fit import Fit
+from pcabga.ordination.nuisance import Adjustment
+from pcabga.ordination.projection import Projection
+from pcabga.ordination.stored import has_matched_sets
+from pcabga.results.cube import parameters_of
+
+
+@dataclass(frozen=True)
+class NewSamples:
+    data: xr.DataArray
+    truth: Factor | None
+    block: Ints  # its own matched set, or its place among the model's batches; -1 for an unknown batch
+    covariates: Floats
+
+    @classmethod
+    def of(
+        cls,
+        model: xr.Dataset,
+        data: Any,
+        groups: "Annotation | None" = None,
+        block: "Annotation | None" = None,
+        replicates: str | None = None,
+        keep: Keep | None = None,
+    ) -> "NewSamples":
+        array = admit(data)
+        roles = {"the test groups": groups, "`block`": _block_for(model, array, block)}
+        array, factors = choose_samples(array, roles, keep, replicates)
+        blocks = factors.get("`block`")
+        if blocks is not None and has_matched_sets(model):
+            codes = _whole_sets(blocks, array)
+        else:
+            codes = _known_batches(model, blocks, array)
+        return cls(array, factors.get("the test groups"), codes, _covariates(model, array))
+
+    def known_groups(self, levels: Labels) -> Ints:
+        """The labels as positions among the model's groups; -1 for those that accuracy cannot count."""
+        assert self.truth is not None
+        truth, codes = self.truth, self.truth.among(levels)
+        if (codes < 0).all():
+            raise InputError(
+                f"None of the test labels ({listing(truth.levels)}) is a group of the model ({listing(levels)}). "
+                "Name the groups alike in both."
+            )
+        if (codes < 0).any():
+            foreign = truth.levels[np.unique(truth.codes[(codes < 0) & (truth.codes >= 0)])]
+            which = f"a label that the model does not know ({listing(foreign)})" if len(foreign) else "no label"
+            notice(f"Test accuracy leaves out {counted(int((codes < 0).sum()), 'sample')} with {which}.")
+        return codes
+
+    def adjustment(self, table: Table, fit: Fit) -> Adjustment | None:
+        """``table`` is the samples' values, preprocessed as the model's were."""
+        if fit.nuisance is None:
+            return None
+        if not fit.nuisance.matched_sets:
+            return fit.nuisance.of_batches(self.block, self.covariates)
+        totals = totals_by(table, self.block)[:, fit.weighting.genes]
+        return fit.nuisance.of_sets(self.block, totals, table.baseline, self.covariates, fit.weighting)
+
+    def projection(self, table: Table, fit: Fit, lengths: bool = True) -> Projection:
+        rows = np.arange(table.n_samples)
+        return Projection(table, fit.weighting, fit.direction, rows, self.adjustment(table, fit), lengths)
+
+
+def admit_test(test: Any, replicates: str | None) -> xr.DataArray:
+    """Test data that comes with the training data shares its replicates annotation, if it has one."""
+    array = admit(test)
+    return stack_replicates(array, replicates) if replicates in sample_annotations(array) else array
+
+
+def _block_for(model: xr.Dataset, data: xr.DataArray, block: "Annotation | None") -> "Annotation | None":
+    trained_with = parameters_of(model)["block"]
+    if trained_with is None and block is not None:
+        raise InputError("The model was fitted without blocks. Leave out `block`, or fit it again with one.")
+    if block is not None or trained_with is None:
+        return block
+    if annotation_names(data, trained_with):
+        return trained_with  # type: ignore[no-any-return]
+    if has_matched_sets(model):
+        raise InputError(
+            "The model compares samples within matched sets, and the new samples do not say which set each is in. "
+            "Give `pcabga.predict` their sets as `block`."
+        )
+    return None
+
+
+def _whole_sets(blocks: Factor, data: xr.DataArray) -> Ints:
+    if (alone := np.append(blocks.sizes, 0)[blocks.codes] < 2).any():
+        raise InputError(
+            "The model compares samples within matched sets, so new samples must come in whole blocks, but "
+            f"{listing(data.indexes['sample'][alone])} has no other sample in its block."
+        )
+    return blocks.codes
+
+
+def _known_batches(model: xr.Dataset, blocks: Factor | None, data: xr.DataArray) -> Ints:
+    if "batch" not in model.dims:
+        return np.full(data.sizes["sample"], -1)
+    codes = np.full(data.sizes["sample"], -1) if blocks is None else blocks.among(model["batch"].values)
+    if n_unknown := int((codes < 0).sum()):
+        notice(f"No batch effect was removed from {counted(n_unknown, 'new sample')} of no batch that the model knows.")
+    return codes
+
+
+def _covariates(model: xr.Dataset, data: xr.DataArray) -> Floats:
+    covariates = Covariates.stored_in(model)
+    terms = covariates.terms_of(data)
+    for name, term in terms.items():
+        if isinstance(term, Factor) and (unknown := term.among(covariates.level[covariates.name == name]) < 0).any():
+            levels = listing(np.unique(term.values[unknown]))
+            notice(f"The model never saw {name} = {levels}, so those samples were not adjusted for {name}.")
+    return covariates.columns(terms, data.sizes["sample"])

@@ -1,0 +1,162 @@
+"""The second pass: samples onto some directions, by one product with each chunk.
+
+The centred table is never built. With u a sample's values about an origin and s the mean about it,
+mass x deviation = u - s - excess * c. So scores and lengths follow from u times a few vectors, and from constants.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from pcabga.data.matrices import ratio, square_in_place, strips
+from pcabga.data.table import Request, Table
+from pcabga.data.types import Floats, Ints, Mask, Matrix
+from pcabga.ordination.fit import Fit
+from pcabga.ordination.nuisance import Adjustment
+from pcabga.ordination.weighting import Weighting
+
+T = TypeVar("T")
+
+_VALUES_PER_PASS = 2**25
+
+
+@dataclass(frozen=True)
+class Scores:
+    score: Floats  # rows x directions
+    mass: Floats
+    squared_length: Floats  # over all genes, not only along the directions; zero where it was not asked for
+    removed: Floats | float = 0.0  # what the nuisance terms took from each score
+
+
+class Projection:
+    """Some ascending rows of a table, on directions x ``weighting.genes``."""
+
+    def __init__(
+        self,
+        table: Table,
+        weighting: Weighting,
+        direction: Floats,
+        rows: Ints,
+        adjustment: Adjustment | None = None,
+        lengths: bool = True,
+    ) -> None:
+        self.rows, self._weighting, self._direction, self._adjustment = rows, weighting, direction, adjustment
+        genes, metric, profile = weighting.genes, weighting.metric, weighting.profile
+        # Only squares lose precision about a distant origin. Without them, the pivot need not be subtracted.
+        shift = weighting.mean - (table.origin if lengths else table.baseline)[genes]
+        vectors: dict[str, Floats | Mask] = {"scores": direction}
+        if profile is not None:
+            vectors["excess"] = weighting.used[..., None, :]
+        if lengths:
+            vectors["shift"] = (metric * shift)[..., None, :]
+        if lengths and profile is not None:
+            vectors["profile"] = (metric * profile)[..., None, :]
+        if lengths and adjustment is not None:
+            vectors["effects"] = adjustment.effects * metric
+        ends = np.cumsum([part.shape[-2] for part in vectors.values()]).tolist()
+        self._places = dict(zip(vectors, map(slice, [0, *ends], ends), strict=False))
+
+        stacked = np.concatenate(list(vectors.values()), axis=-2) if len(vectors) > 1 else direction
+        self._of_shift = np.vecdot(stacked, shift[..., None, :])
+        self._of_profile = 0 * self._of_shift if profile is None else np.vecdot(stacked, profile[..., None, :])
+        columns = stacked.reshape(self._of_shift.size, -1).T
+        columns = np.ascontiguousarray(columns) if table.sparse else columns  # or SciPy copies it for every chunk
+        squares = (table.pivot[genes], metric.reshape(weighting.offset.size, -1).T) if lengths else (None, None)
+        self.request = Request(rows, genes, _Products(columns, *squares))
+        self.n_values = self._of_shift.size * (len(rows) + 2 * len(columns))
+
+    def scores(self, products: Floats) -> Scores:
+        """From the answer to the request, which is overwritten: on a million rows, each copy counts."""
+        places, n_linear = self._places, self._of_shift.size
+        linear = np.moveaxis(products[:, :n_linear].reshape(-1, *self._of_shift.shape), 0, -2)
+        linear -= self._of_shift[..., None, :]
+        excess = self._one(linear, "excess").copy()
+        mass = self._weighting.mass(1.0, excess)
+        per_mass, length = ratio(1.0, mass), np.zeros_like(mass)
+        if "shift" in places:
+            shift_squared, profile_squared = self._one(self._of_shift, "shift"), self._one(self._of_profile, "profile")
+            length = products[:, n_linear:].T.reshape(mass.shape) - 2 * self._one(linear, "shift")
+            length += excess * (excess * profile_squared[..., None] - 2 * self._one(linear, "profile"))
+            length = (length - shift_squared[..., None]) * per_mass**2
+        if "excess" in places:
+            linear -= excess[..., None] * self._of_profile[..., None, :]
+            linear *= per_mass[..., None]
+
+        score, removed = linear[..., places["scores"]], np.zeros(1)
+        if self._adjustment is not None:
+            amounts, effects = self._adjustment.amounts(mass), self._adjustment.effects
+            removed = amounts @ (effects @ self._direction.T)
+            score -= removed
+            if "effects" in places:
+                of_effects = (effects * self._weighting.metric) @ effects.T
+                length += np.vecdot(amounts, amounts @ of_effects - 2 * linear[:, places["effects"]])
+        return Scores(score, mass, np.maximum(length, 0), removed)
+
+    def on(self, table: Table) -> Scores:
+        """In a pass of its own."""
+        return self.scores(*table.read_out([self.request], "Scoring"))
+
+    def _one(self, products: Floats, vector: str) -> Floats:
+        """The products with a single vector, which are zero if the method has no use for it."""
+        return products[..., self._places[vector].start] if vector in self._places else np.zeros(products.shape[:-1])
+
+
+@dataclass(frozen=True)
+class _Products:
+    """The part of a projection that travels to the data."""
+
+    vectors: Floats
+    pivot: Floats | None
+    metric: Floats | None
+
+    def __call__(self, chunk: Matrix, _: Ints) -> Floats:
+        products: Floats | float = 0.0
+        for genes, strip in strips(chunk, self.pivot):
+            linear = (self.vectors[genes].T @ strip.T).T  # BLAS is faster with the few vectors on the left
+            if self.metric is not None:
+                linear = np.concatenate([linear, square_in_place(strip) @ self.metric[genes]], axis=1)
+            products += linear
+        return np.asarray(products)
+
+
+def projected(table: Table, jobs: Iterable[tuple[T, Projection]]) -> Iterator[tuple[T, Scores]]:
+    """Run projections, as many to a pass as memory allows. A table that is at hand needs no such thrift."""
+    budget = _VALUES_PER_PASS if table.lazy or (table.steps and len(table.chunks) > 1) else 0
+    waiting: list[tuple[T, Projection]] = []
+
+    def one_pass() -> Iterator[tuple[T, Scores]]:
+        answers = table.read_out([projection.request for _, projection in waiting], "Scoring")
+        while waiting:
+            tag, projection = waiting.pop(0)
+            yield tag, projection.scores(answers.pop(0))
+
+    for job in jobs:
+        waiting.append(job)
+        if sum(projection.n_values for _, projection in waiting) > budget:
+            yield from one_pass()
+    if waiting:
+        yield from one_pass()
+
+
+def fitted_scores(table: Table, fit: Fit, *others: Request, lengths: bool = False) -> tuple[Scores, list[Floats]]:
+    """Every sample less its fitted nuisance effects, in a pass that serves other requests too.
+
+    The lengths are those of the samples as they are, with the nuisance effects in them.
+    """
+    projection = Projection(table, fit.weighting, fit.direction, np.arange(table.n_samples), lengths=lengths)
+    products, *answers = table.read_out([projection.request, *others], "Scoring")
+    scores = projection.scores(products)
+    if fit.model is not None:
+        adjusted = fit.model.adjusted(scores.score) * (scores.mass > 0)[:, None]
+        scores = replace(scores, score=adjusted, removed=scores.score - adjusted)
+    return scores, answers
+
+
+def total_inertia(fit: Fit, scores: Scores) -> float:
+    """What the nuisance terms leave. Unless the weighting knows it, this needs the fitted scores' lengths."""
+    whole = fit.weighting.inertia
+    if whole is None:
+        whole = ratio(scores.mass @ scores.squared_length, scores.mass.sum())
+    return max(float(whole) - fit.nuisance_inertia, 0.0)
