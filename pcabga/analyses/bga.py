@@ -125,7 +125,7 @@ def bga(
         fit, shown = trained.fit, ShownValues.of(study, axis_leaders(study, trained.fit))
         scores, (expression,) = fitted_scores(study.table, fit, shown.request, lengths=fit.weighting.inertia is None)
         inertia = total_inertia(fit, scores)
-        entries = study.entries | _score_entries(study, fit, scores, inertia) | fit_entries(study, fit)
+        entries = study.entries | score_entries(study, fit, scores, inertia) | fit_entries(study, fit)
         entries |= shown.entries(expression)
         entries |= trained.selection.entries(select, entries["contribution"][1] @ fit.eigenvalue)
         entries |= learn_rule(rule_kind, fit, study.design.groups.codes, scores.score, trained.held_out).entries()
@@ -148,7 +148,7 @@ def bga(
     return with_warnings(model)
 
 
-def _score_entries(study: Study, fit: Fit, scores: Scores, inertia: float) -> Entries:
+def score_entries(study: Study, fit: Fit, scores: Scores, inertia: float) -> Entries:
     between = fit.eigenvalue.sum()
     least = _NO_DIFFERENCE * max(inertia + fit.nuisance_inertia, study.method.on_profiles)
     if study.options.check_degenerate and not between > least:

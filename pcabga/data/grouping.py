@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pcabga.data.matrices import by_rows, gene_slices, is_sparse, square_in_place, strips, with_stored
+from pcabga.data.matrices import by_rows, gene_slices, is_sparse, sparse_less, square_in_place, strips, with_stored
 from pcabga.data.types import Floats, Ints, Mask, Matrix
 
 _MOST_CODES_FOR_BLAS = 16  # beyond this, a dense indicator matrix is mostly multiplications by zero
@@ -36,7 +36,7 @@ def sums_by(chunk: Matrix, codes: Ints, n_codes: int, pivot: Floats | None = Non
     sums = np.empty((1 + squares, n_codes, chunk.shape[1]))
     if is_sparse(chunk):
         for power, out in enumerate(sums, start=1):
-            _unsummed(chunk, codes, n_codes, power).toarray(out=out)
+            _unsummed(sparse_less(chunk, pivot), codes, n_codes, power).toarray(out=out)
     elif by_rows(chunk):
         for code, rows in enumerate(_members(codes, n_codes)):
             for genes in gene_slices(len(rows), chunk.shape[1]):
@@ -61,7 +61,7 @@ def partial_sums(
     """As `sums_by`, for an `Accumulator`. Sums that would outgrow a sparse chunk come as its entries, not yet added."""
     if not is_sparse(chunk) or n_codes * chunk.shape[1] <= _MOST_SUMS_PER_ENTRY * chunk.nnz:
         return list(sums_by(chunk, codes, n_codes, pivot, squares))
-    return [_unsummed(chunk, codes, n_codes, power) for power in range(1, 2 + squares)]
+    return [_unsummed(sparse_less(chunk, pivot), codes, n_codes, power) for power in range(1, 2 + squares)]
 
 
 @dataclass

@@ -82,13 +82,13 @@ def strips(chunk: Matrix, pivot: Floats | None = None) -> Iterator[tuple[slice, 
     """The chunk minus the table's pivot, in float64, a few genes at a time.
 
     With a pivot, a strip is scratch space: it may be overwritten, and the next one overwrites it. A sparse
-    chunk's pivot is zero, and it comes as one strip.
+    chunk comes as one strip.
     """
     if pivot is None and chunk.dtype == np.float64:
         yield slice(None), chunk
         return
     if is_sparse(chunk):
-        yield slice(None), with_stored(chunk, chunk.data.astype(np.float64))
+        yield slice(None), sparse_less(with_stored(chunk, chunk.data.astype(np.float64)), pivot)
         return
     scratch = None
     for genes in gene_slices(*chunk.shape):
@@ -96,6 +96,13 @@ def strips(chunk: Matrix, pivot: Floats | None = None) -> Iterator[tuple[slice, 
         if scratch is None or scratch.shape != part.shape:
             scratch = np.empty_like(part, dtype=np.float64)
         yield genes, np.subtract(part, 0.0 if pivot is None else pivot[genes], out=scratch)
+
+
+def sparse_less(chunk: Matrix, pivot: Floats | None) -> Matrix:
+    """A sparse chunk minus its pivot, which is zero for nearly every gene."""
+    if pivot is None or not pivot.any():
+        return chunk
+    return chunk - type(chunk)(np.ones((chunk.shape[0], 1))) @ type(chunk)(pivot[None])
 
 
 def square_in_place(strip: Matrix) -> Matrix:

@@ -19,6 +19,7 @@ Step: TypeAlias = Callable[[Matrix, slice], Matrix]
 
 _CHUNK_VALUES = 2**22
 _MOST_CHUNK_ROWS = 8192
+_SPARSE_PROBES, _NEARLY_CONSTANT = 31, 1e-2
 
 
 class Request(NamedTuple):
@@ -138,15 +139,15 @@ class Table:
 
         The median of three samples is a value that the gene really has, and is never a lone outlier.
         """
-        if self.sparse:
-            return np.zeros(self.n_genes)
-        if self.centre is not None:
+        if self.centre is not None and not self.sparse:
             return self.centre - self.baseline
-        first = replace(self, chunks=self.chunks[:1])
-        (rows,) = first.map(lambda chunk, _: dense(chunk[:3] if len(chunk) > 2 else chunk[[0, 0, 0]]), "Reading")
+        n_rows, first = _SPARSE_PROBES if self.sparse else 3, replace(self, chunks=self.chunks[:1])
+        (rows,) = first.map(lambda chunk, _: chunk[np.arange(n_rows) % chunk.shape[0]], "Reading")
+        if self.sparse:
+            return _sparse_pivot(rows)
+        rows = dense(rows)
         low, high = np.minimum(rows[0], rows[1]), np.maximum(rows[0], rows[1])
-        median: Floats = np.minimum(np.maximum(rows[2], low), high)
-        return median
+        return np.asarray(np.minimum(np.maximum(rows[2], low), high))
 
     @cached_property
     def origin(self) -> Floats:
@@ -177,6 +178,16 @@ def take_genes(chunk: Matrix, columns: Ints | slice) -> Matrix:
     if isinstance(columns, slice):
         return chunk if columns == slice(None) else chunk[:, columns]
     return chunk[:, columns] if is_sparse(chunk) or not chunk.flags.c_contiguous else chunk.take(columns, 1)
+
+
+def _sparse_pivot(rows: Matrix) -> Floats:
+    """Zero, which keeps a table sparse, but for genes that are never zero and hardly vary about a large value."""
+    pivot = np.zeros(rows.shape[1])
+    full = np.flatnonzero(np.bincount(rows.indices, minlength=len(pivot)) == rows.shape[0])
+    values = dense(rows[:, full])
+    median = np.median(values, axis=0)
+    pivot[full] = median * (np.median(np.abs(values - median), axis=0) < _NEARLY_CONSTANT * np.abs(median))
+    return pivot
 
 
 def _part(chunk: Matrix, rows: Ints, genes: Ints | slice) -> Matrix:

@@ -55,10 +55,10 @@ class LinearModel:
         within = products - self._block_means.T @ (self.block_weight[:, None] * self._block_means)
 
         c, g = slice(n_covariates), slice(n_covariates, None)
-        self._covariate_root = _inverse_root(within[c, c], products.diagonal()[c])
+        self._covariate_root = inverse_root(within[c, c], products.diagonal()[c])
         self._groups_on_covariates = self._covariate_root.T @ within[c, g]
         left_of_groups = within[g, g] - self._groups_on_covariates.T @ self._groups_on_covariates
-        self.group_root = _inverse_root(left_of_groups, self.group_weight)
+        self.group_root = inverse_root(left_of_groups, self.group_weight)
         """R, with R R' the covariance of the group effects at unit variance. R' x partial totals are orthonormal."""
 
     @property
@@ -131,7 +131,7 @@ def column_totals(design: Design, values: Floats) -> Totals:
     return Totals(design.covariates.T @ values, by_group, by_block)
 
 
-def _inverse_root(products: Floats, size: Floats) -> Floats:
+def inverse_root(products: Floats, size: Floats) -> Floats:
     """Columns x rank: R with R R' a generalised inverse, judged with every column brought to one size."""
     scale = ratio(1.0, np.sqrt(size))
     values, vectors = np.linalg.eigh(products * np.outer(scale, scale))

@@ -1,7 +1,7 @@
 # What pcabga asks of ade4. Numbers and names arrive as arguments, and never as code.
 
 # Everything stays in one function, because ade4 re-evaluates the calls that it stores.
-reference <- function(values, groups, method, scale, blocks = NULL, test = NULL) {
+reference <- function(values, groups, method, scale, blocks = NULL, covariates = NULL, test = NULL) {
   table <- as.data.frame(values)
   every_axis <- min(dim(values))
   parent <- switch(method,
@@ -9,16 +9,36 @@ reference <- function(values, groups, method, scale, blocks = NULL, test = NULL)
     nsc = ade4::dudi.nsc(table, scannf = FALSE, nf = every_axis),
     pca = ade4::dudi.pca(table, scale = scale, scannf = FALSE, nf = every_axis)
   )
-  ordination <- parent
-  if (!is.null(blocks)) {
-    ordination <- ade4::wca(parent, factor(blocks), scannf = FALSE, nf = every_axis)
+  if (is.null(blocks)) {
+    ordination <- parent
+    between <- ade4::bca(parent, factor(groups), scannf = FALSE, nf = every_axis)
+    result <- list(inertia_ratio = between$ratio, centroid = between$li, score = between$ls)
+  } else {
+    # Partial redundancy analysis: the nuisance columns are removed from the table, and from the groups.
+    indicators <- function(codes) outer(codes, sort(unique(codes)), "==") + 0
+    independent <- function(columns, before = NULL) {
+      pivoted <- qr(cbind(1, before, columns))
+      kept <- pivoted$pivot[seq_len(pivoted$rank)] - ncol(cbind(1, before))
+      columns[, kept[kept > 0], drop = FALSE]
+    }
+    nuisance <- independent(cbind(indicators(blocks), covariates))
+    contrasts <- independent(indicators(groups), before = nuisance)
+    partial <- as.matrix(stats::lm.wfit(cbind(1, nuisance), contrasts, parent$lw)$residuals)
+    ordination <- ade4::pcaivortho(parent, as.data.frame(nuisance), scannf = FALSE, nf = every_axis)
+    between <- ade4::pcaiv(ordination, as.data.frame(partial), scannf = FALSE, nf = every_axis)
+    result <- list(inertia_ratio = sum(between$eig) / sum(ordination$eig))
+    if (ncol(contrasts) == length(unique(groups)) - 1) {  # or else the effects are not unique
+      raw <- as.matrix(parent$tab) %*% (as.matrix(between$c1) * between$cw)
+      centred <- sweep(nuisance, 2, colSums(nuisance * parent$lw))
+      effects <- as.matrix(stats::lm.wfit(cbind(centred, 1, contrasts), raw, parent$lw)$coefficients)
+      result$score <- raw - centred %*% effects[seq_len(ncol(nuisance)), , drop = FALSE]
+      result$centroid <- rowsum(result$score * parent$lw, groups) / as.vector(rowsum(parent$lw, groups))
+    }
   }
-  between <- ade4::bca(ordination, factor(groups), scannf = FALSE, nf = every_axis)
-  result <- list(
-    eigenvalue = between$eig, inertia_ratio = between$ratio, loading = between$c1, gene_score = between$co,
-    centroid = between$li, score = between$ls, ordination_eigenvalue = ordination$eig,
+  result <- c(result, list(
+    eigenvalue = between$eig, loading = between$c1, gene_score = between$co, ordination_eigenvalue = ordination$eig,
     ordination_loading = ordination$c1, ordination_gene_score = ordination$co, ordination_score = ordination$li
-  )
+  ))
   if (!is.null(test)) {
     new_rows <- as.matrix(ade4::suprow(parent, as.data.frame(test))$tabsup)
     result$test_score <- new_rows %*% (as.matrix(between$c1) * between$cw)

@@ -24,7 +24,7 @@ class RSetupError(InputError):
 
 @cache
 def ade4_functions() -> Any:
-    """The R environment that holds the functions of ade4.R."""
+    """The R environment that holds the functions of this package's R files."""
     r_version = _find_r()
     pip = f"{sys.executable} -m pip install " + (f"rpy2=={_LAST_RPY2_FOR_OLD_R}" if r_version < _OLD_R else "rpy2")
     try:
@@ -50,7 +50,9 @@ def ade4_functions() -> Any:
             f"(on Debian: sudo apt-get install r-cran-ade4; with conda: {_CONDA})"
         )
     functions = robjects.r["new.env"](parent=robjects.baseenv)
-    robjects.r["sys.source"](str(files("pcabga_r") / "ade4.R"), envir=functions)
+    for script in files("pcabga_r").iterdir():
+        if script.name.endswith(".R"):
+            robjects.r["sys.source"](str(script), envir=functions)
     return functions
 
 
@@ -90,7 +92,7 @@ def to_r(value: Any) -> Any:
 
 
 def call(name: str, *arguments: Any) -> Any:
-    """Call a function of ade4.R, whatever conversion rules the user's own code has switched on."""
+    """Call one of our R functions, whatever conversion rules the user's own code has switched on."""
     function = ade4_functions()[name]
     from rpy2 import robjects
     from rpy2.rinterface_lib.embedded import RRuntimeError

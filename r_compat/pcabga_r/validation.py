@@ -1,19 +1,25 @@
 """``validate``: the real ade4, on the user's own preprocessed table."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
-import pcabga
+from pcabga.analyses.bga import bga
+from pcabga.analyses.ordinate import ordinate
 from pcabga.classify.new_samples import admit_test
-from pcabga.data.admit import admit
 from pcabga.data.errors import InputError
-from pcabga.data.labels import Annotation, Factor
+from pcabga.data.labels import Annotation, Keep
 from pcabga.data.limits import MAX_EXACT_SAMPLES, require_exact_decomposition
 from pcabga.data.notices import keeps_notices
-from pcabga.data.sampling import choose_samples
+from pcabga.data.options import documented
 from pcabga.data.types import Floats
+from pcabga.ordination.methods import MethodName
+from pcabga.ordination.ranking import RankingName
+from pcabga.ordination.study import Study
+from pcabga.preprocess.recipe import MissingPolicy, Values
 from pcabga.preprocess.replay import replay
 from pcabga.results.cube import Entries, assemble, parameters_of
 from pcabga_r.comparison import differences
@@ -23,38 +29,75 @@ TOLERANCE = 1e-8
 
 
 @keeps_notices
-def validate(data: Any, groups: Annotation, *, test: Any = None, **options: Any) -> xr.Dataset:
-    """Run ade4's ``dudi.coa``, ``dudi.pca`` or ``dudi.nsc``, then ``wca`` for blocks and ``bca``, and compare.
+@documented(bga)
+def validate(
+    data: Any,
+    groups: Annotation,
+    *,
+    test: Any = None,
+    method: MethodName | None = None,
+    scale: bool | None = None,
+    select: RankingName | None = None,
+    n_genes: int | Literal["auto"] | None = None,
+    subject: "Annotation | Literal[False] | None" = None,
+    block: "Annotation | None" = None,
+    adjust: str | Sequence[str] | None = None,
+    replicates: str | None = None,
+    keep: Keep | None = None,
+    genes: ArrayLike | None = None,
+    values: Values = "auto",
+    floor: float | None = None,
+    ceiling: float | None = None,
+    min_fold: float | None = None,
+    min_range: float | None = None,
+    log2: bool = False,
+    counts: bool = False,
+    min_count: float | None = None,
+    missing: MissingPolicy | None = None,
+    min_present: float | None = None,
+    check_scale: bool = True,
+    check_depth: bool = True,
+    check_degenerate: bool = True,
+) -> xr.Dataset:
+    """Run ade4 on the same preprocessed table, and compare every number.
 
-    The options are those of `bga`. Signs are allowed for, and where eigenvalues tie, subspaces are compared.
+    That is ``dudi.coa``, ``dudi.pca`` or ``dudi.nsc`` and then ``bca`` or, with nuisance terms, ``pcaivortho`` and
+    ``pcaiv``. Signs are allowed for, and where eigenvalues tie, subspaces are compared.
+
+    Parameters
+    ----------
+    test
+        New samples, whose scores are compared too.
 
     Returns
     -------
     ``difference(quantity)``, relative to ade4's largest value of that quantity, and NaN with a ``note`` where
     ade4 cannot compute it; ``passed``, if all are within 1e-8; and the R and ade4 versions as attributes.
     """
+    arguments = dict(locals())
     ade4_functions()
-    roles, replicates = {"--groups": groups}, options.get("replicates")
-    array, _ = choose_samples(admit(data), roles, options.get("keep"), replicates, labelled_by="--groups")
-    require_exact_decomposition(array.sizes["sample"])
-    untested = _why_not_projected(options) if test is not None else ""
+    study = Study.of(data, arguments)
+    design = study.design
+    require_exact_decomposition(len(design.samples))
+    untested = _why_not_projected(study) if test is not None else ""
     test = None if test is None or untested else admit_test(test, replicates)
-    options.setdefault("cv", None)
-    model = pcabga.bga(data, groups, test=test, **options)
+    model = bga(**arguments | {"test": test}, rule="centroid", cv=None)
     chosen = parameters_of(model)
     if (model["sample_weight"] == 0).any():
         raise InputError("ade4 cannot weigh a sample that gene selection has emptied. Validate with more genes.")
 
-    table = _analysed(model, array)
-    blocks = Factor.of(model["block"].values).codes if "block" in model else None
-    codes = Factor.of(model["label"].values).codes
-    new = None if test is None else _analysed(model, test)
-    theirs = matrices_of(call("reference", table, codes, chosen["method"], bool(chosen["scale"]), blocks, new))
-    ordination = pcabga.ordinate(
-        xr.DataArray(table, dims=("sample", "gene")),
+    table, new = _analysed(model, study.data), None if test is None else _analysed(model, test)
+    nuisance = (
+        (design.blocks.codes, design.covariates if design.adjust else None) if design.has_nuisance else (None, None)
+    )
+    weighting = chosen["method"], bool(chosen["scale"])
+    theirs = matrices_of(call("reference", table, design.groups.codes, *weighting, *nuisance, new))
+    ordination = ordinate(
+        xr.DataArray(table, {name: ("sample", study.data[name].data) for name in design.adjust}, ("sample", "gene")),
         method=chosen["method"],
         scale=chosen["scale"],
-        block=blocks,
+        block=design.blocks.codes,
+        adjust=adjust,
         n_axes=MAX_EXACT_SAMPLES,
     )
     found = differences(model, theirs) | differences(ordination, theirs, "ordination_")
@@ -72,10 +115,10 @@ def validate(data: Any, groups: Annotation, *, test: Any = None, **options: Any)
     return assemble("validate", entries, None, chosen).assign_attrs(r_version=r_version, ade4_version=ade4_version)
 
 
-def _why_not_projected(options: dict[str, Any]) -> str:
-    if options.get("method") == "nsc":
+def _why_not_projected(study: Study) -> str:
+    if study.method.name == "nsc":
         return "ade4 cannot project new samples for NSC"
-    return "ade4 cannot project new blocks" if options.get("block") is not None else ""
+    return "ade4 cannot remove nuisance terms from new samples" if study.design.has_nuisance else ""
 
 
 def _analysed(model: xr.Dataset, data: xr.DataArray) -> Floats:

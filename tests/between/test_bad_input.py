@@ -6,7 +6,7 @@ from scipy import sparse
 import pcabga
 from pcabga import InputError
 from pcabga.data.sparse import SparseValues
-from tests.studies import as_sparse, labelled, study
+from tests.studies import as_sparse, group_names, labelled, study
 
 
 def with_value(value, where=(2, 3)):
@@ -23,22 +23,29 @@ def with_value(value, where=(2, 3)):
         (study(), "tissue", {}, "no sample annotation 'tissue'.*It has: group"),
         (study(), ["A", "B"], {}, "2 values, but the data has 18 samples"),
         (study(), {"x": "A", "y": "B"}, {}, "No id in"),
-        (study([2] * 501, 2), np.arange(1002) // 2, {}, "limit is 500"),
+        (study([4002], 2), np.arange(4002) // 2, {}, "limit is 2,000"),
         (study(), "group", {"method": "lda"}, "one of coa, pca, nsc"),
-        (study(), "group", {"rule": "knn"}, "one of centroid"),
-        (study(), "group", {"cv": 1}, "--cv must be"),
+        (study(), "group", {"rule": "knn"}, "`rule` must be one of"),
+        (study(), "group", {"cv": 1}, "`cv` must be"),
         (study(), "group", {"n_genes": 5}, "needs a ranking"),
-        (study(), "group", {"select": "t", "n_genes": 0}, "--n-genes must be"),
+        (study(), "group", {"select": "t", "n_genes": 0}, "`n_genes` must be"),
         (study(), "group", {"floor": 9, "ceiling": 1}, "must be below"),
         (study(), "group", {"min_range": 1e9}, "No gene is left"),
         (study(), "group", {"keep": {"group": ["A", "Z"]}}, "No sample has group = Z"),
-        (study(), "group", {"subject": [None] + ["p"] * 17}, "--subject is missing for s00000"),
-        (study(), "group", {"block": "group"}, "fully confound"),
+        (study(), "group", {"subject": [None] + ["p"] * 17}, "`subject` is missing for s00000"),
+        (study(), "group", {"block": "group"}, "fully confound.*A, B, C holds one group only"),
+        (study(ward=group_names((7, 5, 6))), "group", {"adjust": "ward"}, "fully confounded with ward"),
+        (study(age=[np.nan, *range(17)]), "group", {"adjust": "age"}, "age is missing for s00000"),
+        (study(), "group", {"adjust": ["age"]}, "no sample annotation 'age'"),
+        (study(), "group", {"adjust": np.arange(18)}, "takes the names"),
+        (study(site=np.arange(18) % 2), "group", {"hold_out": "site", "cv": 3}, "cannot go with `cv`"),
+        (study(site=[1] * 18), "group", {"hold_out": "site"}, "two values or more"),
+        (study((6, 6), pair=np.arange(12) % 6), "group", {"block": "pair", "hold_out": "sample"}, "splits the matched"),
         (study(), "group", {"replicates": "sample", "counts": True, "min_count": 1e9}, "No gene is left"),
-        (study(pair=np.arange(18) // 2), "group", {"replicates": "pair"}, "differ in --groups"),
-        (study((2, 5)), "group", {"rule": "gaussian"}, "at least three subjects"),
-        (study(negative=True), "group", {"log2": True}, "--floor"),
-        (as_sparse(study(zeros=0.3)), "group", {"log2": True}, "--floor"),
+        (study(pair=np.arange(18) // 2), "group", {"replicates": "pair"}, "differ in `groups`"),
+        (study((2, 5)), "group", {"rule": "gaussian"}, "at least 3 subjects"),
+        (study(negative=True), "group", {"log2": True}, "`floor),
+        (as_sparse(study(zeros=0.3)), "group", {"log2": True}, "`floor),
         (study(negative=True), "group", {"counts": True}, "needs raw counts"),
         (with_value(np.inf), "group", {}, "g00003 is infinite in sample s00002"),
         (with_value(0, 4), "group", {}, "s00004 is empty"),
@@ -76,9 +83,10 @@ def test_unlabelled_samples_are_left_out_and_named(caplog):
     assert "Left out 3 samples with no group label: s00000, s00001, s00002" in caplog.text
 
 
-def test_groups_that_differ_only_in_case_are_pointed_out(caplog):
-    pcabga.bga(study(), ["ctrl"] * 6 + ["Ctrl"] * 2 + ["drug"] * 10)
-    assert "Ctrl, ctrl differ only in how they are typed" in caplog.text
+def test_groups_that_differ_only_in_case_are_one_group(caplog):
+    model = pcabga.bga(study(), ["ctrl"] * 6 + ["Ctrl"] * 2 + ["drug"] * 10)
+    assert model.group.values.tolist() == ["ctrl", "drug"]
+    assert "read 'Ctrl' as 'ctrl'" in caplog.text
 
 
 def test_repeated_ids_are_all_kept_and_reported(caplog):
@@ -93,6 +101,7 @@ def test_leaving_out_each_of_very_many_cells_is_refused_before_it_fills_the_memo
         pcabga.bga(cells, np.arange(30_000) % 2, cv="loo")
 
 
-def test_ordinate_refuses_more_samples_than_its_limit():
-    with pytest.raises(InputError, match=r"limit is 5,000 samples.*pseudobulk"):
-        pcabga.ordinate(labelled(np.ones((5001, 2))))
+@pytest.mark.parametrize("analysis", [pcabga.bga, pcabga.selection_sweep, pcabga.permutation_test])
+def test_a_misspelt_option_is_a_type_error_of_the_function_itself(analysis):
+    with pytest.raises(TypeError, match=rf"{analysis.__name__}\(\) got an unexpected keyword argument 'blok'"):
+        analysis(study(), "group", blok="batch")

@@ -1,5 +1,7 @@
 """The engine, which works on sums, against the definitions worked on whole tables."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import pcabga
-from tests.literal import Fit, assert_close, cross_validate
+from tests.literal import Fit, Nuisance, assert_close, cross_validate, dummies
 from tests.studies import as_sparse, noise, study
 
 METHODS = [{"method": "coa"}, {"method": "nsc"}, {"method": "pca"}, {"method": "pca", "scale": False}]
@@ -22,12 +24,12 @@ STEPS = [
 ]
 
 
-def assert_equals_literal(data, options, given_data=None, blocks=None, **extra):
+def assert_equals_literal(data, options, given_data=None, nuisance=None, **extra):
     x, y = data.values, data.group.values
-    fit = Fit(x, y, blocks=blocks, **options)
+    fit = Fit(x, y, nuisance=nuisance, **options)
     for rule in ("centroid", "threshold"):
         model = pcabga.bga(data if given_data is None else given_data, "group", rule=rule, **options, **extra)
-        score, distance, calls = cross_validate(x, y, model.cv_fold.values, blocks, **options)
+        score, distance, calls = cross_validate(x, y, model.cv_fold.values, nuisance, **options)
         assert list(model.cv_predicted.values) == list(calls[rule])
     assert list(np.flatnonzero(model.selected)) == list(fit.genes)
     assert float(model.offset) == fit.offset
@@ -57,14 +59,61 @@ def test_sparse_tables_equal_literal_refits(method, steps):
     assert_equals_literal(data, method | steps, as_sparse(data), cv=4)
 
 
-@pytest.mark.parametrize("steps", STEPS[:4], ids=str)
+def designed(name):
+    """A study, the options that name its design, and the same for the literal version."""
+    batch, sets = np.array([0, 0, 0, 0, 1, 1, 2, 0, 0, 1, 1, 1, 2, 2, 2, 2, 1, 0, 0, 2, 2]), np.arange(21) % 7
+    age, sex = np.random.default_rng(1).normal(50, 10, 21), np.arange(21) // 2 % 2
+    data = study((7, 7, 7), negative=True, zeros=0.1, batch=batch, set=sets, age=age, sex=sex, site=np.arange(21) % 3)
+    none, both, adjust = np.zeros((21, 0)), np.column_stack([age, dummies(sex)[:, 1]]), {"adjust": ["age", "sex"]}
+    incomplete = np.arange(21) != 9
+    return {
+        "batches": (data, {"block": "batch"}, Nuisance(batch, none)),
+        "batches in few folds": (data, {"block": "batch", "cv": 3} | adjust, Nuisance(batch, both)),
+        "covariates": (data, adjust, Nuisance(0 * batch, both)),
+        "matched sets": (data[incomplete], {"block": "set"}, Nuisance(sets, none, True)[incomplete]),
+        "matched sets and covariates": (data, {"block": "set", "cv": 3} | adjust, Nuisance(sets, both, True)),
+        "unknown batches": (data, {"block": "batch", "hold_out": "batch"}, Nuisance(batch, none)),
+        "sites held out": (data, {"hold_out": "site"}, None),
+    }[name]
+
+
+DESIGNS = ["batches", "batches in few folds", "covariates", "matched sets", "matched sets and covariates"]
+DESIGNS += ["unknown batches", "sites held out"]
+
+
+@pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("method", METHODS, ids=str)
 @pytest.mark.parametrize("store", [lambda data: data, as_sparse], ids=["dense", "sparse"])
-def test_blocks_equal_literal_refits(method, steps, store):
-    blocks = np.arange(18) % 4
-    data = study(negative=True, zeros=0.1, batch=blocks)
-    model = assert_equals_literal(data, method | steps, store(data), blocks, block="batch")
-    assert list(model.cv_fold.groupby("obs_batch").std()) == [0] * 4
+def test_every_design_equals_literal_least_squares_in_every_fold(design, method, store):
+    data, options, nuisance = designed(design)
+    assert_equals_literal(data, method, store(data), nuisance, **options)
+
+
+@pytest.mark.parametrize("design", DESIGNS[1:4])
+@pytest.mark.parametrize("steps", STEPS[1:], ids=str)
+@pytest.mark.parametrize("method", METHODS[::2], ids=str)
+def test_selection_and_filters_with_nuisance_terms_equal_literal_refits(design, steps, method):
+    data, options, nuisance = designed(design)
+    assert_equals_literal(data, method | steps, data, nuisance, **options)
+
+
+@pytest.mark.parametrize("design", DESIGNS[:5])
+@pytest.mark.parametrize("method", METHODS[::2], ids=str)
+def test_a_saved_model_removes_its_nuisance_effects_from_new_samples(design, method, tmp_path):
+    data, options, nuisance = designed(design)
+    new = np.isin(data["set"], [5, 6])
+    pcabga.save(pcabga.bga(data[~new], "group", rule="centroid", **method, **options), tmp_path / "model.nc")
+    calls = pcabga.predict(pcabga.load(tmp_path / "model.nc"), data[new])
+    fit = Fit(data.values[~new], data.group.values[~new], nuisance=nuisance[~new], **method)
+    assert_close(calls.test_score, fit.project(data.values[new], nuisance[new]))
+    assert_close(calls.test_distance, fit.distance(data.values[new], nuisance[new]))
+
+
+def test_matched_sets_are_held_out_whole_and_batches_are_spread_over_the_folds():
+    data = study((12, 12), set=np.arange(24) % 12, batch=np.arange(24) // 6 % 2)
+    assert not pcabga.bga(data, "group", block="set", cv=3).cv_fold.groupby("obs_set").std().any()
+    folds = pcabga.bga(data, "group", block="batch", cv=3).cv_fold.values
+    assert set(Counter(zip(folds, data.batch.values, data.group.values, strict=True)).values()) == {2}
 
 
 @given(
@@ -98,6 +147,17 @@ def test_a_large_mean_does_not_swamp_a_small_variance():
     )
 
 
+@pytest.mark.parametrize(
+    "options", [*METHODS, {"method": "pca", "select": "t", "n_genes": 9, "block": "batch"}], ids=str
+)
+def test_sparse_and_dense_agree_where_values_have_a_large_offset(options):
+    data = study(zeros=0.4, batch=np.arange(18) % 2)
+    data[:, :25] += 1e6
+    from_dense, from_sparse = (pcabga.bga(table, "group", **options) for table in (data, as_sparse(data)))
+    for name in ("inertia_ratio", "cv_score", "cv_distance"):
+        assert_close(from_sparse[name], from_dense[name], 1e-8)
+
+
 def test_the_offset_rounds_halves_to_even():
     offsets = []
     for lowest in (-1.5, -2.5, -0.2):
@@ -115,9 +175,8 @@ def test_more_samples_than_genes_gives_as_many_axes_as_the_rank():
 
 def test_chunks_add_up_to_the_whole(monkeypatch):
     monkeypatch.setattr("pcabga.data.table._CHUNK_VALUES", 150)
-    blocks = np.arange(18) % 3
-    data = study(negative=True, batch=blocks)
-    assert_equals_literal(data, {"select": "t", "n_genes": 20}, blocks=blocks, block="batch")
+    data, options, nuisance = designed("batches in few folds")
+    assert_equals_literal(data, {"select": "t", "n_genes": 20}, nuisance=nuisance, **options)
 
 
 def test_subjects_stay_in_one_fold():
@@ -197,10 +256,11 @@ def test_the_spurious_separation_index_follows_its_definition():
 @pytest.mark.parametrize("n_genes", [6, 40])
 @pytest.mark.parametrize("block", [None, "batch"])
 def test_ordinate_is_the_svd_of_the_weighted_table(method, n_genes, block):
-    data = study(n_genes=n_genes, negative=True, batch=np.arange(18) % 3)
-    fit = Fit(data.values, data.group.values, blocks=block and data.batch.values, **method)
+    data = study(n_genes=n_genes, negative=True, batch=np.arange(18) % 3, age=np.sqrt(np.arange(18)))
+    nuisance = block and Nuisance(data.batch.values, data.age.values[:, None])
+    fit = Fit(data.values, data.group.values, nuisance=nuisance, **method)
     singular = np.linalg.svd(np.sqrt(fit.w)[:, None] * fit.table * np.sqrt(fit.q), compute_uv=False)
-    result = pcabga.ordinate(data, block=block, **method)
+    result = pcabga.ordinate(data, block=block, adjust=block and "age", **method)
     assert_close(result.eigenvalue, singular[singular > 1e-7] ** 2)
     assert_close(result.score, (fit.table * fit.q) @ result.loading.values)
     assert_close(result.score.values @ result.loading.values.T, fit.table)

@@ -10,12 +10,8 @@ from pcabga.data.labels import Factor
 from pcabga.design.design import Design
 from pcabga.design.linear_model import LinearModel
 from pcabga.ordination.study import Study
-from tests.literal import Fit, assert_close
+from tests.literal import Fit, assert_close, dummies
 from tests.studies import as_sparse, study
-
-
-def dummies(codes):
-    return (codes[:, None] == np.unique(codes)).astype(float)
 
 
 @given(seed=st.integers(0, 1000), n_blocks=st.integers(1, 4))

@@ -47,8 +47,15 @@ def test_generated_tables_agree_with_ade4(method, n_groups):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_blocks_agree_with_wca_and_bca(method):
-    assert_passes(pcabga.validate(study(batch=np.arange(18) % 4), "group", block="batch", method=method))
+@pytest.mark.parametrize(
+    "nuisance", [{"block": "batch"}, {"adjust": "age"}, {"block": "batch", "adjust": ["age", "sex"]}], ids=str
+)
+@pytest.mark.parametrize("groups", ["group", ["group", "side"]], ids=str)
+def test_nuisance_terms_agree_with_pcaivortho_and_pcaiv(method, nuisance, groups):
+    random = np.random.default_rng(0)
+    batch, sex, side = (random.permutation(30) % n for n in (4, 2, 2))
+    data = study((12, 8, 10), batch=batch, sex=sex, side=side, age=random.normal(50, 9, 30))
+    assert_passes(pcabga.validate(data, groups, method=method, **nuisance))
 
 
 def test_preprocessed_and_selected_tables_agree_with_ade4():
@@ -79,7 +86,7 @@ def test_the_command_exits_0_and_with_a_perturbed_result_1(cli, monkeypatch):
     assert re.search(r"agrees with ade4 \d.* on R \d", result.stdout)
     honest = pcabga.bga
     monkeypatch.setattr(
-        pcabga, "bga", lambda *a, **k: (m := honest(*a, **k)).assign(centroid=m.centroid * (1 + 1e-7)), raising=False
+        "pcabga_r.validation.bga", lambda **k: (m := honest(**k)).assign(centroid=m.centroid * (1 + 1e-7))
     )
     result = cli(*words)
     assert result.exit_code == 1

@@ -1,0 +1,95 @@
+"""The permutation test by itself."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pcabga.analyses.bga import bga, score_entries
+from pcabga.classify.rules import choose_rule
+from pcabga.classify.selection import candidate_variants
+from pcabga.classify.training import train
+from pcabga.data.labels import Annotation, Keep
+from pcabga.data.notices import keeps_notices
+from pcabga.data.options import documented
+from pcabga.inference.permutation import permutation_entries
+from pcabga.ordination.methods import MethodName
+from pcabga.ordination.projection import fitted_scores, total_inertia
+from pcabga.ordination.ranking import RankingName
+from pcabga.ordination.study import Study
+from pcabga.ordination.weighted import WeightedTable
+from pcabga.preprocess.recipe import MissingPolicy, Values
+from pcabga.present.kinds import with_warnings
+from pcabga.results.cube import assemble
+
+
+@keeps_notices
+@documented(bga)
+def permutation_test(
+    data: Any,
+    groups: Annotation,
+    *,
+    n_permutations: int = 999,
+    seed: int = 0,
+    method: MethodName | None = None,
+    scale: bool | None = None,
+    select: RankingName | None = None,
+    n_genes: int | Literal["auto"] | None = None,
+    subject: "Annotation | Literal[False] | None" = None,
+    block: "Annotation | None" = None,
+    adjust: str | Sequence[str] | None = None,
+    replicates: str | None = None,
+    keep: Keep | None = None,
+    genes: ArrayLike | None = None,
+    values: Values = "auto",
+    floor: float | None = None,
+    ceiling: float | None = None,
+    min_fold: float | None = None,
+    min_range: float | None = None,
+    log2: bool = False,
+    counts: bool = False,
+    min_count: float | None = None,
+    missing: MissingPolicy | None = None,
+    min_present: float | None = None,
+    check_depth: bool = True,
+    check_degenerate: bool = True,
+) -> xr.Dataset:
+    """Test whether the groups differ more than shuffled labels do.
+
+    Parameters
+    ----------
+    n_permutations
+        How many shuffles. Where the design allows no more distinct labellings than this, all are tried.
+
+    Returns
+    -------
+    ``p_value``, ``statistic``, ``inertia_ratio`` and their null distributions. For these together with the
+    model, use `bga` with ``n_permutations``.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> float(pcabga.permutation_test(pcabga.datasets.srbct()[0], "group").p_value)
+    0.001
+    """
+    study = Study.of(data, locals())
+    candidates = candidate_variants(study, select, n_genes)
+    trained = train(study, candidates, choose_rule("centroid"), None, ranks=select is not None)
+    fit = trained.fit
+    scores, _ = fitted_scores(study.table, fit, lengths=fit.weighting.inertia is None)
+    inertia = total_inertia(fit, scores)
+    entries = {name: entry for name, entry in score_entries(study, fit, scores, inertia).items() if not entry[0]}
+    sizes = [v.size or study.table.n_genes for v in dict.fromkeys([trained.variant, *candidates])]
+    weighted = study.weighted() if select else WeightedTable(study.table, fit.weighting)
+    entries |= {"group": study.entries["group"]}
+    entries |= permutation_entries(study, weighted, n_permutations, seed, select, sizes, inertia)
+    chosen = {
+        "select": select,
+        "n_genes": select and (n_genes or "auto"),
+        "n_permutations": n_permutations,
+        "seed": seed,
+    }
+    return with_warnings(
+        assemble("permutation test", entries, None, study.method.parameters | chosen | study.parameters)
+    )
