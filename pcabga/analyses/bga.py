@@ -116,7 +116,7 @@ def bga(
     if test is None and test_groups is not None:
         raise InputError("`test_groups` labels the samples of `test`. Pass that too.")
     cv = None if cv == "none" else cv  # type: ignore[comparison-overlap]
-    test = None if test is None else admit_test(test, replicates)
+    test = None if test is None else admit_test(test, replicates, test_groups)
     study = Study.of(data, locals(), test)
     candidates = candidate_variants(study, select, n_genes)
 

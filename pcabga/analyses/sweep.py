@@ -105,7 +105,7 @@ def selection_sweep(
     if (test is None) != (test_groups is None):
         raise InputError("A blind test needs both `test` and `test_groups`.")
     rule_kind, rankings = choose_rule(rule), list(dict.fromkeys(rankings))
-    test = None if test is None else admit_test(test, replicates)
+    test = None if test is None else admit_test(test, replicates, test_groups)
     study = Study.of(data, locals() | {"method": methods and methods[0], "scale": None}, test)
     names = list(dict.fromkeys(methods or ("coa", "pca")))
     chosen = [choose_method(name, scale if name == "pca" else None, study.recipe.values != "as-is") for name in names]

@@ -39,7 +39,7 @@ class NewSamples:
         replicates: str | None = None,
         keep: Keep | None = None,
     ) -> "NewSamples":
-        array = admit(data)
+        array = admit(data, naming=groups)
         roles = {"the test groups": groups, "`block`": _block_for(model, array, block)}
         array, factors = choose_samples(array, roles, keep, replicates)
         blocks = factors.get("`block`")
@@ -78,9 +78,9 @@ class NewSamples:
         return Projection(table, fit.weighting, fit.direction, rows, self.adjustment(table, fit), lengths)
 
 
-def admit_test(test: Any, replicates: str | None) -> xr.DataArray:
+def admit_test(test: Any, replicates: str | None, groups: "Annotation | None" = None) -> xr.DataArray:
     """Test data that comes with the training data shares its replicates annotation, if it has one."""
-    array = admit(test)
+    array = admit(test, naming=groups)
     return stack_replicates(array, replicates) if replicates in sample_annotations(array) else array
 
 

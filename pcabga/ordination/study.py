@@ -115,7 +115,7 @@ class Study:
         options, recipe = gathered(StudyOptions, arguments), gathered(Recipe, arguments)
         if (options.method or options.scale is not None) and recipe.values == "auto":
             recipe = replace(recipe, values="as-is")
-        array, design = _designed(admit(data), options)
+        array, design = _designed(admit(data, naming=options.groups), options)
         raw = table_of(array)
         of_cells = "subject" in arguments and are_cells(raw)
         if of_cells and options.subject is None:
