@@ -1,6 +1,8 @@
 """What every tool does with an AnnData: choosing its values, and laying results out along ``obs`` and ``var``."""
 
+import inspect
 import json
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -39,11 +41,12 @@ class Slots:
 
     adata: AnnData
     data: xr.DataArray
+    layer: str | None
     use_raw: bool
 
     @classmethod
     def to_read(cls, adata: AnnData, layer: str | None, use_raw: bool) -> "Slots":
-        return cls(adata, from_anndata(adata, layer=layer, raw=use_raw), use_raw)
+        return cls(adata, from_anndata(adata, layer=layer, raw=use_raw), layer, use_raw)
 
     @classmethod
     def to_write(cls, adata: AnnData, layer: str | None, use_raw: bool, copy: bool) -> "Slots":
@@ -98,6 +101,11 @@ class Slots:
         repeat = var.groupby(level=0).cumcount().to_numpy()
         numbered = var.index.where(repeat == 0, var.index + "-" + repeat.astype(str))
         return positions(numbered, self.data.indexes["gene"])
+
+
+def passed_on(analysis: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a tool's arguments that the analysis takes. A tool passes its ``locals()``, on its first line."""
+    return {name: arguments[name] for name in inspect.signature(analysis).parameters if name in arguments}
 
 
 def plottable(scores: Labels) -> Labels:
