@@ -17,6 +17,13 @@ from pcabga.inference.robust_f import Gram
 _TIE = 1e-10
 
 
+def checked_random(n_permutations: int, seed: int) -> np.random.Generator:
+    """The source of a test's shuffles, once both of its options have been checked."""
+    if require_whole_number("n_permutations", n_permutations, least=1) > MAX_PERMUTATIONS:
+        raise InputError(f"The limit is {MAX_PERMUTATIONS:,} permutations, not {n_permutations:,}. Ask for fewer.")
+    return np.random.default_rng(require_whole_number("seed", seed, least=0))
+
+
 @dataclass(frozen=True)
 class Labellings:
     """The true labels of some units, and then the shuffled ones."""
@@ -27,8 +34,6 @@ class Labellings:
 
     @classmethod
     def of(cls, units: Design, n_permutations: int, random: np.random.Generator) -> "Labellings":
-        if require_whole_number("n_permutations", n_permutations, least=1) > MAX_PERMUTATIONS:
-            raise InputError(f"The limit is {MAX_PERMUTATIONS:,} permutations, not {n_permutations:,}. Ask for fewer.")
         shuffles = Shuffles.of(units)
         exact = shuffles.count <= n_permutations
         shuffled = shuffles.every() if exact else shuffles.draw(n_permutations, random)

@@ -7,7 +7,6 @@ from itertools import combinations
 
 import numpy as np
 
-from pcabga.data.errors import require_whole_number
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.labels import Factor, combined
 from pcabga.data.matrices import ratio
@@ -15,7 +14,7 @@ from pcabga.data.notices import notice
 from pcabga.data.types import Floats, Ints
 from pcabga.design.design import Design
 from pcabga.design.units import Units
-from pcabga.inference.labellings import Labellings
+from pcabga.inference.labellings import Labellings, checked_random
 from pcabga.inference.reselection import Reselection
 from pcabga.inference.robust_f import Gram
 from pcabga.inference.spread import Spreads
@@ -43,7 +42,7 @@ def permutation_entries(
     ``weighted`` has every gene that passes the filter. With ``select``, ``sizes`` are the numbers of genes that
     were tried, the one in use first. ``inertia`` is the total of that table, with what lies within subjects.
     """
-    random = np.random.default_rng(require_whole_number("seed", seed, least=0))
+    random = checked_random(n_permutations, seed)
     n_genes = len(weighted.weighting.mean)
     sizes = list(dict.fromkeys(min(size, n_genes) for size in sizes)) if select else [n_genes]
     selects = sizes != [n_genes]

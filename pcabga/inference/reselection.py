@@ -8,7 +8,7 @@ from pcabga.data.matrices import gene_slices, ratio
 from pcabga.data.order import TIE_BITS, coarsened
 from pcabga.data.types import Floats, Ints
 from pcabga.design.design import Design
-from pcabga.inference.robust_f import Nuisance, Partition
+from pcabga.inference.robust_f import Nuisance, Partition, indicators
 from pcabga.ordination.ranking import STATISTICS
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.ordination.weighting import RESIDUE, offset_for
@@ -126,4 +126,5 @@ def _partition(design: Design, labellings: Ints, rows: Floats, weight: Floats) -
     nuisance = Nuisance(design, weight)
     rows = nuisance.removed(rows)
     squares = np.einsum("tki,tki->ti", rows, rows)
-    return nuisance.partition(labellings, squares, lambda vectors: (vectors @ rows.mT) @ rows), squares.sum(axis=1)
+    columns = indicators(labellings, design.n_groups)
+    return nuisance.partition(columns, squares, lambda vectors: (vectors @ rows.mT) @ rows), squares.sum(axis=1)

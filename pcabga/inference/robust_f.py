@@ -21,7 +21,8 @@ from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
 
 _RESIDUE = 1e-10  # relative to the terms that it came from, what rounding leaves of zero
-_VALUES_PER_BATCH = 2**18
+_VALUES_PER_BATCH = 2**16
+_LEAST_COLUMNS_PER_BATCH = 128  # with fewer, reading G takes longer than multiplying by it
 _COST_OF_A_LOOK_UP = 150  # in multiplications by BLAS
 _MOST_MULTIPLICATIONS = 1.5e8  # for one labelling
 
@@ -80,20 +81,25 @@ class Nuisance:
 
     def basis_for(self, vectors: Floats) -> Floats:
         """Orthonormal vectors that span what is left of these. For each dimension that is lost, one is zero."""
-        left = self.removed(vectors)
-        scale = ratio(1.0, np.sqrt(np.vecdot(vectors, vectors)))[..., None]
-        values, directions = np.linalg.eigh(scale * (left @ left.mT) * scale.mT)
-        inverse_root = (values > _RESIDUE) / np.sqrt(np.maximum(values, _RESIDUE))
-        return np.asarray((scale * directions * inverse_root[:, None]).mT @ left)
+        basis, least = self.removed(vectors), _RESIDUE * np.vecdot(vectors, vectors)
+        for done in range(basis.shape[1]):  # Gram and Schmidt, on the whole stack at once
+            earlier, vector = basis[:, :done], basis[:, done : done + 1]
+            if done:
+                vector -= (vector @ earlier.mT) @ earlier
+            square = np.vecdot(vector, vector)
+            vector *= ratio(square > least[:, done, None], np.sqrt(square))[..., None]
+        return basis
 
-    def partition(self, labellings: Ints, squares: Floats, times_products: Callable[[Floats], Floats]) -> Partition:
-        """``squares`` is the diagonal of G, and ``times_products`` multiplies vectors by G."""
-        all_but_one = np.arange(1, self.design.n_groups, dtype=labellings.dtype)[:, None]
-        basis = self.basis_for(self.root * (labellings[:, None] == all_but_one))  # H = basis' basis
+    def partition(
+        self, columns: Floats | Mask, squares: Floats, times_products: Callable[[Floats], Floats]
+    ) -> Partition:
+        """By a term with these columns. ``squares`` is the diagonal of G, and ``times_products`` multiplies by G."""
+        basis = self.basis_for(self.root * columns)  # H = basis' basis
         products = times_products(basis)
         between = products @ basis.mT
         hat = np.einsum("tgi,tgi->ti", basis, basis)
-        residual = squares + np.einsum("tgi,tgi->ti", basis, between @ basis - 2 * products)
+        residual = np.einsum("tgi,tgi->ti", basis, between @ basis) - 2 * np.einsum("tgi,tgi->ti", basis, products)
+        residual += squares
         return Partition(np.einsum("tgg->t", between), hat, np.maximum(residual, 0), 1 - self.leverage - hat)
 
     def _block_totals(self, vectors: Floats) -> Floats:
@@ -102,11 +108,20 @@ class Nuisance:
         return np.asarray(totals[:, self.design.blocks.codes]).reshape(vectors.shape)
 
 
+def indicators(labellings: Ints, n_groups: int) -> Mask:
+    """Labellings x groups x units, but for the first group, which the others and the constant imply."""
+    return np.equal(labellings[:, None], np.arange(1, n_groups, dtype=labellings.dtype)[:, None])
+
+
 class Gram:
     """The units' inner products, which serve every labelling as long as the genes stay the same."""
 
-    def __init__(self, design: Design, weight: Floats, products: Floats) -> None:
-        """``products`` are those of the units' rows as they are, neither weighted nor adjusted."""
+    def __init__(self, design: Design, weight: Floats, products: Floats, coding: Floats | None = None) -> None:
+        """``products`` are those of the units' rows as they are, neither weighted nor adjusted.
+
+        A term that is no plain factor has a ``coding``: the columns that each of its labels stands for.
+        """
+        self.coding = coding
         self.design, self.weight, self.nuisance = design, weight, Nuisance(design, weight[None])
         root = self.nuisance.root
         self.products = self.nuisance.removed(root * self.nuisance.removed(root * products).mT)[0]
@@ -115,8 +130,10 @@ class Gram:
         exactly = n_groups * n_units * (n_units + 4 * n_groups)
         n_pairs = int(np.square(design.groups.sizes).sum())
         can_be_exact = design.has_nuisance and exactly <= _MOST_MULTIPLICATIONS
-        self._by_pairs = _COST_OF_A_LOOK_UP * n_pairs < exactly and not can_be_exact
-        self.labellings_per_batch = max(_VALUES_PER_BATCH // (n_pairs if self._by_pairs else n_groups * n_units), 1)
+        self._by_pairs = coding is None and _COST_OF_A_LOOK_UP * n_pairs < exactly and not can_be_exact
+        n_columns = max(n_groups - 1 if coding is None else coding.shape[1], 1)
+        n_fitting = _VALUES_PER_BATCH // (n_pairs if self._by_pairs else n_columns * n_units)
+        self.labellings_per_batch = max(n_fitting, _LEAST_COLUMNS_PER_BATCH // n_columns * (not self._by_pairs), 1)
 
     def partition(self, labellings: Ints) -> Partition:
         if self._by_pairs:
@@ -125,7 +142,8 @@ class Gram:
         def times_products(vectors: Floats) -> Floats:
             return np.reshape(vectors.reshape(-1, len(self.weight)) @ self.products, vectors.shape)
 
-        return self.nuisance.partition(labellings, self.products.diagonal(), times_products)
+        columns = indicators(labellings, self.design.n_groups) if self.coding is None else self.coding[labellings].mT
+        return self.nuisance.partition(columns, self.products.diagonal(), times_products)
 
     def _partition_by_pairs(self, labellings: Ints) -> Partition:
         """For many small groups: one factor needs only the products of units that share a group.
