@@ -1,14 +1,14 @@
 """The commands that interpret principal components and measure their stability."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import given, option, parse_list
+from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
-from pcabga.data.errors import InputError
+from pcabga.data.labels import factor
 
 NComponents = Annotated[int, option("The most components to keep.", metavar="N")]
 
@@ -22,7 +22,9 @@ class Repeats:
         int | None, option("Repeats at each level: 5 for noise, and 10 for subsets.", metavar="N")
     ] = None
     n_components: NComponents = 100
-    min_recovery: Annotated[float, option("The mean best Jaccard index of a robust component.", metavar="J")] = 0.5
+    min_recovery: Annotated[
+        float, option("The correlation with which a robust component is found again.", metavar="R")
+    ] = 0.5
     seed: o.Seed = 0
     check_scale: o.CheckScale = True
 
@@ -39,32 +41,21 @@ def interpret(
     n_extreme: Annotated[int | None, option("Instead, take this many genes at each end.", metavar="N")] = None,
     n_components: NComponents = 100,
     groups: Annotated[
-        str | None, option("Labels to score as a covariate, besides all annotations.", metavar="G")
+        list[str] | None, option("Labels to score as a covariate, besides all annotations.", metavar="G")
     ] = None,
-    gene_sets: Annotated[Path | None, option("Gene sets to test for enrichment.", metavar="FILE.gmt")] = None,
-    chip: Annotated[Path | None, option("Maps probes to the gene sets' symbols.", metavar="FILE.chip")] = None,
-    symbols: Annotated[
-        str | None, option("Instead, the gene annotation that holds the symbols.", metavar="NAME")
-    ] = None,
+    pathways: o.Pathways,
     seed: o.Seed = 0,
     check_scale: o.CheckScale = True,
     preprocessing: o.Preprocessing,
-    reading: o.Reading,
+    reading: Reading,
     output: o.Output,
 ) -> None:
     """What does each principal component mean? Its genes, samples, covariates and gene sets."""
-    if (chip and symbols) or ((chip or symbols) and not gene_sets):
-        raise InputError(
-            "--chip and --symbols each map genes to the symbols of --gene-sets. Give that, and one of them."
-        )
     session = Session(output, reading)
     table, name = session.data(data, groups)
-    choices = given(
-        threshold=threshold,
-        n_extreme=n_extreme,
-        gene_sets=gene_sets and pcabga.read_gene_sets(session.input(gene_sets)),
-        symbols=pcabga.read_chip(session.input(chip)) if chip else symbols,
-    )
+    if name is not None:
+        factor(table, name, "--groups")  # every annotation is scored, but a name that is none of them is a mistake
+    choices = given(threshold=threshold, n_extreme=n_extreme) | pathways.keywords(session.input)
     choices |= preprocessing.keywords(table, name)
     session.deliver(
         pcabga.interpret_pca(table, n_components=n_components, seed=seed, check_scale=check_scale, **choices)
@@ -80,7 +71,7 @@ def noise(
     sigma: Annotated[str | None, option("Instead, absolute levels, which log ratios need.", metavar="X,...")] = None,
     repeats: Repeats,
     preprocessing: o.Preprocessing,
-    reading: o.Reading,
+    reading: Reading,
     output: o.Output,
 ) -> None:
     """Do the components survive added noise?"""
@@ -99,7 +90,7 @@ def subsets(
     ] = None,
     repeats: Repeats,
     preprocessing: o.Preprocessing,
-    reading: o.Reading,
+    reading: Reading,
     output: o.Output,
 ) -> None:
     """Would other samples of the same groups give the same components?"""

@@ -1,18 +1,21 @@
-"""Principal components of genes in the space of samples, and the genes at their extremes."""
+"""Principal components of genes in the space of samples, and which of them tell nothing about the samples at large."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
+from functools import cached_property
 
 import numpy as np
 
-from pcabga.data.errors import InputError
 from pcabga.data.matrices import ratio
-from pcabga.data.types import Floats, Mask
+from pcabga.data.types import Floats, Ints, Labels, Mask
+from pcabga.ordination.decomposition import decompose
+from pcabga.results.cube import Entries
 
 MOST_COMPONENTS = 100
 
 _NULL_VARIANCE = 1e-11  # as a fraction of the first component's
 _LEVEL_COSINE_SQUARED = 0.75
+_MOSTLY = 0.6  # of the squared weights: clear of the half that each sample of a pair has
+_ON_ITS_OWN = 0.75
 
 
 def centred(values: Floats) -> Floats:
@@ -21,8 +24,8 @@ def centred(values: Floats) -> Floats:
     return result
 
 
-def covariance(points: Floats) -> Floats:
-    return np.asarray(points @ points.T / (points.shape[1] - 1))
+def covariance(table: Floats) -> Floats:
+    return np.asarray(table @ table.T / (table.shape[1] - 1))
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,11 @@ class Components:
 
     @classmethod
     def of(cls, covariance: Floats, n_components: int) -> "Components":
-        values, vectors = np.linalg.eigh(covariance)
-        values, vectors = values[::-1][:n_components], vectors[:, ::-1][:, :n_components]
-        return cls(np.where(values > _NULL_VARIANCE * abs(values[0]), values, 0.0), vectors)
+        return cls(*decompose(covariance, n_components, _NULL_VARIANCE))
 
-    @property
+    @cached_property
     def standardiser(self) -> Floats:
-        """Components x samples: times the centred points, it gives gene scores of unit variance."""
+        """Components x samples: times the centred table, it gives gene scores of unit variance."""
         return (self.eigenvector * ratio(1.0, np.sqrt(self.variance))).T
 
     @property
@@ -49,9 +50,27 @@ class Components:
         is_level: Mask = self.eigenvector.sum(axis=0) ** 2 > _LEVEL_COSINE_SQUARED * len(self.eigenvector)
         return is_level & (self.variance > 0)
 
+    def lone_sample(self, leading: Mask | None = None) -> Ints:
+        """For each component, the sample that it mostly is, or -1.
 
-def cut_off(threshold: float) -> float:
-    """The standard score whose Gaussian upper tail is the threshold."""
-    if not 0 < threshold < 0.5:
-        raise InputError(f"--threshold is the probability of one tail, above 0 and below 0.5, not {threshold}.")
-    return -NormalDist().inv_cdf(threshold)
+        Equally noisy samples mix in their components. So among the ``leading`` components, which stand above the
+        noise, a sample also counts if some rotation of them would be that sample alone.
+        """
+        share = np.square(self.eigenvector) * (self.variance > 0)
+        is_lone = share.max(axis=0) > _MOSTLY
+        if leading is not None:
+            on_its_own = share[:, leading].sum(axis=1) > _ON_ITS_OWN
+            is_lone |= leading & (share[on_its_own].sum(axis=0) > 1 / 2)
+        return np.where(is_lone, share.argmax(axis=0), -1)
+
+    def entries(self, total_variance: float) -> Entries:
+        return {
+            "pc": ("pc", np.arange(1, len(self.variance) + 1), "principal component"),
+            "variance_ratio": ("pc", ratio(self.variance, total_variance), "share of the variance"),
+            "is_level": ("pc", self.is_level, "whether the component is only the genes' overall level"),
+        }
+
+
+def lone_entries(lone_sample: Ints, samples: Labels) -> Entries:
+    names = np.array([*map(str, samples), ""], dtype=object)[lone_sample]
+    return {"lone_sample": ("pc", names, "the sample that the component mostly is, if any")}

@@ -6,17 +6,11 @@ from scipy.special import erfc
 from pcabga.data.types import Floats, Mask
 
 
-def midranks(values: Floats) -> Floats:
-    """Ranks from 1 along the last axis. Tied values share their mean rank."""
-    order = np.argsort(values, axis=-1)
-    steps = np.diff(np.take_along_axis(values, order, axis=-1), axis=-1) > 0
-    edge, place = np.ones((*values.shape[:-1], 1), dtype=bool), np.arange(1, values.shape[-1] + 1)
-    first = np.maximum.accumulate(np.concatenate([edge, steps], axis=-1) * place, axis=-1)
-    ends = np.where(np.concatenate([steps, edge], axis=-1), place, len(place))
-    last = np.minimum.accumulate(ends[..., ::-1], axis=-1)[..., ::-1]
-    ranks = np.empty(values.shape)
-    np.put_along_axis(ranks, order, (first + last) / 2, axis=-1)
-    return ranks
+def ranks(values: Floats) -> Floats:
+    """From 1 along the last axis. Tied values share their mean rank."""
+    from scipy.stats import rankdata
+
+    return np.asarray(rankdata(values, axis=-1))
 
 
 def rank_sum_p(values: Floats, is_first: Mask) -> Floats:
@@ -24,7 +18,7 @@ def rank_sum_p(values: Floats, is_first: Mask) -> Floats:
     n, n_first = len(is_first), int(is_first.sum())
     if n_first in (0, n):
         return np.full(values.shape[:-1], np.nan)
-    z = (midranks(values) @ is_first - n_first * (n + 1) / 2) / np.sqrt(n_first * (n - n_first) * (n + 1) / 12)
+    z = (ranks(values) @ is_first - n_first * (n + 1) / 2) / np.sqrt(n_first * (n - n_first) * (n + 1) / 12)
     p: Floats = erfc(np.abs(z) / np.sqrt(2))
     return p
 
@@ -41,12 +35,3 @@ def normalised_mutual_information(tables: Floats) -> Floats:
     information = np.maximum(rows + columns - entropy(shares.reshape(*shares.shape[:-2], -1)), 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where((rows > 0) & (columns > 0), (information / rows + information / columns) / 2, 0.0)
-
-
-def benjamini_hochberg(p: Floats) -> Floats:
-    """Adjusted across the whole array. NaN, for a test that could not be made, is not counted."""
-    tested = np.flatnonzero(~np.isnan(p))
-    order = tested[np.argsort(p.flat[tested])[::-1]]
-    adjusted = np.full(p.shape, np.nan)
-    adjusted.flat[order] = np.minimum.accumulate(p.flat[order] * len(order) / np.arange(len(order), 0, -1))
-    return adjusted

@@ -4,14 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 
-from pcabga.data.errors import InputError
-from pcabga.data.ids import positions
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Mask
-from pcabga.results.cube import Entries, assemble, require_variables
 
 
 @dataclass(frozen=True)
@@ -87,39 +83,3 @@ def mean_of_known(values: Floats, axis: int) -> Floats:
     """The mean without NaN, and NaN if nothing is left."""
     count = (~np.isnan(values)).sum(axis=axis)
     return np.where(count > 0, np.nansum(values, axis=axis) / np.maximum(count, 1), np.nan)
-
-
-def compare_components(first: xr.Dataset, second: xr.Dataset) -> xr.Dataset:
-    """Compare two results of `interpret_pca`, on the genes that both analysed, matched by label.
-
-    Returns
-    -------
-    ``jaccard(pc, other_pc)``, and ``overlap``: the mean of all row and column maxima, without empty sets.
-
-    Examples
-    --------
-    >>> import pcabga
-    >>> train, _ = pcabga.datasets.srbct()
-    >>> result = pcabga.interpret_pca(train, log2=True)
-    >>> float(pcabga.compare_components(result, result.sortby("gene")).overlap)
-    1.0
-    """
-    for result in (first, second):
-        require_variables(result, ["extreme", "selected"], "interpret_pca")
-    where = positions(first.indexes["gene"], second.indexes["gene"])
-    shared = np.flatnonzero((where >= 0) & first["selected"].values & second["selected"].values[where])
-    if not len(shared):
-        raise InputError("The two analyses have no gene in common. Give both the same kind of gene id.")
-    one, other = (
-        GeneSets(result["extreme"].transpose("pc", "gene").values[None, :, genes] != 0)
-        for result, genes in ((first, shared), (second, where[shared]))
-    )
-    comparison = Comparison(one, other)
-    entries: Entries = {
-        "pc": ("pc", first["pc"].values, "component of the first analysis"),
-        "other_pc": ("other_pc", second["pc"].values, "component of the second analysis"),
-        "jaccard": ("pc other_pc", comparison.jaccard[0], "Jaccard index of the two sets of extreme genes"),
-        "overlap": ("", comparison.overlap[0], "mean of the row and column maxima"),
-        "n_shared_genes": ("", len(shared), "genes that both analyses used"),
-    }
-    return assemble("compare", entries, None, {})

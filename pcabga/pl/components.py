@@ -1,6 +1,6 @@
 """What a principal component means."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -22,8 +22,8 @@ from pcabga.pl.style import (
     name_ticks,
     require_label,
 )
-from pcabga.present.wording import SIGNIFICANCE, top_genes
-from pcabga.results.cube import require_variables
+from pcabga.results.embedded import as_result
+from pcabga.results.wording import SIGNIFICANCE, top_genes
 
 _DIRECTIONS = {1: ("Up", HIGH), 0: ("Flat", NEUTRAL), -1: ("Down", LOW)}
 _LABELLED_AT_EACH_END = 5
@@ -31,14 +31,15 @@ _MOST_COVARIATES = 30
 _MOST_VECTOR_POINTS = 5000
 
 
-def _check(result: xr.Dataset, pc: int) -> None:
-    require_variables(result, ["extreme", "direction"], "interpret_pca")
+def _checked(source: Any, pc: int) -> xr.Dataset:
+    result = as_result(source, ["extreme", "direction"], "interpret_pca")
     require_label(result, "pc", pc)
+    return result
 
 
-def eigenvector(result: xr.Dataset, pc: int = 1, *, ax: Axes | None = None) -> Axes:
+def eigenvector(result: Any, pc: int = 1, *, ax: Axes | None = None) -> Axes:
     """Each sample's weight in a component, coloured by its direction."""
-    _check(result, pc)
+    result = _checked(result, pc)
     ax = canvas(ax)
     weights, direction = (result[name].sel(pc=pc).values for name in ("eigenvector", "direction"))
     ax.vlines(
@@ -55,9 +56,9 @@ def eigenvector(result: xr.Dataset, pc: int = 1, *, ax: Axes | None = None) -> A
     return ax
 
 
-def extreme_genes(result: xr.Dataset, pc: int = 2, *, ax: Axes | None = None) -> Axes:
+def extreme_genes(result: Any, pc: int = 2, *, ax: Axes | None = None) -> Axes:
     """Gene scores on a component against those on the one before it (for the first, the one after)."""
-    _check(result, pc)
+    result = _checked(result, pc)
     other = pc - 1 if pc > 1 else 2
     require_label(result, "pc", other)
     ax = canvas(ax)
@@ -84,10 +85,10 @@ def extreme_genes(result: xr.Dataset, pc: int = 2, *, ax: Axes | None = None) ->
 
 
 def trajectories(
-    result: xr.Dataset, pc: int = 1, *, order: Literal["original", "direction"] = "direction", ax: Axes | None = None
+    result: Any, pc: int = 1, *, order: Literal["original", "direction"] = "direction", ax: Axes | None = None
 ) -> Axes:
     """The most extreme genes across samples, with their means in bold: in the original order, or Up to Down."""
-    _check(result, pc)
+    result = _checked(result, pc)
     require_choice("order", order, ("original", "direction"))
     ax = canvas(ax)
     direction, difference = (result[name].sel(pc=pc).values for name in ("direction", "direction_difference"))
@@ -119,9 +120,9 @@ def trajectories(
     return ax
 
 
-def covariates(result: xr.Dataset, *, n_components: int = 20, ax: Axes | None = None) -> Axes:
+def covariates(result: Any, *, n_components: int = 20, ax: Axes | None = None) -> Axes:
     """The first components, and any with a finding, against covariates. A star marks an adjusted p up to 0.05."""
-    require_variables(result, ["covariate_q"], "interpret_pca on data with sample annotations")
+    result = as_result(result, ["covariate_q"], "interpret_pca on data with sample annotations")
     ax = canvas(ax)
     q = result["covariate_q"].transpose("covariate", "pc")
     q = q.isel(pc=((q["pc"] <= n_components) | (q <= SIGNIFICANCE).any("covariate")).values)

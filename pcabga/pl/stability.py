@@ -5,8 +5,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from pcabga.pl.style import INK, SMALL, canvas, colour, key, legend, marker, matrix, require_label, whole_ticks
-from pcabga.present.wording import nearest_threshold
 from pcabga.results.cube import parameters_of, require_variables
+from pcabga.results.wording import nearest_threshold
 
 _SOURCE = "noise_stability or subset_stability"
 
@@ -15,9 +15,8 @@ def _level_dim(result: xr.Dataset) -> tuple[str, str]:
     """The dimension of the levels, and its title."""
     if "noise" not in result.dims:
         return "subset_size", "Samples from each group"
-    return "noise", "Noise (% of the grand mean)" if parameters_of(result)[
-        "noise_unit"
-    ] == "percent" else "Noise (sigma)"
+    unit = "% of the grand mean" if parameters_of(result)["noise_unit"] == "percent" else "sigma"
+    return "noise", f"Noise ({unit})"
 
 
 def _threshold(result: xr.Dataset, threshold: float | None) -> float:
@@ -106,24 +105,23 @@ def overlap(result: xr.Dataset, *, ax: Axes | None = None) -> Axes:
 def recovery(
     result: xr.Dataset, *, threshold: float | None = None, n_components: int = 40, ax: Axes | None = None
 ) -> Axes:
-    """Each component's recovery at each level. A dot marks a robust one."""
+    """How well each component's gene scores are found again at each level. A dot marks a robust one.
+
+    With a threshold, and for a result of format 1, it shows how well the extreme genes are, by the Jaccard index.
+    """
     require_variables(result, ["recovery", "robust"], _SOURCE)
     ax = canvas(ax)
     dim, name = _level_dim(result)
     at = result.sel(threshold=_threshold(result, threshold)).isel(pc=slice(n_components))
-    values, robust = (at[variable].transpose(dim, "pc").values for variable in ("recovery", "robust"))
+    by_scores = threshold is None and "score_recovery" in at
+    shown, measure = ("score_recovery", "Correlation of gene scores") if by_scores else ("recovery", "Jaccard index")
+    values, robust = (at[variable].transpose(dim, "pc").values for variable in (shown, "robust"))
     names = [f"{level:.3g}" for level in at[dim].values]
     if "disjoint_recovery" in at:
-        values, robust = (np.vstack([at["disjoint_recovery"], values]), np.vstack([at["disjoint_robust"], robust]))
+        values, robust = (np.vstack([at[f"disjoint_{shown}"], values]), np.vstack([at["disjoint_robust"], robust]))
         names.insert(0, f"{int(at['disjoint_size'])}, disjoint")
     matrix(
-        ax,
-        values,
-        "Recovery",
-        cmap="Blues",
-        vmin=0,
-        vmax=1,
-        extent=(0.5, values.shape[1] + 0.5, len(values) - 0.5, -0.5),
+        ax, values, measure, cmap="Blues", vmin=0, vmax=1, extent=(0.5, values.shape[1] + 0.5, len(values) - 0.5, -0.5)
     )
     rows, columns = np.nonzero(robust)
     ax.plot(columns + 1, rows, "o", color="white", markeredgecolor=INK, markersize=4, markeredgewidth=0.6)

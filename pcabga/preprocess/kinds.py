@@ -22,6 +22,9 @@ def kind_of(survey: Survey) -> Values:
     positive = survey.probe[survey.probe > 0]
     if survey.low < 0 or not len(positive):
         return "as-is"
+    for kind in ("counts", "abundance", "intensity"):
+        if survey.declared == kind and not survey.looks_logged:  # a DataArray keeps its attributes under np.log
+            return kind
     lowest, scarce, median = np.quantile(positive, [0, 0.01, 0.5])
     skewed = survey.totals.sum() >= _SKEWED * median * survey.detected.sum()
     has_holes = survey.low == 0 or survey.has_missing

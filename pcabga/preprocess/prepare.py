@@ -10,7 +10,7 @@ from pcabga.data.errors import InputError, counted, listing
 from pcabga.data.labels import Factor
 from pcabga.data.notices import notice
 from pcabga.data.table import Table
-from pcabga.data.types import Floats, Ints, Labels, Mask
+from pcabga.data.types import Ints, Labels, Mask
 from pcabga.design.cells import are_cells
 from pcabga.preprocess.kinds import check_values, kind_of, resolved
 from pcabga.preprocess.recipe import Recipe
@@ -38,15 +38,6 @@ class Prepared:
     def on_all_genes(self, values: Labels, fill: float = 0, columns: Ints | slice = slice(None)) -> Labels:
         """Values for (some of) the table's columns, spread along their first axis over all genes of the data."""
         return on_all_genes(values, self.genes[columns], self.raw.n_genes, fill)
-
-    def filtered(self) -> tuple[Floats, Ints]:
-        """For analyses without folds: the dense samples x genes values that pass, and which genes they are."""
-        values = self.table.to_numpy()
-        if not self.recipe.filters:
-            return values, self.genes
-        passes = self.recipe.passes_filter(values.min(axis=0), values.max(axis=0))
-        require_genes(passes)
-        return values[:, passes], self.genes[passes]
 
 
 def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, groups: Factor | None = None) -> Prepared:

@@ -25,6 +25,7 @@ class Survey:
     probe: Floats  # some thousand stored values from all over such a table
     has_missing: bool
     whole_numbers: bool
+    declared: str | None = None  # the kind of values, by the format of their file
 
     @property
     def looks_like_counts(self) -> bool:
@@ -47,6 +48,7 @@ def survey_of(table: Table, data: xr.DataArray) -> Survey:
         probe=np.concatenate([part.probe for part in parts]),
         has_missing=any(part.has_missing for part in parts),
         whole_numbers=all(part.whole_numbers for part in parts),
+        declared=data.attrs.get("values"),
     )
     if np.isnan(survey.low):
         raise InputError("Every value in the data is missing. Check that the right columns were read.")

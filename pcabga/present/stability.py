@@ -1,4 +1,4 @@
-"""The figures, table and methods that both measures of stability share."""
+"""The words, figures and tables that both measures of stability share."""
 
 from functools import partial
 
@@ -7,16 +7,34 @@ import pandas as pd
 import xarray as xr
 
 from pcabga import pl
-from pcabga.data.errors import listing
-from pcabga.present.parts import DataTable, Figure, Part, Section
+from pcabga.data.errors import counted, listing
+from pcabga.present.components import OPENING
+from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
 from pcabga.present.references import RODEN
 from pcabga.results.cube import parameters_of
 from pcabga.results.wording import gene_frame, nearest_threshold
 
-_OPENING = (
-    "Principal components were computed with genes as points, "
-    "and with samples centred but not scaled (Roden et al. 2006)."
-)
+
+def trusted(robust: xr.DataArray) -> str:
+    names = [f"PC{pc}" for pc in robust["pc"].values[robust.values]]
+    return (
+        f"{counted(len(names), 'component')} ({listing(names, 10)}) can be trusted"
+        if names
+        else "No component can be trusted"
+    )
+
+
+def overlap_section(result: xr.Dataset, columns: dict[str, list[str]]) -> Section:
+    for threshold in result["threshold"].values:
+        at = result[["overlap", "chance_overlap", "n_robust"]].sel(threshold=threshold)
+        values = zip(
+            at["overlap"].mean("replicate").values, at["chance_overlap"].values, at["n_robust"].values, strict=True
+        )
+        columns[f"threshold {threshold:g}"] = [
+            f"{overlap:.2f} ({chance:.2f})  {count}" for overlap, chance, count in values
+        ]
+    legend = "For each threshold: the mean overlap, (the overlap by chance), and the number of robust components."
+    return Section("Overlap", [legend, Listing(list(columns), list(zip(*columns.values(), strict=True)))])
 
 
 def section(result: xr.Dataset) -> Section:
@@ -29,10 +47,7 @@ def section(result: xr.Dataset) -> Section:
             "How alike the two analyses' extreme genes are. Bands span the repeats.",
             lambda ax: pl.overlap(result, ax=ax),
         ),
-        Figure(
-            "Each component's best Jaccard index, averaged over repeats. Blank cells have no extreme genes.",
-            lambda ax: pl.recovery(result, ax=ax),
-        ),
+        Figure("How well each component is found again, averaged over repeats.", lambda ax: pl.recovery(result, ax=ax)),
         Figure(
             "One repeat's comparison. Components that survive lie on the diagonal.",
             lambda ax: pl.jaccard(result, ax=ax),
@@ -40,7 +55,7 @@ def section(result: xr.Dataset) -> Section:
         DataTable("Genes", note, partial(_recovered_genes, result)),
     ]
     seed = f"The random seed was {parameters_of(result)['seed']}."
-    return Section("Recovery", parts, methods=[_OPENING, *_stability(result), seed], references=[RODEN])
+    return Section("Recovery", parts, methods=[OPENING, *_stability(result), seed], references=[RODEN])
 
 
 def _recovered_genes(result: xr.Dataset) -> pd.DataFrame:
@@ -69,13 +84,17 @@ def _stability(result: xr.Dataset) -> list[str]:
             f"random subsets of {listing(result['subset_size'].values, 20)} samples a group, "
             f"and between disjoint halves of {int(result['disjoint_size'])}"
         )
+    recovered = (
+        "it was not mostly one sample, its gene scores were found again, among components of near-equal variance, "
+        "with a mean multiple correlation of at least"
+        if "score_recovery" in result
+        else "its mean best index was at least"  # a result of format 1
+    )
     return [
         (
             f"Extreme genes at tail probabilities of {listing(f'{t:g}' for t in options['thresholds'])} were compared "
             f"by the Jaccard index between {compared}, in {options['n_replicates']} repeats."
         ),
-        (
-            f"A component was called robust if its mean best index was at least {options['min_recovery']:g}, "
-            "and its variance stood above that of the table with each gene shuffled across samples."
-        ),
+        f"A component was called robust if {recovered} {options['min_recovery']:g}, "
+        "and its variance stood above that of the table with each gene shuffled across samples.",
     ]

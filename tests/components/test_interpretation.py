@@ -117,7 +117,7 @@ def test_probes_are_mapped_to_symbols_which_count_once(planted):
         1000,
         [[15], [15]],
     )
-    with pytest.raises(InputError, match="--chip"):
+    with pytest.raises(InputError, match="`chip`"):
         pcabga.interpret_pca(data, gene_sets=sets)
 
 
@@ -146,9 +146,9 @@ def test_the_order_of_genes_and_samples_changes_nothing(planted):
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (2 ** noise((4,), 50, 0), {}, "need log2 values.*--log2"),
+        (2 ** noise((4,), 50, 0), {}, "need log2 values.*`log2=True`"),
         (labelled(np.ones((5001, 3))), {}, "limit is 5,000"),
-        (noise((4,), 50, 0), {"threshold": 0.7}, "--threshold"),
+        (noise((4,), 50, 0), {"threshold": 0.7}, "`threshold`"),
         (noise((4,), 50, 0), {"n_extreme": 26}, "at most half"),
         (noise((4,), 50, 0), {"n_extreme": 2, "threshold": 0.1}, "not both"),
         (noise((4,), 50, 0) * 0, {}, "no components"),

@@ -119,7 +119,7 @@ def test_memory_grows_with_the_repeats_only_by_the_result():
 
 def test_bad_input_names_the_way_forward():
     ratios = labelled(np.random.default_rng(0).normal(0.01, 1, (6, 100)), list("AAABBB"))
-    with pytest.raises(InputError, match=r"log ratios.*--sigma"):
+    with pytest.raises(InputError, match=r"log ratios.*`sigma="):
         pcabga.noise_stability(ratios)
     assert pcabga.noise_stability(ratios, sigma=[0.2]).sigma.item() == 0.2
     with pytest.raises(InputError, match=r"cannot take 4 samples from A, which has 3"):

@@ -1,15 +1,22 @@
 """``tl.interpret_pca``: what each principal component means."""
 
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
 
-import numpy as np
 from anndata import AnnData
 from numpy.typing import ArrayLike
 
-import pcabga
+from pcabga.analyses import interpret_pca as analysis
+from pcabga.components.decomposition import MOST_COMPONENTS
+from pcabga.data.labels import Keep
+from pcabga.data.options import documented
+from pcabga.preprocess.recipe import MissingPolicy, Values
+from pcabga.results.embedded import embedded
 from pcabga_adapters.tl.slots import Slots, unstructured
 
+_OWN = ("adata", "layer", "use_raw", "mask_var", "key_added", "copy")
 
+
+@documented(analysis.interpret_pca, Slots)
 def interpret_pca(
     adata: AnnData,
     *,
@@ -18,11 +25,33 @@ def interpret_pca(
     mask_var: str | ArrayLike | None = None,
     key_added: str = "interpret",
     copy: bool = False,
-    **options: Any,
+    threshold: float | None = None,
+    n_extreme: int | None = None,
+    n_components: int = MOST_COMPONENTS,
+    covariates: Sequence[str] | None = None,
+    gene_sets: Mapping[str, Collection[str]] | None = None,
+    symbols: str | Mapping[str, str] | None = None,
+    seed: int = 0,
+    replicates: str | None = None,
+    keep: Keep | None = None,
+    values: Values = "auto",
+    counts: bool = False,
+    min_count: float | None = None,
+    floor: float | None = None,
+    ceiling: float | None = None,
+    min_fold: float | None = None,
+    min_range: float | None = None,
+    log2: bool = False,
+    missing: MissingPolicy | None = None,
+    min_present: float | None = None,
+    check_scale: bool = True,
 ) -> AnnData | None:
-    """Interpret principal components, with genes as the points. Other options are those of `pcabga.interpret_pca`.
+    """Interpret principal components, with genes as the points. For single cells, run it on `pseudobulk` sums.
 
-    For single cells, run it on `pseudobulk` sums, with ``counts=True``.
+    Parameters
+    ----------
+    adata
+        The samples to analyse and annotate.
 
     Returns
     -------
@@ -35,13 +64,12 @@ def interpret_pca(
     ``uns["interpret"]``
         ``params``, the variance ratios, and the covariate and gene-set statistics.
     """
+    options = {name: value for name, value in locals().items() if name not in _OWN}
     slots = Slots.to_write(adata, layer, use_raw, copy)
-    adata, genes = slots.adata, slots.genes(mask_var)
-    data = slots.data if genes is None else slots.data.isel(gene=np.flatnonzero(genes))
-    result = pcabga.interpret_pca(data, **options)
+    adata, result = slots.adata, analysis.interpret_pca(slots.data, genes=slots.genes(mask_var), **options)
     for name in ("eigenvector", "direction"):
-        adata.obsm[f"{key_added}_{name}"] = slots.by_obs(result[name], options.get("replicates"))
+        adata.obsm[f"{key_added}_{name}"] = slots.by_obs(result[name], replicates)
     for name in ("gene_score", "extreme"):
         adata.varm[f"{key_added}_{name}"] = slots.by_var(result[name])
-    adata.uns[key_added] = unstructured(result)
+    adata.uns[key_added] = unstructured(result) | embedded(result)
     return adata if copy else None

@@ -1,7 +1,6 @@
 """An interpretation of principal components."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,21 +8,99 @@ import pandas as pd
 import xarray as xr
 
 from pcabga import pl
-from pcabga.present import components, preparation
-from pcabga.present.parts import DataTable, Export, Figure, Part, Section, Summary
+from pcabga.data.errors import counted, listing
+from pcabga.present import preparation
+from pcabga.present.components import OPENING, lone_samples, mostly_one_sample, overall_level
+from pcabga.present.parts import DataTable, Explorer, Export, Figure, Part, Section, Summary
 from pcabga.present.references import RODEN
 from pcabga.results.cube import parameters_of
-from pcabga.results.wording import gene_frame, ranked_list
+from pcabga.results.wording import SIGNIFICANCE, gene_frame, p_text, percent, ranked_list, top_genes
 
-_OPENING = (
-    "Principal components were computed with genes as points, "
-    "and with samples centred but not scaled (Roden et al. 2006)."
-)
+_ALWAYS_DESCRIBED = 5
+_MOST_NAMED = 5
 _MOST_COMPONENTS_DRAWN = 4
 
 
 def summary(result: xr.Dataset) -> Summary:
-    words = components.interpretation_summary(result)
+    real, described = result["pc"].values[result["variance"].values > 0], _described_components(result)
+    sections = [preparation.section(result), *(_component(result, pc) for pc in described)]
+    if rest := [pc for pc in real if pc not in described]:
+        share = percent(result["variance_ratio"].sel(pc=rest).sum())
+        tested = " No covariate or gene set goes with them." * ("covariate_q" in result or "gene_set_q" in result)
+        sections.append(Section("Other components", [f"The other {len(rest)} hold {share} of the variance.{tested}"]))
+    findings = _findings(result, described)
+    return Summary("Interpretation of principal components", findings, [*sections, _pictures(result, described)])
+
+
+def warnings(result: xr.Dataset) -> list[str]:
+    return preparation.warnings(result)
+
+
+def _findings(result: xr.Dataset, described: list[int]) -> list[str]:
+    findings = overall_level(result)
+    for dim, noun in (("covariate", "covariate"), ("gene_set", "gene set")):
+        if f"{dim}_q" in result:
+            linked = [f"PC{pc} with {names[0]}" for pc in described if (names := _associations(result, pc, dim))]
+            findings.append(
+                f"Components that go with a {noun}: {listing(linked)}."
+                if linked
+                else f"No {noun} goes with any component."
+            )
+    lone = {pc: name for pc, name in lone_samples(result).items() if pc in described}
+    findings += [*preparation.warnings(result), *mostly_one_sample(lone, ", not a pattern that samples share")]
+    if n_null := int((result["variance"] == 0).sum()):
+        findings.append(
+            f"{counted(n_null, 'component')} had no variance, as duplicate or dependent samples cause, "
+            "and are not reported."
+        )
+    return [
+        *findings,
+        "Even pure noise has extreme genes and Up and Down samples: pcabga stability tells which components to trust.",
+    ]
+
+
+def _described_components(result: xr.Dataset) -> list[int]:
+    """The first few that have variance, and any other that something goes with."""
+    notable = result["pc"] <= _ALWAYS_DESCRIBED
+    for name in ("covariate_q", "gene_set_q"):
+        if name in result:
+            notable = notable | (result[name] <= SIGNIFICANCE).any([dim for dim in result[name].dims if dim != "pc"])
+    return [int(pc) for pc in result["pc"].values[(notable & (result["variance"] > 0)).values]]
+
+
+def _associations(result: xr.Dataset, pc: int, dim: str) -> list[str]:
+    """The covariates or gene sets that go with a component, the strongest first."""
+    q = result[f"{dim}_q"].sel(pc=pc).to_series()
+    if dim == "covariate" and "covariate_share" in result:  # permutation p-values tie at their smallest
+        q = q.iloc[np.argsort(-result["covariate_share"].sel(pc=pc).values, kind="stable")]
+    found = q[q <= SIGNIFICANCE].sort_values(kind="stable")
+    if dim == "covariate":
+        return [f"{name} (q = {p_text(value)})" for name, value in found.items()]
+    return [
+        f"{name} ({side} genes, q = {p_text(value)})" for (side, name), value in zip(found.index, found, strict=True)
+    ]
+
+
+def _component(result: xr.Dataset, pc: int) -> Section:
+    one = result[["extreme", "gene_score", "direction", "variance_ratio", "is_level"]].sel(pc=pc)
+    extreme, direction = one["extreme"].values, one["direction"].values
+    parts = []
+    for side, sign, genes in zip(
+        ("High", "Low"), (1, -1), top_genes(result, one["gene_score"].values * (extreme != 0), _MOST_NAMED), strict=True
+    ):
+        leaders = f", led by {listing(result.indexes['gene'][genes])}" if len(genes) else ""
+        parts.append(f"{side}: {counted(int((extreme == sign).sum()), 'gene')}{leaders}.")
+    parts.append(f"Samples: {(direction > 0).sum()} Up, {(direction == 0).sum()} Flat, {(direction < 0).sum()} Down.")
+    for dim, title in (("covariate", "Covariates"), ("gene_set", "Gene sets")):
+        if f"{dim}_q" in result:
+            parts.append(f"{title}: {listing(_associations(result, pc, dim), _MOST_NAMED) or 'none goes with it'}.")
+    return Section(
+        f"PC{pc}: {percent(one['variance_ratio'])} of the variance{' (overall level)' if one['is_level'] else ''}",
+        parts,
+    )
+
+
+def _pictures(result: xr.Dataset, described: list[int]) -> Section:
     parts: list[Part] = [
         Figure("How much of the variance each component holds.", lambda ax: pl.eigenvalues(result, ax=ax))
     ]
@@ -31,7 +108,9 @@ def summary(result: xr.Dataset) -> Summary:
         parts.append(
             Figure("Stars mark the covariates that go with a component.", lambda ax: pl.covariates(result, ax=ax))
         )
-    telling = [pc for pc in components.described_components(result) if not result["is_level"].sel(pc=pc)]
+    if result.sizes["pc"] > 1:
+        parts.append(Explorer("Each sample's weight in the components.", {"Weights": "eigenvector"}, dim="pc"))
+    telling = [pc for pc in described if not result["is_level"].sel(pc=pc)]
     for pc in telling[:_MOST_COMPONENTS_DRAWN]:
         parts += _figures(result, pc)
     parts.append(
@@ -43,12 +122,7 @@ def summary(result: xr.Dataset) -> Summary:
     for pc in result["pc"].values[result["variance"].values > 0]:
         parts.append(Export(f"pc{pc}.rnk", partial(ranked_list, result, result["gene_score"].sel(pc=pc).values)))
     seed = f"The random seed was {parameters_of(result)['seed']}."
-    drawn = Section("Components", parts, methods=[_OPENING, *_interpretation(result), seed], references=[RODEN])
-    return replace(words, sections=[preparation.section(result), *words.sections[1:], drawn])
-
-
-def warnings(result: xr.Dataset) -> list[str]:
-    return preparation.warnings(result)
+    return Section("Components", parts, methods=[OPENING, *_methods(result), seed], references=[RODEN])
 
 
 def _figures(result: xr.Dataset, pc: int) -> Iterator[Figure]:
@@ -91,7 +165,7 @@ def _gene_sets(result: xr.Dataset) -> pd.DataFrame:
     ]
 
 
-def _interpretation(result: xr.Dataset) -> list[str]:
+def _methods(result: xr.Dataset) -> list[str]:
     options = parameters_of(result)
     which = (
         f"the {options['n_extreme']} at each end"
@@ -102,7 +176,12 @@ def _interpretation(result: xr.Dataset) -> list[str]:
         f"A component's extreme genes were {which}, and samples were called Up, "
         "Flat or Down by a rank-sum test of its high against its low genes at 0.05."
     ]
-    if "covariate_q" in result:
+    if "covariate_share" in result:
+        sentences.append(
+            "The ranks of the samples' weights in each component were tested by permutation against each covariate: "
+            "by the Kruskal-Wallis statistic for a discrete one, and by Spearman's correlation for a continuous one."
+        )
+    elif "covariate_q" in result:  # a result of format 1
         sentences.append(
             "Discrete covariates were scored against those calls by normalised mutual information with a permutation "
             "test, and continuous ones by rank-sum tests."

@@ -1,16 +1,36 @@
 """The stability of components across subsets of samples."""
 
-from dataclasses import replace
-
+import numpy as np
 import xarray as xr
 
-from pcabga.present import components, preparation, stability
+from pcabga.data.errors import counted, listing
+from pcabga.present import preparation, stability
+from pcabga.present.components import lone_samples, overall_level
 from pcabga.present.parts import Summary
+from pcabga.results.wording import nearest_threshold
 
 
 def summary(result: xr.Dataset) -> Summary:
-    words = components.subsets_summary(result)
-    return replace(words, sections=[preparation.section(result), *words.sections[1:], stability.section(result)])
+    at = result.sel(threshold=nearest_threshold(result))
+    size = counted(int(result["disjoint_size"]), "sample")
+    overlap, chance = float(at["disjoint_overlap"].mean()), float(at["disjoint_chance_overlap"])
+    agreement = f"The halves overlap by {overlap:.2f}, against {chance:.2f} by chance."
+    findings = [
+        f"{stability.trusted(at['disjoint_robust'])} between disjoint halves of {size} a group. "
+        + ("Neither half has any extreme gene." if np.isnan(overlap) else agreement),
+        "The paper's subsets, in the table, share samples, which inflates their overlap.",
+    ]
+    columns = {
+        "per group": list(result["subset_size"].values),
+        "shared": [f"{share:.0%}" for share in result["shared_fraction"].values],
+    }
+    if lone := list(lone_samples(result).values()):
+        findings.append(
+            f"{counted(len(lone), 'component')} of the whole table {'is' if len(lone) == 1 else 'are each'} mostly "
+            f"one sample ({listing(lone, 10)}), and not counted or numbered here."
+        )
+    sections = [preparation.section(result), stability.overlap_section(result, columns), stability.section(result)]
+    return Summary("Stability across subsets of samples", [*findings, *overall_level(result)], sections)
 
 
 def warnings(result: xr.Dataset) -> list[str]:

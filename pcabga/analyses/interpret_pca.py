@@ -1,0 +1,125 @@
+"""``interpret_pca``: what each principal component means."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pcabga.components.covariates import covariate_entries
+from pcabga.components.decomposition import MOST_COMPONENTS, Components, centred, covariance, lone_entries
+from pcabga.components.enrichment import enrichment_entries
+from pcabga.components.extremes import at_each_end, beyond_threshold, directions, trajectory_entries
+from pcabga.components.log_table import study_entries, study_of_logs
+from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.labels import Keep, sample_annotations
+from pcabga.data.notices import keeps_notices
+from pcabga.data.options import documented
+from pcabga.data.order import signs_by_largest
+from pcabga.ordination.study import StudyOptions
+from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.present.kinds import with_warnings
+from pcabga.results.cube import assemble
+
+_DEFAULT_THRESHOLD = 0.001
+
+
+@keeps_notices
+@documented(StudyOptions, Recipe, study_of_logs)
+def interpret_pca(
+    data: Any,
+    *,
+    threshold: float | None = None,
+    n_extreme: int | None = None,
+    n_components: int = MOST_COMPONENTS,
+    covariates: Sequence[str] | None = None,
+    gene_sets: Mapping[str, Collection[str]] | None = None,
+    symbols: str | Mapping[str, str] | None = None,
+    seed: int = 0,
+    replicates: str | None = None,
+    keep: Keep | None = None,
+    genes: ArrayLike | None = None,
+    values: Values = "auto",
+    counts: bool = False,
+    min_count: float | None = None,
+    floor: float | None = None,
+    ceiling: float | None = None,
+    min_fold: float | None = None,
+    min_range: float | None = None,
+    log2: bool = False,
+    missing: MissingPolicy | None = None,
+    min_present: float | None = None,
+    check_scale: bool = True,
+) -> xr.Dataset:
+    """For each component of a log2 table: its extreme genes, the samples in which they are Up, Flat or Down,
+    and the covariates and gene sets that go with it. Genes are the points here, and samples the dimensions.
+
+    Parameters
+    ----------
+    threshold
+        A gene is extreme if its Gaussian tail probability is at most this: 0.001 by default.
+    n_extreme
+        Instead, take this many genes at either end.
+    n_components
+        The most components to keep.
+    covariates
+        The sample annotations to score. By default, all of them.
+    gene_sets
+        Sets of symbols, as from `read_gene_sets`.
+    symbols
+        Where the gene ids are not symbols, the name of a gene annotation that holds them, or a mapping as from
+        `read_chip`.
+    seed
+        For the covariates' permutation p-values.
+
+    Returns
+    -------
+    ``variance_ratio(pc)``, ``eigenvector(sample, pc)``, ``gene_score(gene, pc)``, ``extreme(gene, pc)`` and
+    ``direction(sample, pc)`` as -1, 0 or +1, ``covariate_q`` and ``gene_set_q``. See docs/cubes.md.
+
+    References
+    ----------
+    Roden et al. (2006). Mining gene expression data by interpreting principal components.
+    BMC Bioinformatics 7:194.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> result = pcabga.interpret_pca(pcabga.datasets.srbct()[0], log2=True)
+    >>> bool(result.is_level.sel(pc=1)), bool(result.covariate_q.min() < 0.05)
+    (True, True)
+    """
+    if threshold is not None and n_extreme is not None:
+        raise InputError("Choose extreme genes either by `threshold` or by `n_extreme`, not both.")
+    if symbols is not None and gene_sets is None:
+        raise InputError("`symbols` maps genes to the members of `gene_sets`. Pass those too.")
+    if n_extreme is None and threshold is None:
+        threshold = _DEFAULT_THRESHOLD
+    require_whole_number("n_components", n_components, least=1)
+    require_whole_number("seed", seed, least=0)
+    study = study_of_logs(data, locals())
+
+    table = centred(study.table.gathered())
+    spread = covariance(table)
+    found = Components.of(spread, n_components)
+    found = replace(found, eigenvector=found.eigenvector * signs_by_largest(found.eigenvector, study.design.samples))
+    scores = found.standardiser @ table
+    extreme = at_each_end(scores, study.genes, n_extreme) if threshold is None else beyond_threshold(scores, threshold)
+    scores *= np.sqrt(found.variance)[:, None]
+    direction, entries = directions(study.table.gathered(), extreme)
+
+    entries |= study_entries(study) | found.entries(np.trace(spread)) | trajectory_entries(study, scores, extreme)
+    entries |= lone_entries(found.lone_sample(), study.design.samples.to_numpy()) | {
+        "variance": ("pc", found.variance, "variance of the gene scores; 0 for a null component"),
+        "eigenvector": ("sample pc", found.eigenvector, "weight of the sample in the component"),
+        "gene_score": ("gene pc", study.on_all_genes(scores.T), "gene score"),
+        "extreme": ("gene pc", study.on_all_genes(extreme.T), "+1 for a high extreme gene, -1 for a low one"),
+    }
+    if names := sample_annotations(study.data) if covariates is None else np.atleast_1d(covariates).tolist():
+        entries |= covariate_entries(study, names, found, direction, seed)
+    if gene_sets is not None:
+        entries |= enrichment_entries(study, extreme, gene_sets, symbols)
+    parameters = {"threshold": threshold, "n_extreme": n_extreme, "n_components": n_components, "seed": seed}
+    return with_warnings(assemble("interpret", entries, study.data, study.parameters | parameters))

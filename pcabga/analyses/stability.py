@@ -1,0 +1,187 @@
+"""``noise_stability``, ``subset_stability`` and ``compare_components``: which components would be found again."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pcabga.components.decomposition import MOST_COMPONENTS
+from pcabga.components.log_table import study_entries, study_of_logs
+from pcabga.components.noise import noise_entries, noise_levels
+from pcabga.components.overlap import Comparison, GeneSets
+from pcabga.components.repeats import THRESHOLDS, Settings
+from pcabga.components.subsets import subset_entries, subset_sizes
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError
+from pcabga.data.genes import match_genes
+from pcabga.data.labels import Annotation, Keep, annotation_names
+from pcabga.data.notices import keeps_notices
+from pcabga.data.options import documented
+from pcabga.data.sampling import choose_samples
+from pcabga.ordination.study import StudyOptions
+from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.present.kinds import with_warnings
+from pcabga.results.cube import Entries, assemble
+from pcabga.results.embedded import as_result
+
+
+@keeps_notices
+@documented(StudyOptions, Recipe, Settings, study_of_logs)
+def noise_stability(
+    data: Any,
+    *,
+    noise: Sequence[float] | None = None,
+    sigma: Sequence[float] | None = None,
+    thresholds: Sequence[float] = THRESHOLDS,
+    n_replicates: int = 5,
+    n_components: int = MOST_COMPONENTS,
+    min_recovery: float = 0.5,
+    seed: int = 0,
+    replicates: str | None = None,
+    keep: Keep | None = None,
+    genes: ArrayLike | None = None,
+    values: Values = "auto",
+    counts: bool = False,
+    min_count: float | None = None,
+    floor: float | None = None,
+    ceiling: float | None = None,
+    min_fold: float | None = None,
+    min_range: float | None = None,
+    log2: bool = False,
+    missing: MissingPolicy | None = None,
+    min_present: float | None = None,
+    check_scale: bool = True,
+) -> xr.Dataset:
+    """How much Gaussian noise each component survives.
+
+    Parameters
+    ----------
+    noise
+        The levels, as percentages of the log2 table's grand mean: by default eight, from 0.5 to 20. Data with
+        replicates adds a level of its own.
+    sigma
+        Instead, the levels as standard deviations, which log ratios need.
+
+    Returns
+    -------
+    ``overlap(noise, replicate, threshold)``, ``jaccard``, ``chance_overlap``, ``recovery``, ``score_recovery``,
+    ``n_robust`` and ``gene_recovery``, with each level's ``sigma``. See docs/cubes.md.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> result = pcabga.noise_stability(pcabga.datasets.srbct()[0], log2=True, sigma=[0, 0.5])
+    >>> float(result.overlap.sel(noise=0).min())
+    1.0
+    """
+    settings = Settings(tuple(dict.fromkeys(thresholds)), n_replicates, n_components, min_recovery, seed)
+    study = study_of_logs(data, locals())
+    sigmas, levels = noise_levels(study, noise, sigma)
+    entries = study_entries(study) | levels | noise_entries(study, sigmas, settings)
+    parameters = study.parameters | asdict(settings) | {"noise_unit": "percent" if sigma is None else "sigma"}
+    return with_warnings(assemble("stability noise", entries, study.data, parameters))
+
+
+@keeps_notices
+@documented(StudyOptions, Recipe, Settings, study_of_logs)
+def subset_stability(
+    data: Any,
+    groups: Annotation,
+    *,
+    sizes: Sequence[int] | None = None,
+    thresholds: Sequence[float] = THRESHOLDS,
+    n_replicates: int = 10,
+    n_components: int = MOST_COMPONENTS,
+    min_recovery: float = 0.5,
+    seed: int = 0,
+    replicates: str | None = None,
+    keep: Keep | None = None,
+    genes: ArrayLike | None = None,
+    values: Values = "auto",
+    counts: bool = False,
+    min_count: float | None = None,
+    floor: float | None = None,
+    ceiling: float | None = None,
+    min_fold: float | None = None,
+    min_range: float | None = None,
+    log2: bool = False,
+    missing: MissingPolicy | None = None,
+    min_present: float | None = None,
+    check_scale: bool = True,
+) -> xr.Dataset:
+    """Whether other samples of the same groups would give the same components.
+
+    Parameters
+    ----------
+    sizes
+        The samples to draw from each group: by default the eight largest numbers that the smallest group allows.
+
+    Returns
+    -------
+    The variables of `noise_stability` on ``subset_size``, with the ``shared_fraction`` of the two subsets,
+    which inflates them. The ``disjoint_`` variables compare halves that share no sample: judge by those.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> result = pcabga.subset_stability(pcabga.datasets.srbct()[0], "group", log2=True, sizes=[4, 8])
+    >>> int(result.disjoint_size)
+    4
+    """
+    # The groups only stratify the draws and are not compared, so one is enough, and the study does not get them.
+    arguments = {name: value for name, value in locals().items() if name not in ("groups", "keep", "replicates")}
+    settings = Settings(tuple(dict.fromkeys(thresholds)), n_replicates, n_components, min_recovery, seed)
+    array, factors = choose_samples(admit(data), {"`groups`": groups}, keep, replicates, labelled_by="`groups`")
+    strata = factors["`groups`"]
+    sizes = subset_sizes(strata, sizes)
+    study = study_of_logs(array, arguments)
+    entries = study_entries(study) | subset_entries(study, strata, sizes, settings)
+    chosen = {"groups": ":".join(annotation_names(array, groups)) or "(array)", "keep": keep, "replicates": replicates}
+    parameters = study.parameters | asdict(settings) | chosen
+    return with_warnings(assemble("stability subsets", entries, study.data, parameters))
+
+
+@keeps_notices
+def compare_components(first: Any, second: Any) -> xr.Dataset:
+    """Compare two interpretations by their extreme genes, among the genes that both analysed.
+
+    Parameters
+    ----------
+    first
+        A result of `interpret_pca`.
+    second
+        Another. Genes are matched by label.
+
+    Returns
+    -------
+    ``jaccard(pc, other_pc)``, and ``overlap``: the mean of all row and column maxima, without empty sets.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> train, _ = pcabga.datasets.srbct()
+    >>> result = pcabga.interpret_pca(train, log2=True)
+    >>> float(pcabga.compare_components(result, result.sortby("gene")).overlap)
+    1.0
+    """
+    first, second = (as_result(result, ["extreme", "selected"], "interpret_pca") for result in (first, second))
+    where = match_genes(first, second, "the second analysis", trust_order=True)
+    shared = np.flatnonzero((where >= 0) & first["selected"].values & second["selected"].values[where])
+    if not len(shared):
+        raise InputError("The two analyses have no gene in common. Give both the same kind of gene id.")
+    one, other = (
+        GeneSets(result["extreme"].transpose("pc", "gene").values[None, :, genes] != 0)
+        for result, genes in ((first, shared), (second, where[shared]))
+    )
+    comparison = Comparison(one, other)
+    entries: Entries = {
+        "pc": ("pc", first["pc"].values, "component of the first analysis"),
+        "other_pc": ("other_pc", second["pc"].values, "component of the second analysis"),
+        "jaccard": ("pc other_pc", comparison.jaccard[0], "Jaccard index of the two sets of extreme genes"),
+        "overlap": ("", comparison.overlap[0], "mean of the row and column maxima"),
+        "n_shared_genes": ("", len(shared), "genes that both analyses used"),
+    }
+    return assemble("compare", entries, None, {})

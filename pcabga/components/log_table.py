@@ -1,0 +1,76 @@
+"""The table as Roden et al. see it: logs, held in memory, with genes as the points and samples as the dimensions."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pcabga.components.decomposition import centred
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError
+from pcabga.data.limits import require_exact_decomposition
+from pcabga.data.table import Table
+from pcabga.data.types import Floats
+from pcabga.ordination.study import Study
+from pcabga.preprocess.recipe import require_genes
+from pcabga.results.cube import Entries
+
+_HIGHEST_LOG = 50.0
+_HIGHEST_SKEWED_LOG = 20.0
+
+
+def study_of_logs(data: Any, arguments: Mapping[str, Any]) -> Study:
+    """The study after its variation filter, which no fold has to learn again here.
+
+    Parameters
+    ----------
+    check_scale
+        Refuse values that are plainly not logs.
+    """
+    array = admit(data)
+    if not (arguments.get("keep") or arguments.get("replicates")):  # which may bring it under the limit
+        require_exact_decomposition(array.sizes["sample"])
+    study = Study.of(array, arguments)
+    require_exact_decomposition(study.table.n_samples)
+    values, genes = study.table.to_numpy(), study.prepared.genes
+    if study.recipe.filters:
+        require_genes(passes := study.recipe.passes_filter(values.min(axis=0), values.max(axis=0)))
+        values, genes = values[:, passes], genes[passes]
+    if min(values.shape) < 2:
+        raise InputError(f"Components need two samples and two genes at least, not {len(values)} and {len(genes)}.")
+    if (values[0] == values[0, 0]).all() and (values == values[:, :1]).all():
+        raise InputError("Within each sample, all genes have the same value, so there are no components to find.")
+    if arguments["check_scale"] and not study.recipe.logs:
+        _require_log_scale(values)
+    table = Table.of(values)
+    return replace(study, table=table, prepared=replace(study.prepared, table=table, genes=genes))
+
+
+def study_entries(study: Study) -> Entries:
+    selected = study.on_all_genes(np.ones(study.table.n_genes, dtype=bool))
+    return study.entries | {"selected": ("gene", selected, "whether the gene was analysed")}
+
+
+def in_label_order(study: Study) -> Floats:
+    """The centred table with samples and genes sorted by label, so that random draws do not depend on their order."""
+    return centred(study.table.gathered()[np.argsort(study.design.order)].take(np.argsort(study.gene_order), axis=1))
+
+
+def in_data_order(study: Study, entries: Entries) -> Entries:
+    """The entries, with any last axis of genes in label order put back on all genes of the data."""
+    return {
+        name: (dims, study.on_all_genes(v.T[study.gene_order], np.nan).T if dims.endswith("gene") else v, meaning)
+        for name, (dims, v, meaning) in entries.items()
+    }
+
+
+def _require_log_scale(values: Floats) -> None:
+    low, high = values.min(), values.max()
+    skewed = low >= 0 and high > _HIGHEST_SKEWED_LOG and high > _HIGHEST_SKEWED_LOG * values.mean()
+    if max(high, -low) > _HIGHEST_LOG or skewed:
+        raise InputError(
+            f"The component analyses need log2 values, but these run from {low:.4g} to {high:.4g}. Add `log2=True` "
+            "(with `floor=1` if any are zero or less) or, for RNA-seq, `counts=True`. If they really are logs, "
+            "use `check_scale=False`."
+        )
