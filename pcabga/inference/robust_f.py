@@ -94,7 +94,7 @@ class Nuisance:
         self, columns: Floats | Mask, squares: Floats, times_products: Callable[[Floats], Floats]
     ) -> Partition:
         """By a term with these columns. ``squares`` is the diagonal of G, and ``times_products`` multiplies by G."""
-        basis = self.basis_for(self.root * columns)  # H = basis' basis
+        basis = self.basis_for(np.multiply(self.root, columns, dtype=np.float64))  # H = basis' basis
         products = times_products(basis)
         between = products @ basis.mT
         hat = np.einsum("tgi,tgi->ti", basis, basis)

@@ -39,7 +39,7 @@ class Spreads:
 
     def entries(self, levels: Labels) -> Entries:
         """On all the study's groups, of which a subsample may lack some."""
-        place, spread = self.groups.among(levels), np.full(len(levels), np.nan)
+        place, spread = np.searchsorted(levels, self.groups.levels)[self.groups.codes], np.full(len(levels), np.nan)
         spread[place] = np.sqrt(self.variance)[self.groups.codes]
         return {
             "group_spread": ("group", spread, "root mean square distance of a group's units from its centre"),

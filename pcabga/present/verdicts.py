@@ -11,6 +11,7 @@ import xarray as xr
 from pcabga.data.errors import counted, listing
 from pcabga.present.data import technical_confounder
 from pcabga.results.cube import parameters_of
+from pcabga.results.markers import Markers
 from pcabga.results.wording import SIGNIFICANCE, accuracy_text, p_text, percent
 
 _CELLS_AS_INDEPENDENT = (
@@ -159,9 +160,7 @@ def _chance(model: xr.Dataset) -> float:
 
 
 def _n_markers(model: xr.Dataset) -> int:
-    if "marker_q" not in model.variables:
-        return 0
-    return int(np.count_nonzero((model.variables["marker_q"].values < SIGNIFICANCE).any(axis=1)))
+    return int(Markers.of(model).differing().sum()) if "marker_q" in model.variables else 0
 
 
 def _number(result: xr.Dataset, name: str) -> float:

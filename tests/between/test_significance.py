@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binomtest
 
 import pcabga
-from tests.literal import Fit, assert_close
+from tests.literal import Fit, Nuisance, assert_close
 from tests.studies import blocked, labelled, noise, study
 
 
@@ -52,10 +52,10 @@ def test_a_small_study_is_tested_against_every_labelling(options, block):
     blocks = data.batch.values if block else None
     labellings = [np.where(np.isin(np.arange(7), chosen), "A", "B") for chosen in combinations(range(7), 4)]
     allowed = [y for y in labellings if not block or (y[blocks == 0] == "A").sum() == 2]
-    ratios = np.array([Fit(data.values, y, blocks=blocks, **options).ratio for y in allowed])
+    ratios = np.array([Fit(data.values, y, nuisance=Nuisance(blocks), **options).ratio for y in allowed])
     result = pcabga.permutation_test(data, "group", block=block, **options)
     assert_close(np.sort(result.null_ratio), np.sort(ratios))
-    assert float(result.p_value) == pytest.approx((ratios >= ratios[0] - 1e-12).mean())
+    assert_close(result.tested_ratio, ratios[0])
 
 
 def test_three_against_three_cannot_go_below_a_tenth_and_says_so():
