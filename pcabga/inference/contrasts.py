@@ -8,15 +8,16 @@ from scipy.special import stdtr, stdtrit
 
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.grouping import indicator
-from pcabga.data.matrices import dense
+from pcabga.data.matrices import dense, ratio
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Mask
 from pcabga.design.design import Design
 from pcabga.design.linear_model import LinearModel
-from pcabga.inference.gene_models import fit_genes
+from pcabga.inference.gene_models import GroupWeights, fit_genes
 from pcabga.inference.moderation import moderated
 
 _CONFIDENCE = 0.95
+_ROUNDS = 8
 
 
 class Contrasts(NamedTuple):
@@ -33,28 +34,41 @@ class Contrasts(NamedTuple):
     noise: Floats  # of each group: what sampling is expected to add to the sum of its squared effects
 
 
-def contrasts(table: Table, design: Design, ids: "pd.Index[Any]", reference: int | None) -> Contrasts:
-    """On rows that are independent of each other, given the design."""
-    weighting, fits = fit_genes(table, design, ids)
-    compared = estimable(weighting.model, reference)
+def contrasts(table: Table, design: Design, ids: "pd.Index[Any]", reference: int | None, of_cells: bool) -> Contrasts:
+    """On rows that are independent of each other, given the design.
+
+    Among single cells a gene varies only in the groups that express it, which no factor shared by all genes can
+    describe: one count in a small group would make a marker. Cells are plenty, though. So there the groups weigh
+    alike, and a standard error is never less than the groups' own variances give, as in Welch's test.
+    """
+    weights, fits = fit_genes(table, design, ids, n_rounds=0 if of_cells else _ROUNDS)
+    compared = estimable(weights.model, reference)
     effect = against(fits.means, reference)
     effect[~compared] = np.nan
     margin, t, p, q = np.full((4, *effect.shape), np.nan)
-    if weighting.df == 0 or not fits.squares.any():
-        return Contrasts(fits.means, effect, margin, t, p, q, 0.0, weighting.weight, np.full(len(effect), np.nan))
+    if weights.df == 0 or not fits.squares.any():
+        return Contrasts(fits.means, effect, margin, t, p, q, 0.0, weights.weight, np.full(len(effect), np.nan))
 
-    variance = weighting.weight @ fits.squares / weighting.df
-    posterior = moderated(variance[fits.varies], weighting.df, fits.average[fits.varies])
+    variance = weights.weight @ fits.squares / weights.df
+    posterior = moderated(variance[fits.varies], weights.df, fits.average[fits.varies])
     deviation = np.full(table.n_genes, np.nan)
     deviation[fits.varies] = np.sqrt(posterior.variance)
-    unscaled = np.where(compared, np.linalg.norm(against(weighting.model.group_root, reference), axis=1), np.nan)
+    unscaled = np.where(compared, np.linalg.norm(against(weights.model.group_root, reference), axis=1), np.nan)
     quantile = stdtrit(posterior.df, (1 + _CONFIDENCE) / 2)
+    least = _own_errors(fits.squares, weights, reference) if of_cells else np.zeros(len(effect))
     for group in np.flatnonzero(compared):
-        error = unscaled[group] * deviation
+        error = np.maximum(unscaled[group] * deviation, least[group])
         margin[group], t[group] = quantile * error, effect[group] / error
         p[group] = 2 * stdtr(posterior.df, -np.abs(t[group]))
         q[group] = benjamini_hochberg(p[group])
-    return Contrasts(fits.means, effect, margin, t, p, q, posterior.df, weighting.weight, unscaled**2 * variance.sum())
+    return Contrasts(fits.means, effect, margin, t, p, q, posterior.df, weights.weight, unscaled**2 * variance.sum())
+
+
+def _own_errors(squares: Floats, weights: GroupWeights, reference: int | None) -> Floats:
+    of_means = squares * ratio(1.0, weights.group_df * weights.model.group_weight)[:, None]
+    if reference is None:
+        return np.asarray(np.sqrt(of_means + (of_means.sum(axis=0) - of_means) / (len(of_means) - 1) ** 2))
+    return np.asarray(np.sqrt(of_means + of_means[reference]))
 
 
 def against(values: Floats, reference: int | None) -> Floats:

@@ -23,20 +23,19 @@ from pcabga.design.design import Design
 from pcabga.design.linear_model import LinearModel, Totals
 
 _MOST_SUMS = 2**22  # held at once; with more strata x genes than this, genes are fitted a slice at a time
-_ROUNDS = 8
 _LEAST_FACTOR = 1e-3  # of the largest: a group of identical samples must not take all the weight
 _ROUNDING = 1e-12  # the share of a sum of squares that subtraction can leave of it
 
 
 @dataclass(frozen=True)
-class Weighting:
+class GroupWeights:
     """A weight for the rows of each group, and the model that it gives."""
 
     weight: Floats
     model: LinearModel
 
     @classmethod
-    def of(cls, design: Design, weight: Floats) -> "Weighting":
+    def of(cls, design: Design, weight: Floats) -> "GroupWeights":
         return cls(weight, LinearModel(design, weight[design.groups.codes]))
 
     @property
@@ -61,35 +60,35 @@ class GeneFits(NamedTuple):
     varies: Mask
 
 
-def fit_genes(table: Table, design: Design, ids: "pd.Index[Any]") -> tuple[Weighting, GeneFits]:
-    """Learn the groups' weights, and fit every gene with them. Unless the strata are many, it takes one pass."""
+def fit_genes(table: Table, design: Design, ids: "pd.Index[Any]", n_rounds: int) -> tuple[GroupWeights, GeneFits]:
+    """Learn the groups' weights in so many rounds, and fit every gene. Unless the strata are many, in one pass."""
     strata = _Strata(design)
     slices = list(gene_slices(strata.n_sums, table.n_genes, _MOST_SUMS))
     if len(slices) == 1:
         sums = strata.sums(table)
-        weighting = _inverse_variance_factors(sums)
-        return weighting, sums.fit(weighting)
+        weights = _inverse_variance_factors(sums, n_rounds)
+        return weights, sums.fit(weights)
     some = np.flatnonzero(label_order(ids) % len(slices) == 0)
-    weighting = _inverse_variance_factors(strata.sums(table.genes(some)))
-    fits = [strata.sums(table.genes(np.arange(table.n_genes)[genes])).fit(weighting) for genes in slices]
-    return weighting, GeneFits(*(np.concatenate(parts, axis=-1) for parts in zip(*fits, strict=True)))
+    weights = _inverse_variance_factors(strata.sums(table.genes(some)), n_rounds)
+    fits = [strata.sums(table.genes(np.arange(table.n_genes)[genes])).fit(weights) for genes in slices]
+    return weights, GeneFits(*(np.concatenate(parts, axis=-1) for parts in zip(*fits, strict=True)))
 
 
-def _inverse_variance_factors(sums: "_Sums") -> Weighting:
+def _inverse_variance_factors(sums: "_Sums", n_rounds: int) -> GroupWeights:
     """A group's factor is the mean, over genes, of its residual variance over the gene's pooled variance."""
     design = sums.strata.design
-    weighting = Weighting.of(design, np.ones(design.n_groups))
-    weight, squares, df = weighting.weight, sums.fit(weighting).squares, weighting.group_df
-    if not squares.any():
-        return weighting
-    for done in range(_ROUNDS):
+    weights = GroupWeights.of(design, np.ones(design.n_groups))
+    if not n_rounds or not (squares := sums.fit(weights).squares).any():
+        return weights
+    weight, df = weights.weight, weights.group_df
+    for done in range(n_rounds):
         if done and design.has_nuisance:  # otherwise the residuals do not depend on the weights
-            weighting = Weighting.of(design, weight)
-            squares, df = sums.fit(weighting).squares, weighting.group_df
+            weights = GroupWeights.of(design, weight)
+            squares, df = sums.fit(weights).squares, weights.group_df
         factor = ratio(squares @ ratio(1.0, weight @ squares), df)
         # A group with no residuals of its own is taken to be as noisy as the noisiest.
         weight = 1 / np.where(df > 0, np.maximum(factor / factor.max(), _LEAST_FACTOR), 1.0)
-    return Weighting.of(design, weight / np.average(weight, weights=df))
+    return GroupWeights.of(design, weight / np.average(weight, weights=df))
 
 
 class _Strata:
@@ -140,11 +139,11 @@ class _Sums:
     squares: Floats  # groups x genes
     products: Floats  # covariates x groups x genes
 
-    def fit(self, weighting: Weighting) -> GeneFits:
-        strata, model, design = self.strata, weighting.model, self.strata.design
-        weighted = weighting.weight[strata.group, None] * self.totals
+    def fit(self, weights: GroupWeights) -> GeneFits:
+        strata, model, design = self.strata, weights.model, self.strata.design
+        weighted = weights.weight[strata.group, None] * self.totals
         of_blocks = sum_by(weighted, strata.block, design.n_blocks)
-        effects = model.effects(Totals(weighting.weight @ self.products, strata.by_group(weighted), of_blocks))
+        effects = model.effects(Totals(weights.weight @ self.products, strata.by_group(weighted), of_blocks))
 
         # A row's fitted value is its stratum's level plus covariates x slopes; expand the square of y less that.
         slopes = effects.covariates

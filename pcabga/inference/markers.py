@@ -72,7 +72,9 @@ class Comparison:
             require_genes(passes := study.passing(Sums(study.summed([]))))
             columns = columns[passes]
         table = study.table.genes(columns)
-        if study.method.on_profiles:
+        # Cells' logs were taken after depth was evened out. Their totals count genes detected, a trait of cell types.
+        are_logs_of_cells = study.of_cells and (study.recipe.logs or study.prepared.survey.looks_logged)
+        if is_scaled := study.method.on_profiles and not are_logs_of_cells:
             table = _at_one_total(table, float(offset_for(np.asarray(study.prepared.low))))
         sets = None
         if options.gene_sets is not None:
@@ -82,6 +84,7 @@ class Comparison:
         is_log2 = study.recipe.logs and not study.of_cells
         entries: Entries = {
             "is_reference": ("group", is_reference, "whether the other groups are compared with this one"),
+            "marker_is_scaled": ("", is_scaled, "whether samples were first scaled to one total"),
             "marker_is_log2": ("", is_log2, "whether effects are log2 fold changes"),
         }
         if (symbols := symbols_of(study.data, options.symbols)) is not None:
@@ -93,10 +96,9 @@ class Comparison:
 
     def contrasts(self, means: Table, units: Design) -> Contrasts:
         """Of the units' means of this table, or of some of them in which every group occurs."""
-        genes = self.study.genes
-        return contrasts(
-            means, units, genes if len(genes) == len(self.columns) else genes[self.columns], self.reference
-        )
+        study = self.study
+        ids = study.genes if len(study.genes) == len(self.columns) else study.genes[self.columns]
+        return contrasts(means, units, ids, self.reference, study.of_cells and "subject" not in study.design.given)
 
     def entries(self, found: Contrasts, units: Design) -> Entries:
         def by_gene(values: Floats, meaning: str) -> tuple[str, Floats, str]:

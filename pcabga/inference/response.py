@@ -37,7 +37,7 @@ def response_entries(comparison: Comparison, strata: Factor, n_permutations: int
     np.add.at(n_units, (strata.codes[first[known[first]]], design.groups.codes[first[known[first]]]), 1)
 
     found: dict[int, Entries] = {}
-    for stratum in progress(np.flatnonzero(n_units.min(axis=1) >= _LEAST_UNITS), "Strata"):
+    for stratum in progress(np.flatnonzero(n_units.min(axis=1) >= _LEAST_UNITS).tolist(), "Strata"):
         rows = np.flatnonzero(strata.codes == stratum)
         part, table = design.subset(rows), means.samples(np.unique(pooled.codes[rows]))
         units = Units.of(part)
