@@ -1,0 +1,74 @@
+"""A result's markers in the layout of scanpy's ``rank_genes_groups``."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from pcabga.data.ids import given_ids
+from pcabga.data.labels import factor
+from pcabga.data.types import Floats
+from pcabga.preprocess.recipe import Recipe
+from pcabga.results.cube import parameters_of
+from pcabga.results.markers import Markers
+from pcabga_adapters.tl.slots import Slots, categories
+
+_LARGEST_LOG = 30.0
+_TRACE = 1e-9  # what scanpy adds to both means, so that a gene that one group lacks has a finite fold change
+
+
+def ranked_genes(result: xr.Dataset, slots: Slots, key: str) -> dict[str, Any]:
+    """For ``uns[key]``: records with a field for each group, whose genes run from the highest t to the lowest.
+
+    scanpy's plots look the groups up in one column of ``obs``, so crossed groups are given one, ``<key>_group``.
+    """
+    markers, groupby = Markers.of(result), parameters_of(result)["groups"]
+    if not len(markers.compared):
+        return {}
+    if not isinstance(groupby, str):
+        labels, groupby = factor(slots.data, groupby, "`groupby`").values, f"{key}_group"
+        slots.adata.obs[groupby] = categories(labels, markers.groups)
+    groups, genes = markers.compared, np.flatnonzero(~np.isnan(markers.mean[:, 0]))
+    strength = np.nan_to_num(markers.t if markers.is_tested else markers.effect)
+    order = genes[np.argsort(-strength[np.ix_(genes, groups)], axis=0, kind="stable")]
+    ranked = {
+        "scores": markers.t,
+        "pvals": result["marker_p"].values,
+        "pvals_adj": markers.q,
+        "logfoldchanges": _log2_fold_changes(result, markers, slots.adata.uns.get("log1p")),
+    }
+    columns = {name: values[order, groups] for name, values in ranked.items()}
+    if markers.is_tested:  # a constant gene, as scanpy has it
+        for name, fill in (("scores", 0.0), ("pvals", 1.0), ("pvals_adj", 1.0)):
+            np.nan_to_num(columns[name], copy=False, nan=fill)
+    columns["names"] = np.asarray(given_ids(slots.data, "gene")).astype(str).astype(object)[order]
+    fields = [str(group) for group in markers.groups[groups]]
+    params = {
+        "groupby": groupby,
+        "reference": markers.against(0) if markers.has_reference else "rest",
+        "method": "moderated t",
+        "use_raw": slots.use_raw,
+        "layer": slots.layer,
+        "corr_method": "benjamini-hochberg",
+    }
+    records = {
+        name: np.rec.fromarrays(v.T, dtype=[(field, v.dtype) for field in fields]) for name, v in columns.items()
+    }
+    return records | {"params": params}
+
+
+def _log2_fold_changes(result: xr.Dataset, markers: Markers, log1p: Any) -> Floats:
+    """Of cells' log1p values, the ratio of the unlogged means, as in scanpy. NaN for logs of an unknown base."""
+    if markers.is_log2:
+        return markers.effect
+    options, low, high = parameters_of(result), float(result["input_minimum"]), float(result["input_maximum"])
+    means = np.maximum([markers.mean, markers.mean - markers.effect], 0)
+    if Recipe.stored_in(options).logs:
+        means = np.exp2(means) - 1
+    elif (
+        low >= 0 and high <= _LARGEST_LOG and (log1p is not None or options["cells"]) and not result["input_is_counts"]
+    ):
+        means = np.expm1(means * np.log((log1p or {}).get("base") or np.e))
+    elif low < 0 or (high <= _LARGEST_LOG and not result["input_is_counts"]):
+        return np.full(markers.effect.shape, np.nan)
+    return np.asarray(np.log2((means[0] + _TRACE) / (means[1] + _TRACE)))

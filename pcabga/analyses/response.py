@@ -1,0 +1,88 @@
+"""Which cell types, or other strata, respond to a condition."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pcabga.data.errors import InputError, listing, require_whole_number
+from pcabga.data.genes import GeneSets
+from pcabga.data.labels import Annotation, Keep, annotation_names, factor
+from pcabga.data.limits import MAX_GROUPS
+from pcabga.data.notices import keeps_notices
+from pcabga.data.options import documented, gathered
+from pcabga.inference.markers import Comparison, MarkerOptions
+from pcabga.inference.response import response_entries
+from pcabga.ordination.methods import MethodName
+from pcabga.ordination.study import Study, StudyOptions
+from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.present.kinds import with_warnings
+from pcabga.results.cube import assemble
+
+
+@keeps_notices
+@documented(StudyOptions, Recipe, MarkerOptions)
+def response(
+    data: Any,
+    groups: Annotation,
+    *,
+    by: str | Sequence[str],
+    reference: Any = None,
+    subject: "Annotation | Literal[False] | None" = None,
+    block: "Annotation | None" = None,
+    adjust: str | Sequence[str] | None = None,
+    gene_sets: GeneSets | None = None,
+    symbols: str | Mapping[str, str] | None = None,
+    keep: Keep | None = None,
+    genes: ArrayLike | None = None,
+    replicates: str | None = None,
+    method: MethodName | None = None,
+    values: Values = "auto",
+    counts: bool = False,
+    min_count: float | None = None,
+    floor: float | None = None,
+    ceiling: float | None = None,
+    min_fold: float | None = None,
+    min_range: float | None = None,
+    log2: bool = False,
+    missing: MissingPolicy | None = None,
+    min_present: float | None = None,
+    check_depth: bool = True,
+    n_permutations: int = 999,
+    seed: int = 0,
+) -> xr.Dataset:
+    """Within each cell type, tissue or other stratum: does the condition change expression, how much, and where?
+
+    Subjects are what is counted. A stratum with fewer than two in some condition is named, and left out.
+
+    Parameters
+    ----------
+    groups
+        The conditions: the name of a sample annotation; several names, which are crossed; or one label a sample.
+    by
+        The sample annotation that holds the strata, or several, which are crossed.
+    method
+        As in `markers`.
+    n_permutations, seed
+        How often each stratum's conditions are shuffled, and the seed for that.
+
+    Returns
+    -------
+    ``effect_size``, ``p_value`` and ``q_value``, each (stratum), and the variables of `markers` for each stratum.
+    The effect size is the distance between the conditions' means over all genes, less what sampling noise adds
+    to it, so it does not depend on the number of cells.
+    """
+    arguments = locals()
+    require_whole_number("seed", seed, least=0)
+    study, options = Study.of(data, arguments), gathered(MarkerOptions, arguments)
+    strata = factor(study.data, by, "`by`")
+    if len(strata.levels) * study.design.n_groups > MAX_GROUPS:
+        raise InputError(
+            f"`by` has {len(strata.levels):,} values ({listing(strata.levels, 3)}), and the limit is {MAX_GROUPS:,} "
+            "strata x conditions. Pass an annotation whose values many samples share."
+        )
+    entries = response_entries(Comparison.of(study, options), strata, n_permutations, seed)
+    own = {"by": annotation_names(study.data, by), "n_permutations": n_permutations, "seed": seed}
+    parameters = own | study.method.parameters | options.parameters | study.parameters
+    return with_warnings(assemble("response", study.entries | entries, study.data, parameters))

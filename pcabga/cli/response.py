@@ -1,0 +1,42 @@
+"""``pcabga response``: which cell types respond to a condition."""
+
+from typing import Annotated
+
+import pcabga
+from pcabga.cli import options as o
+from pcabga.cli.options import annotation_names, given, option, switched_off
+from pcabga.cli.session import Session
+
+
+def response(
+    data: o.Data,
+    groups: o.Groups,
+    by: Annotated[list[str], option("The strata, such as cell types. Several are crossed.", metavar="NAME,...")],
+    *,
+    method: o.Method = None,
+    permutations: Annotated[int, option("Shuffles of the conditions in each stratum.", metavar="B")] = 999,
+    seed: o.Seed = 0,
+    check_depth: o.CheckDepth = True,
+    design: o.Design,
+    reference: o.Reference = None,
+    pathways: o.Pathways,
+    preprocessing: o.Preprocessing,
+    reading: o.Reading,
+    output: o.Output,
+) -> None:
+    """Which cell types or tissues respond to a condition, how much, and in which genes?"""
+    session = Session(output, reading)
+    table, name = session.labelled(data, groups)
+    result = pcabga.response(
+        table,
+        name,
+        by=annotation_names(by, table),
+        n_permutations=permutations,
+        seed=seed,
+        **given(method=method, reference=reference),
+        **switched_off(check_depth=check_depth),
+        **design.keywords(table),
+        **pathways.keywords(session.input),
+        **preprocessing.keywords(table, name),
+    )
+    session.deliver(result)
