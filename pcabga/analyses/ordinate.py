@@ -12,11 +12,15 @@ from pcabga.data.notices import keeps_notices
 from pcabga.data.options import documented
 from pcabga.data.order import signs_by_largest
 from pcabga.design.linear_model import LinearModel
+from pcabga.ordination.decomposition import TOLERANCE
+from pcabga.ordination.fit import Fit
 from pcabga.ordination.methods import MethodName
 from pcabga.ordination.principal import principal_axes
 from pcabga.ordination.stored import axis_entries
 from pcabga.ordination.study import Study, StudyOptions
-from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.ordination.sums import Sums
+from pcabga.ordination.weighted import WeightedTable
+from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values, require_genes
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
 
@@ -50,7 +54,8 @@ def ordinate(
 ) -> xr.Dataset:
     """COA, PCA or NSC of the samples, with no groups, at any size.
 
-    On each axis, the gene with the largest contribution is positive.
+    Small tables are decomposed exactly, and large ones by iteration, to a relative residual of 1e-6. On each
+    axis, the gene with the largest contribution is positive.
 
     Parameters
     ----------
@@ -74,16 +79,24 @@ def ordinate(
     """
     require_whole_number("n_axes", n_axes, least=1)
     study = Study.of(data, locals())
-    weighted = study.weighted()
+    sums = Sums(study.summed([study.method], squares=not study.method.on_profiles))
+    require_genes(passes := study.passing(sums))
+    nuisance = Fit.of(sums, passes, study.method)  # of one group: the model has no term of interest
+    weighted = WeightedTable(study.table, nuisance.weighting)
     axes = principal_axes(weighted, LinearModel(study.design, weighted.weight), n_axes)
     if not len(axes.eigenvalue) or not axes.eigenvalue[0] > _NO_INERTIA:
         raise InputError("The samples do not differ on the genes analysed, so there is no axis to find.")
     signs = signs_by_largest(axes.unit_axes, study.genes[weighted.weighting.genes])
     entries = study.entries | axis_entries(study, weighted.weighting, axes.unit_axes * signs, axes.eigenvalue)
     entries |= {
-        "total_inertia": ("", axes.inertia, "inertia of the analysed table, after any nuisance terms"),
+        "total_inertia": (
+            "",
+            weighted.inertia - nuisance.nuisance_inertia,
+            "inertia of the analysed table, after any nuisance terms",
+        ),
         "score": ("sample axis", axes.score * signs, "sample score"),
         "sample_weight": ("sample", weighted.weight, "sample weight w"),
+        "tolerance": ("", 0.0 if axes.is_exact else TOLERANCE, "relative residual of the axes; 0 if they are exact"),
     }
     parameters = study.method.parameters | {"n_axes": n_axes} | study.parameters
     return with_warnings(assemble("ordinate", entries, study.data, parameters))

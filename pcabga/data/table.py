@@ -19,6 +19,7 @@ Step: TypeAlias = Callable[[Matrix, slice], Matrix]
 
 _CHUNK_VALUES = 2**22
 _MOST_CHUNK_ROWS = 8192
+_MOST_VALUES_HELD = 2**27
 _SPARSE_PROBES, _NEARLY_CONSTANT = 31, 1e-2
 
 
@@ -45,6 +46,7 @@ class Table:
     baseline: Floats
     steps: tuple[Step, ...] = ()
     centre: Floats | None = None
+    is_cut: bool = False  # whether each chunk comes with its own rows alone, and not with the whole matrix
 
     @classmethod
     def of(cls, matrix: Any) -> "Table":
@@ -72,10 +74,10 @@ class Table:
 
     def map(self, kernel: Callable[[Matrix, slice], R], label: str) -> Iterator[R]:
         """One pass: the kernel's result for each chunk and the rows that it covers, in order."""
-        steps, lazy = self.steps, self.lazy  # the visit is sent to workers, so it must not hold the table
+        steps, lazy, is_cut = self.steps, self.lazy, self.is_cut  # the visit is sent to workers, so it must not hold the table
 
         def visit(source: Any, rows: slice) -> R:
-            chunk = _canonical(source if lazy else source[rows])
+            chunk = _canonical(source if lazy or is_cut else source[rows])
             for step in steps:
                 chunk = step(chunk, rows)
             return kernel(chunk, rows)
@@ -117,12 +119,20 @@ class Table:
 
     def gathered(self) -> Matrix:
         """All chunks as one matrix in memory, about the baseline. A sparse table stays sparse."""
-        if not (self.lazy or self.sparse or self.steps):
+        if not (self.lazy or self.sparse or self.steps or self.is_cut):
             return self.chunks[0][0]
         return stack_rows(list(self.map(lambda chunk, _: chunk, "Reading")))
 
     def to_numpy(self) -> Floats:
         return dense(self.gathered()) + self.baseline
+
+    def for_many_passes(self) -> "Table":
+        """With its chunks cut and their steps done once and for all, if they fit in memory as 64-bit numbers."""
+        matrix = self.chunks[0][0]
+        if self.lazy or self.is_cut or (matrix.nnz if self.sparse else matrix.size) > _MOST_VALUES_HELD:
+            return self
+        ready = self.map(lambda chunk, rows: (chunk.astype(np.float64, copy=False), rows), "Preparing")
+        return replace(self, chunks=tuple(ready), steps=(), is_cut=True)
 
     def about(self, centre: Floats) -> "Table":
         """The table with a given origin, which then owes nothing to its own samples."""
@@ -208,7 +218,7 @@ def _canonical(chunk: Matrix) -> Matrix:
         return np.asarray(chunk)
     from scipy import sparse
 
-    rows = sparse.csr_array(chunk)
+    rows = chunk if isinstance(chunk, sparse.csr_array) else sparse.csr_array(chunk)
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()

@@ -109,7 +109,8 @@ class LinearModel:
 
     def after_nuisance(self, values: Floats) -> Floats:
         """Samples x responses, less all that the constant, the blocks and the covariates explain by themselves."""
-        return self._without_groups.adjusted(self._centred(values))
+        centred = self._centred(values)
+        return self._without_groups.adjusted(centred) if self.design.has_nuisance else centred
 
     @cached_property
     def _without_groups(self) -> "LinearModel":

@@ -30,9 +30,17 @@ class WeightedTable:
         """The sample weights w, which add up to one."""
         return ratio(self.mass, self.mass.sum())
 
+    @cached_property
+    def inertia(self) -> float:
+        known = self.weighting.inertia
+        return float(self.weight @ self.squared_lengths() if known is None else known)
+
     def subset(self, rows: Ints) -> "WeightedTable":
         """Some ascending rows, gathered in memory, still about the average of them all."""
         return replace(self, table=self.table.samples(rows))
+
+    def for_many_passes(self) -> "WeightedTable":
+        return WeightedTable(self._used.for_many_passes(), replace(self.weighting, genes=slice(None)))
 
     def pooled(self, codes: Ints) -> "WeightedTable":
         """A row for each code: the mean of its samples, which weighs as much as one of them does on average."""
@@ -117,7 +125,8 @@ class WeightedTable:
 
 
 def _times(chunk: Matrix, vectors: Floats) -> Floats:
-    return np.asarray(sum(strip @ vectors[genes] for genes, strip in strips(chunk)))
+    # BLAS is faster with the few vectors on the left.
+    return np.asarray(sum((vectors[genes].T @ strip.T).T for genes, strip in strips(chunk)))
 
 
 def _transposed_times(chunk: Matrix, vectors: Floats) -> Floats:

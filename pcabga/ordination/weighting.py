@@ -53,7 +53,7 @@ class Weighting:
             mean_mass = level.sum(axis=-1)
             profile = level * ratio(1.0, mean_mass)[..., None]
             return cls(method, genes, used, mean, method.metric(profile, used), profile, mean_mass, offset)
-        if not method.needs_variance:
+        if "squares" not in sums.parts.statistics:
             return cls(method, genes, used, mean, method.metric(mean, used), None, mean_mass, offset)
         mean_square = sums.squares[..., genes] / n_samples
         variance = mean_square - np.square(shift, out=shift)
