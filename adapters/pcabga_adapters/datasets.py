@@ -30,21 +30,27 @@ _TIMEOUT_SECONDS = 8
 
 
 def srbct() -> tuple[xr.DataArray, xr.DataArray]:
-    """Khan et al. 2001: 63 training and 20 blind samples of four childhood tumours, labelled ``group``."""
-    train, test = (
-        read(_example(f"srbct_{part}.gct.gz"), _example(f"srbct_{part}.cls.gz")) for part in ("train", "test")
-    )
-    return train, test
+    """Khan et al. 2001: 63 training and 20 blind samples of four childhood tumours, labelled ``group``.
+
+    Each gene has the study's ``description`` and IMAGE ``clone`` id.
+    """
+    return _srbct("train"), _srbct("test")
+
+
+def _srbct(part: str) -> xr.DataArray:
+    data = read(_example(f"srbct_{part}.gct.gz"), _example(f"srbct_{part}.cls.gz"))
+    notes = data["description"].to_series().str.extract(r"(?P<description>.*?) ?\[(?P<clone>IMAGE:\d+)\]$")
+    return data.assign_coords({name: ("gene", notes[name].to_numpy(dtype=object)) for name in notes})
 
 
 def write_srbct(folder: str | os.PathLike[str]) -> list[Path]:
     """Write the SRBCT example and its credit as plain files. A different file of the same name is kept."""
-    contents = {Path(folder) / "CREDIT.md": _example("CREDIT.md").read_bytes()}
+    folder = make_folder(folder)
+    contents = {folder / "CREDIT.md": _example("CREDIT.md").read_bytes()}
     for name in (f"srbct_{part}.{kind}" for part in ("train", "test") for kind in ("gct", "cls")):
-        contents[Path(folder) / name] = gzip.decompress(_example(f"{name}.gz").read_bytes())
+        contents[folder / name] = gzip.decompress(_example(f"{name}.gz").read_bytes())
     if taken := [path for path, content in contents.items() if path.is_file() and path.read_bytes() != content]:
         raise InputError(f"{listing(taken)} already exists with other content. Choose another folder.")
-    make_folder(folder)
     for path, content in contents.items():
         with replacing(path) as partial:
             partial.write_bytes(content)
@@ -95,5 +101,5 @@ def _download_golub() -> list[Path]:
         cause = "a file arrived damaged" if type(error) is ValueError else type(error).__name__
         raise InputError(
             f"Could not download the Golub data ({cause}). Fetch {listing(GOLUB_SHA256)} from {GOLUB_ADDRESS} "
-            f"and put them in {cache.abspath}, or pass their folder with --data-dir."
+            f"and put them in {cache.abspath}, or pass their folder as `data_dir`."
         ) from error
