@@ -202,8 +202,14 @@ def test_long_runs_show_progress(cli, monkeypatch):
         ("RUN --test logs.csv", "--no-check-scale"),
         ("RUN --report nowhere/r.html", "folder does not exist"),
         ("RUN --report .", "it is a folder"),
-        ("RUN --report srbct_train.cls", "would overwrite the input"),
-        ("RUN --report link.gct", "would overwrite the input"),
+        ("RUN --report srbct_train.cls", "is no .cls file"),
+        ("RUN --report link", "is not a pcabga report"),
+        ("predict earlier.nc srbct_test.gct", "would overwrite the input"),
+        ("RUN --block a --block b", "--block was given 2 times. Give it once, and the others as --adjust."),
+        ("RUN --scale --no-scale", "--scale/--no-scale was given 2 times"),
+        ("RUN --output other.nc", "-o/--output was given 2 times"),
+        ("sweep srbct_train.gct --groups srbct_train.cls --select t --select bss_wss", "with commas"),
+        ("stability noise logs.csv --seed 1 --seed 2", "--seed was given 2 times"),
         ("RUN --report earlier.nc", "name the same file"),
         ("predict model.nc few.csv", "lacks 2,208 of the model's 2,308 genes (V101, V102"),
         ("predict model.nc few.csv --missing mean", "too much to fill in"),
@@ -219,7 +225,7 @@ def test_bad_input_gets_one_message_and_status_2_and_harms_no_file(cli, srbct, w
     makers = {
         "one.cls": lambda path: path.write_text("63 1 1\n" + "A " * 63),
         "cut.gct": lambda path: path.write_bytes(Path("srbct_train.gct").read_bytes()[:50_000]),
-        "link.gct": lambda path: path.symlink_to("srbct_train.gct"),
+        "link": lambda path: path.symlink_to("srbct_train.gct"),
         "few.csv": table[:100].to_csv,
         "logs.csv": np.log2(table).round(3).to_csv,
         "holes.csv": table.where(table < 2).to_csv,
@@ -227,7 +233,7 @@ def test_bad_input_gets_one_message_and_status_2_and_harms_no_file(cli, srbct, w
     }
     for name in makers.keys() & set(words.split()):
         makers[name](Path(name))
-    Path("earlier.nc").write_text("whole")
+    Path("earlier.nc").write_bytes((Path(__file__).parents[1] / "fixtures/format_1.nc").read_bytes())
     before = {path: path.read_bytes() for path in Path().iterdir()}
     result = cli(*words.replace("RUN", " ".join(RUN)).split(), "-o", "earlier.nc")
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
@@ -243,5 +249,5 @@ def test_a_run_imports_no_heavy_library_that_it_does_not_use():
     loaded = subprocess.run(
         [sys.executable, "-c", code, *RUN], capture_output=True, text=True, check=True
     ).stderr.split()
-    assert "pcabga.between.analysis" in loaded
+    assert "pcabga.analyses.bga" in loaded
     assert not {"anndata", "sklearn", "scipy.stats", "matplotlib", "rpy2", "h5py"} & set(loaded)

@@ -4,7 +4,21 @@ from typing import Annotated
 
 import typer
 
-from pcabga.cli import components, example, export, golub, info, ordinate, predict, report, run, sweep, validate
+from pcabga.cli import (
+    components,
+    example,
+    export,
+    golub,
+    info,
+    markers,
+    ordinate,
+    predict,
+    report,
+    response,
+    run,
+    sweep,
+    validate,
+)
 from pcabga.cli.command import Command, command
 from pcabga.version import __version__
 
@@ -31,7 +45,7 @@ def _main(
 
 
 for _panel, _functions in {
-    "Groups": (run.run, predict.predict, sweep.sweep),
+    "Groups": (run.run, markers.markers, response.response, predict.predict, sweep.sweep),
     "Components": (ordinate.ordinate, components.interpret),
     "Checks": (golub.golub, validate.validate),
     "Files": (info.info, report.report, export.export, example.example),

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import option
+from pcabga.results.storage import load
 
 
 def export(
@@ -17,9 +17,13 @@ def export(
     ] = False,
 ) -> None:
     """Turn a result into tidy CSV tables, and ranked gene lists for GSEA."""
-    stored = pcabga.load(result)
-    written = pcabga.export(stored, folder, result.stem)
+    from pcabga.present.tables import export
+
+    stored = load(result)
+    written = export(stored, folder, result.stem)
     if ade4:
-        written.append(folder / f"{result.stem}.between.rds")
-        pcabga.save_ade4(stored, written[-1])
+        from pcabga_r.between import save_ade4
+
+        written.append(written[0].parent / f"{result.stem}.between.rds")
+        save_ade4(stored, written[-1])
     typer.echo("\n".join(map(str, written)))

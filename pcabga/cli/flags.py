@@ -54,6 +54,8 @@ def _flag(parameter: str, written: str | None) -> str:
     except (ValueError, SyntaxError):  # a placeholder, as in `block=NAME`
         return f"--{name} {written}"
     match value:
+        case False if parameter == "subject":
+            return "--subject none"
         case bool():
             return f"--{name}" if value else f"--no-{name}"
         case dict():

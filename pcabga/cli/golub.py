@@ -7,12 +7,11 @@ from typing import Annotated
 import numpy as np
 import typer
 
-import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import option
 from pcabga.cli.session import Session
 from pcabga.results.cube import extended
-from pcabga_adapters.datasets import golub_files
+from pcabga_adapters import datasets
 
 # Culhane et al. 2002: the blind-test accuracy on all genes.
 _PUBLISHED = {"coa": 0.882, "pca": 0.824}
@@ -26,11 +25,13 @@ def golub(
     output: o.Output,
 ) -> None:
     """Replicate the published blind test on Golub's leukaemia data. Writes golub_sweep.nc unless -o is given."""
+    from pcabga.analyses.sweep import selection_sweep
+
     session = Session(replace(output, output=output.output or Path("golub_sweep.nc")))
-    for path in golub_files(data_dir):
+    for path in datasets.golub_files(data_dir):
         session.input(path)
-    train, test = pcabga.datasets.golub(data_dir)
-    sweep = pcabga.selection_sweep(train, "group", test=test, test_groups="group", rule="threshold")
+    train, test = datasets.golub(data_dir)
+    sweep = selection_sweep(train, "group", test=test, test_groups="group", rule="threshold")
     published = np.array([_PUBLISHED[method] for method in sweep["ordination"].values])
     matches = sweep["test_accuracy"].isel(n_genes=-1, ranking=0).values.round(3) == published
     entries = {

@@ -8,10 +8,10 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 import typer
 import xarray as xr
 
-import pcabga
 from pcabga.cli.command import option as option
 from pcabga.cli.reading import Reading as Reading
 from pcabga.data.errors import InputError
+from pcabga_adapters.formats.gene_sets import read_chip, read_gene_sets
 
 T = TypeVar("T")
 Names: TypeAlias = str | list[str]
@@ -95,8 +95,16 @@ class Nuisance:
 @dataclass(frozen=True)
 class Design(Nuisance):
     subject: Annotated[
-        str | None, option("The patient or donor, whose samples count as one.", metavar="NAME", panel=_DESIGN)
+        str | None,
+        option(
+            "The patient or donor, whose samples count as one. For cells, found by its usual name.",
+            metavar="NAME|none",
+            panel=_DESIGN,
+        ),
     ] = None
+
+    def keywords(self, data: xr.DataArray) -> dict[str, Any]:
+        return super().keywords(data) | ({"subject": False} if self.subject == "none" else {})
 
 
 @dataclass(frozen=True)
@@ -120,8 +128,8 @@ class Pathways:
         if self.chip and self.symbols:
             raise InputError("--chip and --symbols each map genes to symbols. Give one of them.")
         return given(
-            gene_sets=self.gene_sets and pcabga.read_gene_sets(recorded(self.gene_sets)),
-            symbols=pcabga.read_chip(recorded(self.chip)) if self.chip else self.symbols,
+            gene_sets=self.gene_sets and read_gene_sets(recorded(self.gene_sets)),
+            symbols=read_chip(recorded(self.chip)) if self.chip else self.symbols,
         )
 
 
@@ -216,5 +224,5 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def switched_off(**checks: bool) -> dict[str, bool]:
+def switched_off(**checks: bool) -> dict[str, Any]:
     return {name: False for name, is_on in checks.items() if not is_on}

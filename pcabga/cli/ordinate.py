@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import given, option
+from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 
 
@@ -16,11 +16,13 @@ def ordinate(
     n_axes: Annotated[int, option("The most axes to keep.", metavar="N")] = 100,
     nuisance: o.Nuisance,
     preprocessing: o.Preprocessing,
-    reading: o.Reading,
+    reading: Reading,
     output: o.Output,
 ) -> None:
     """COA, PCA or NSC of the samples, with no groups."""
+    from pcabga.analyses.ordinate import ordinate
+
     session = Session(output, reading)
     table, _ = session.data(data)
     choices = given(method=method, scale=scale, n_axes=n_axes) | nuisance.keywords(table)
-    session.deliver(pcabga.ordinate(table, **choices, **preprocessing.keywords(table)))
+    session.deliver(ordinate(table, **choices, **preprocessing.keywords(table)))

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import given, option, parse_keep
+from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 from pcabga.data.errors import InputError
+from pcabga.results.storage import load
 
 
 def predict(
@@ -20,9 +21,6 @@ def predict(
     block: Annotated[
         str | None, option("The new samples' blocks, if named otherwise than in training.", metavar="NAME")
     ] = None,
-    adjust: Annotated[
-        list[str] | None, option("Their covariates, if named otherwise than in training.", metavar="NAME,...")
-    ] = None,
     missing: Annotated[
         str | None, option("Fill absent genes and values with their training means.", metavar="mean")
     ] = None,
@@ -30,15 +28,16 @@ def predict(
     replicates: o.Replicates = None,
     counts: Annotated[bool, option("Not needed: a model of counts applies its own size factors.", "--counts")] = False,
     check_scale: o.CheckScale = True,
-    reading: o.Reading,
+    reading: Reading,
     output: o.Output,
 ) -> None:
     """Classify new samples with a saved model, which replays its own preprocessing."""
+    from pcabga.analyses.predict import predict
+
     session = Session(output, reading)
-    stored = pcabga.load(session.input(model))
+    stored = load(session.input(model))
     if counts and "count_reference" not in stored:
         raise InputError(f"{model} was fitted without --counts. Leave that out, or fit the model again with it.")
     table, name = session.data(data, groups)
     choices = given(block=block, missing=missing, replicates=replicates, keep=parse_keep(keep, table, name))
-    choices |= given(adjust=o.annotation_names(adjust, table) or None)
-    session.deliver(pcabga.predict(stored, table, name, check_scale=check_scale, **choices))
+    session.deliver(predict(stored, table, name, check_scale=check_scale, **choices))

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import option
 from pcabga.cli.session import Session, write_report
+from pcabga.results.storage import load
 
 
 def report(
@@ -14,4 +14,4 @@ def report(
 ) -> None:
     """Turn a result into one self-contained HTML page."""
     Session(o.Output(report=output)).input(result)
-    write_report(pcabga.load(result), output)
+    write_report(load(result), output)

@@ -1,8 +1,8 @@
 """``pcabga run``: between-group analysis."""
 
-import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import given, number_or_word, switched_off
+from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 
 
@@ -27,16 +27,18 @@ def run(
     reference: o.Reference = None,
     pathways: o.Pathways,
     preprocessing: o.Preprocessing,
-    reading: o.Reading,
+    reading: Reading,
     output: o.Output,
 ) -> None:
     """Do the groups differ, which genes mark them, and which group is a new sample in?"""
+    from pcabga.analyses.bga import bga
+
     session = Session(output, reading)
     table, name = session.labelled(data, groups)
     choices = given(
         method=method, scale=scale, rule=rule, select=select, n_genes=number_or_word(n_genes), cv=number_or_word(cv)
     )
-    model = pcabga.bga(
+    model = bga(
         table,
         name,
         n_permutations=permutations,

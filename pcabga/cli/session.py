@@ -7,32 +7,32 @@ from pathlib import Path
 import typer
 import xarray as xr
 
-import pcabga
 from pcabga.cli.flags import as_flags
 from pcabga.cli.inputs import Inputs
 from pcabga.cli.options import Output
 from pcabga.cli.reading import Reading
 from pcabga.data.errors import InputError
 from pcabga.present.kinds import summary_of
-from pcabga.present.tables import as_json
+from pcabga.present.record import as_json
+from pcabga.present.report import REPORT_FILE
 from pcabga.results.atomic import check_writable
+from pcabga.results.storage import RESULT_FILE, save
 
 
 class Session(Inputs):
     def __init__(self, output: Output, reading: Reading | None = None) -> None:
         super().__init__(reading)
         self._output = output
-        self._targets = [check_writable(path) for path in (output.output, output.report) if path is not None]
-        if len(set(self._targets)) < len(self._targets):
+        outputs = [(output.output, RESULT_FILE), (output.report, REPORT_FILE)]
+        if output.output and output.report and check_writable(output.output) == check_writable(output.report):
             raise InputError("-o and --report name the same file. Give each its own.")
+        self._targets = [check_writable(path, kind) for path, kind in outputs if path is not None]
 
     def input(self, path: Path) -> Path:
         """No output may replace an input."""
-        source = path.expanduser().resolve()
-        for target in self._targets:
-            in_input_folder = source in target.parents and target.suffix not in (".nc", ".html")
-            if source.exists() and target.exists() and (in_input_folder or target.samefile(source)):
-                raise InputError(f"The output would overwrite the input {path}. Choose another name for it.")
+        source = path.expanduser()
+        if source.exists() and any(target.exists() and target.samefile(source) for target in self._targets):
+            raise InputError(f"The output would overwrite the input {path}. Choose another name for it.")
         return super().input(path)
 
     def deliver(self, result: xr.Dataset) -> None:
@@ -42,7 +42,7 @@ class Session(Inputs):
                 [{"name": path.name, "sha256": _sha256(path.expanduser())} for path in self.paths]
             )
         if output.output is not None:
-            pcabga.save(result, output.output)
+            save(result, output.output)
         if output.report is not None:
             write_report(result, output.report)
         typer.echo(as_json(result, as_flags) if output.json else summary_of(result).as_text(as_flags))

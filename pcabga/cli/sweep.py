@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import given, number_or_word, option, parse_list, switched_off
+from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 
 
@@ -17,7 +17,10 @@ def sweep(
     rule: Annotated[
         str | None, option("How scores become calls; centroid by default.", metavar="centroid|threshold|gaussian")
     ] = None,
-    method: Annotated[str, option("The ordinations to try.", metavar="NAME,...")] = "coa,pca",
+    method: Annotated[
+        str | None,
+        option("The ordinations to try; by default coa,pca, or pca where pcabga takes logs.", metavar="NAME,..."),
+    ] = None,
     scale: o.Scale = None,
     select: Annotated[str, option("The rankings to try.", metavar="NAME,...")] = "t,bss_wss",
     n_genes: Annotated[
@@ -29,10 +32,12 @@ def sweep(
     check_depth: o.CheckDepth = True,
     design: o.HeldOutDesign,
     preprocessing: o.Preprocessing,
-    reading: o.Reading,
+    reading: Reading,
     output: o.Output,
 ) -> None:
     """Does choosing genes first help? Accuracy by method, ranking and number of genes."""
+    from pcabga.analyses.sweep import selection_sweep
+
     session = Session(output, reading)
     table, name = session.labelled(data, groups)
     grid = given(
@@ -42,7 +47,7 @@ def sweep(
     )
     choices = given(rule=rule, scale=scale, cv=number_or_word(cv)) | design.keywords(table)
     choices |= switched_off(check_scale=check_scale, check_depth=check_depth)
-    result = pcabga.selection_sweep(
+    result = selection_sweep(
         table, name, **grid, **choices, **session.test(test, test_groups), **preprocessing.keywords(table, name)
     )
     session.deliver(result)

@@ -2,9 +2,9 @@
 
 import typer
 
-import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import given, number_or_word, switched_off
+from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 
 
@@ -21,10 +21,12 @@ def validate(
     check_depth: o.CheckDepth = True,
     nuisance: o.Nuisance,
     preprocessing: o.Preprocessing,
-    reading: o.Reading,
+    reading: Reading,
     output: o.Output,
 ) -> None:
     """Run R's ade4 on the same table, and compare every number. Needs R, ade4 and rpy2."""
+    from pcabga_r.validation import validate
+
     session = Session(output, reading)
     table, name = session.labelled(data, groups)
     choices = given(method=method, scale=scale, select=select, n_genes=number_or_word(n_genes)) | nuisance.keywords(
@@ -33,6 +35,6 @@ def validate(
     choices |= given(test=session.test(test, None)["test"]) | switched_off(
         check_scale=check_scale, check_depth=check_depth
     )
-    result = pcabga.validate(table, name, **choices, **preprocessing.keywords(table, name))
+    result = validate(table, name, **choices, **preprocessing.keywords(table, name))
     session.deliver(result)
     raise typer.Exit(0 if result["passed"] else 1)

@@ -7,9 +7,15 @@ from .components import trajectories as trajectories
 from .genes import biplot as biplot
 from .genes import heatmap as heatmap
 from .genes import top_genes as top_genes
+from .markers import gene_sets as gene_sets
+from .markers import gene_values as gene_values
+from .markers import marker_dots as marker_dots
+from .markers import marker_heatmap as marker_heatmap
+from .markers import volcano as volcano
 from .samples import scores as scores
 from .selection import sweep as sweep
 from .significance import permutations as permutations
 from .stability import jaccard as jaccard
 from .stability import overlap as overlap
 from .stability import recovery as recovery
+from .strata import responses as responses

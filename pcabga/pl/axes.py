@@ -1,19 +1,20 @@
 """How much each axis holds."""
 
+from typing import Any
+
 import numpy as np
-import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from pcabga.pl.style import LOW, SMALL, canvas, whole_ticks
-from pcabga.results.cube import require_variables
+from pcabga.results.embedded import as_result
 from pcabga.results.wording import inertia_shares, percent
 
 
-def eigenvalues(result: xr.Dataset, *, n_axes: int = 30, ax: Axes | None = None) -> Axes:
-    """Each axis's share of the inertia, or each component's share of the variance."""
-    is_components = isinstance(result, xr.Dataset) and "variance_ratio" in result
-    require_variables(result, ["variance_ratio" if is_components else "eigenvalue"], "bga, ordinate or interpret_pca")
+def eigenvalues(result: Any, *, n_axes: int = 30, ax: Axes | None = None) -> Axes:
+    """Each axis's share of the inertia (the table's variation), or each component's share of the variance."""
+    result = as_result(result, [("eigenvalue", "variance_ratio")], "bga, ordinate or interpret_pca")
+    is_components = "variance_ratio" in result
     ax = canvas(ax)
     shares = (result["variance_ratio"].values if is_components else inertia_shares(result))[:n_axes]
     bars = ax.bar(np.arange(1, len(shares) + 1), shares, color=LOW, width=0.7)
@@ -23,6 +24,7 @@ def eigenvalues(result: xr.Dataset, *, n_axes: int = 30, ax: Axes | None = None)
     whole_ticks(ax)
     ax.set(xlim=(0.2, len(shares) + 0.8), title="Eigenvalues")
     ax.set(
-        xlabel="Component" if is_components else "Axis", ylabel=f"Share of {'variance' if is_components else 'inertia'}"
+        xlabel="Component" if is_components else "Axis",
+        ylabel=f"Share of {'variance' if is_components else 'the variation'}",
     )
     return ax

@@ -1,7 +1,8 @@
 """The genes that drive the axes."""
 
+from typing import Any
+
 import numpy as np
-import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter
@@ -11,7 +12,7 @@ from pcabga.data.labels import Factor
 from pcabga.data.matrices import ratio
 from pcabga.data.order import leading
 from pcabga.pl.labels import label_points
-from pcabga.pl.samples import Cloud, draw_centres, draw_origin
+from pcabga.pl.samples import Cloud, draw_centres, draw_origin, title_axes
 from pcabga.pl.style import (
     HIGH,
     INK,
@@ -30,26 +31,25 @@ from pcabga.pl.style import (
     require_label,
 )
 from pcabga.results import wording
-from pcabga.results.cube import require_variables
+from pcabga.results.embedded import as_result
 
 _HEAT_RANGE = 2.5
 _MOST_KEYS = 24
 
 
-def biplot(result: xr.Dataset, axes: tuple[int, int] = (1, 2), *, n_genes: int = 16, ax: Axes | None = None) -> Axes:
+def biplot(result: Any, axes: tuple[int, int] = (1, 2), *, n_genes: int = 16, ax: Axes | None = None) -> Axes:
     """Genes and fitted sample scores together, with the leading genes labelled.
 
     Genes are drawn at their loadings times the square root of their weights, so that the genes furthest out
     are those that contribute most, and are rescaled to the samples' extent. A gene is high in the samples
     that lie in its direction. With one axis, genes stand in a row above the samples.
     """
-    require_variables(result, ["score", "contribution"], "bga or ordinate")
+    result = as_result(result, ["score", "contribution"], "bga or ordinate")
     ax = canvas(ax)
     shown = list(axes[:1] if result.sizes["axis"] == 1 else axes)
     cloud = Cloud.of(result, shown, fitted=True)
-    signed = np.column_stack([wording.signed_contribution(result, axis) for axis in shown])
-    genes = np.sign(signed) * np.sqrt(np.abs(signed))
-    genes *= np.abs(cloud.points).max() / np.abs(genes).max()
+    signed = np.column_stack([wording.signed_root_contribution(result, axis) for axis in shown])
+    genes = signed * np.abs(cloud.points).max() / np.abs(signed).max()
     ids = result.indexes["gene"]
     ends = [leading(sign * column, ids, max(n_genes // (2 * len(shown)), 1)) for column in signed.T for sign in (1, -1)]
     named = list(dict.fromkeys(np.concatenate(ends).tolist()))
@@ -64,51 +64,46 @@ def biplot(result: xr.Dataset, axes: tuple[int, int] = (1, 2), *, n_genes: int =
         ax.set_yticks([0, 1.5], ["samples", "genes"])
     else:
         draw_origin(ax)
-        ax.set_ylabel(axis_title(result, shown[1]))
     ax.plot(*genes[dots].T, ".", color="#BBBBBB", markersize=2.5, markeredgewidth=0, rasterized=True, zorder=1)
     ax.plot(*genes[named].T, "x", color=INK, markersize=4, zorder=4)
     cloud.draw(ax, samples)
     draw_centres(ax, centres, None)
-    label_points(ax, genes[named], list(ids[named]))
+    label_points(ax, genes[named], list(wording.gene_names(result, np.array(named))))
     ax.margins(0.12)
     groups = [key(name, colour(g), marker(g)) for g, name in enumerate(cloud.groups.levels[:_MOST_KEYS])]
     legend(
         ax, [*(groups or [key("sample", NEUTRAL)]), key("leading gene", INK, "x"), key("other gene", "#BBBBBB", ".")]
     )
-    ax.set(xlabel=axis_title(result, shown[0]), title="Genes and fitted samples")
+    title_axes(ax, result, shown, cloud.points)
+    ax.set_title("Genes and fitted samples")
     return ax
 
 
-def top_genes(result: xr.Dataset, axis: int = 1, *, n_genes: int = 10, ax: Axes | None = None) -> Axes:
-    """The ``n_genes`` that contribute most at each end of an axis, coloured as the group at that end."""
-    require_variables(result, ["contribution"], "bga or ordinate")
+def top_genes(result: Any, axis: int = 1, *, n_genes: int = 10, ax: Axes | None = None) -> Axes:
+    """The ``n_genes`` that contribute most at each end of an axis. They mark the axis, and no one group."""
+    result = as_result(result, ["contribution"], "bga or ordinate")
     require_label(result, "axis", axis)
     ax = canvas(ax)
     signed = wording.signed_contribution(result, axis)
     high, low = wording.top_genes(result, signed, n_genes)
-    genes, ends = np.concatenate([high, low[::-1]]), [("positive end", HIGH), ("negative end", LOW)]
-    if "centroid" in result:
-        centroid = result["centroid"].sel(axis=axis).values
-        ends = [
-            (f"toward {result['group'].values[g]}", colour(g)) for g in (int(centroid.argmax()), int(centroid.argmin()))
-        ]
-    ax.barh(range(len(genes)), signed[genes], color=[ends[0][1]] * len(high) + [ends[1][1]] * len(low))
+    genes = np.concatenate([high, low[::-1]])
+    ax.barh(range(len(genes)), signed[genes], color=[HIGH] * len(high) + [LOW] * len(low))
     names = (
         f"{name}  {text}"
-        for name, text in zip(result.indexes["gene"][genes], wording.descriptions(result, genes), strict=True)
+        for name, text in zip(wording.gene_names(result, genes), wording.descriptions(result, genes), strict=True)
     )
     ax.set_yticks(range(len(genes)), [literal(name, 44) for name in names], fontsize=SMALL - 1)
     ax.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * abs(share):.3g}%"))
     ax.locator_params(axis="x", nbins=5)
     ax.axvline(0, color=INK, linewidth=0.8)
-    legend(ax, [key(label, shade, "s") for label, shade in ends])
+    legend(ax, [key("positive end", HIGH, "s"), key("negative end", LOW, "s")])
     ax.set(ylim=(len(genes) - 0.4, -0.6), xlabel="Contribution", title=axis_title(result, axis))
     return ax
 
 
-def heatmap(model: xr.Dataset, *, n_genes: int = 40, ax: Axes | None = None) -> Axes:
+def heatmap(model: Any, *, n_genes: int = 40, ax: Axes | None = None) -> Axes:
     """The leading genes of the first axes across samples, each standardised, by the group that it is highest in."""
-    require_variables(model, ["expression", "shown_sample", "label"], "bga")
+    model = as_result(model, ["expression", "shown_sample", "label"], "bga")
     ax = canvas(ax, (7.5, 5.6))
     values = model["expression"].transpose("shown_gene", "shown_sample").values
     values = ratio(values - values.mean(axis=1, keepdims=True), values.std(axis=1, keepdims=True))
@@ -122,7 +117,7 @@ def heatmap(model: xr.Dataset, *, n_genes: int = 40, ax: Axes | None = None) -> 
     matrix(
         ax, values[rows], "Standard deviations from the gene's mean", cmap="RdBu_r", vmin=-_HEAT_RANGE, vmax=_HEAT_RANGE
     )
-    name_ticks(ax, "y", model["shown_gene"].values[rows])
+    name_ticks(ax, "y", wording.gene_names(model, positions(model.indexes["shown_gene"], model.indexes["gene"])[rows]))
     groups, starts, sizes = np.unique(codes, return_index=True, return_counts=True)
     band = max(len(rows) * 0.025, 0.2)
     for g, start, size in zip(groups, starts, sizes, strict=True):

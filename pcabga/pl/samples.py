@@ -1,24 +1,30 @@
 """Samples on the axes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patches import Ellipse
+from matplotlib.patches import Polygon
+from matplotlib.ticker import FixedLocator
 
 from pcabga.data.errors import InputError, listing
-from pcabga.data.labels import Factor
+from pcabga.data.labels import Factor, as_measurement
 from pcabga.data.types import Floats, Ints
+from pcabga.pl.crowding import Compression, thinned
 from pcabga.pl.labels import label_points
 from pcabga.pl.style import INK, NEUTRAL, axis_title, canvas, colour, key, legend, literal, marker, require_label
-from pcabga.results.cube import require_variables
+from pcabga.results.cube import parameters_of
+from pcabga.results.embedded import as_result
+from pcabga.results.wording import sample_notes
 
 _ELLIPSE_SDS = 2.0
 _MOST_KEYS = 40
 _MOST_LABEL_CHARACTERS = 70
 _MOST_VECTOR_POINTS = 2000
+_MOST_POINTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class Cloud:
 
 
 def scores(
-    result: xr.Dataset,
+    result: Any,
     axes: tuple[int, int] = (1, 2),
     *,
     fitted: bool = False,
@@ -58,12 +64,19 @@ def scores(
     """Samples with their centroids and two-sd ellipses; for a single axis, a strip with the decision boundary.
 
     Scores are the cross-validated ones unless ``fitted``. Test samples are hollow, and coloured by their known
-    group or else by their call. ``color`` names a sample annotation to colour by instead of the groups.
+    group or else by their call. ``color`` names a sample annotation to colour by instead of the groups. Where a few
+    far samples would squash the rest, the axis is compressed toward its ends, and its title says so.
     """
-    require_variables(result, ["score", "eigenvalue"], "bga, predict or ordinate")
+    result = as_result(result, ["score", "eigenvalue"], "bga, predict or ordinate")
     ax = canvas(ax)
     shown = list(axes[:1] if result.sizes["axis"] == 1 else axes)
+    measured = None if color is None else as_measurement(_annotation(result, color))
     cloud = Cloud.of(result, shown, fitted, color)
+    ax.set_title(f"{cloud.kind} scores" if "centroid" in result else "Sample scores")
+    if measured is not None:
+        _shaded(ax, cloud.points, measured, str(color))
+        title_axes(ax, result, shown, cloud.points)
+        return ax
     names = tags = [str(name) for name in cloud.groups.levels]
     if sum(map(len, names)) > _MOST_LABEL_CHARACTERS:  # the names would bury the points
         tags = [str(number) for number in range(1, len(names) + 1)]
@@ -74,19 +87,44 @@ def scores(
         keys = _strip(ax, result, cloud, test, with_boundary=color is None)
     else:
         _plane(ax, cloud, tags, test)
-        ax.set_ylabel(axis_title(result, shown[1]))
     if test is not None:
         keys.append(key("test sample", INK, markerfacecolor="none"))
     if keys:
         legend(ax, keys)
-    ax.set(
-        xlabel=axis_title(result, shown[0]), title=f"{cloud.kind} scores" if "centroid" in result else "Sample scores"
-    )
+    title_axes(ax, result, shown, cloud.points if test is None else np.vstack([cloud.points, test[0]]))
     return ax
 
 
+def title_axes(ax: Axes, result: xr.Dataset, shown: list[int], points: Floats) -> None:
+    for side, set_scale, axis, values in zip(
+        (ax.xaxis, ax.yaxis), (ax.set_xscale, ax.set_yscale), shown, points.T, strict=False
+    ):
+        title = axis_title(result, axis)
+        if compression := Compression.of(values):
+            set_scale("function", functions=(compression.forward, compression.inverse))
+            side.set(major_locator=FixedLocator(compression.ticks(values)), major_formatter="{x:g}")
+            title += ", ends compressed"
+        side.set_label_text(title)
+    ax.autoscale_view()
+
+
+def _shaded(ax: Axes, points: Floats, measured: Floats, name: str) -> None:
+    drawn = thinned(np.zeros(len(points), dtype=np.intp), _MOST_POINTS)
+    x, y = points[drawn].T if points.shape[1] > 1 else (points[drawn, 0], measured[drawn])
+    dots = ax.scatter(
+        x, y, _point_size(len(x)) ** 2, measured[drawn], linewidths=0, rasterized=len(x) > _MOST_VECTOR_POINTS
+    )
+    ax.figure.colorbar(dots, label=literal(name))
+
+
+def _point_size(n_points: int) -> float:
+    return float(np.clip(90 / np.sqrt(n_points), 1.5, 5.5))
+
+
 def draw_points(ax: Axes, points: Floats, codes: Ints, hollow: bool = False) -> None:
-    size = float(np.clip(60 / np.sqrt(len(points)), 1.2, 5.5))
+    drawn = thinned(codes, _MOST_POINTS)
+    points, codes = points[drawn], codes[drawn]
+    size = _point_size(len(points))
     # The largest group goes first, so that it does not bury the small ones.
     levels, counts = np.unique(codes, return_counts=True)
     for g in levels[np.argsort(-counts, kind="stable")]:
@@ -132,15 +170,12 @@ def _plane(ax: Axes, cloud: Cloud, tags: list[str], test: tuple[Floats, Ints] | 
         own = cloud.points[(cloud.groups.codes == g) & ~np.isnan(cloud.points[:, 0])]
         if len(own) > 2:
             variances, directions = np.linalg.eigh(np.cov(own.T))
-            height, width = 2 * _ELLIPSE_SDS * np.sqrt(np.maximum(variances, 0))
-            angle = np.degrees(np.arctan2(*directions[::-1, 1]))
-            ax.add_patch(
-                Ellipse(centre, width, height, angle=angle, fill=False, color=colour(g), linewidth=1, zorder=3)
-            )
+            turn = np.linspace(0, 2 * np.pi, 90)  # a polygon follows a compressed axis, which an Ellipse would not
+            ring = np.column_stack([np.cos(turn), np.sin(turn)]) * _ELLIPSE_SDS * np.sqrt(np.maximum(variances, 0))
+            ax.add_patch(Polygon(centre + ring @ directions.T, fill=False, color=colour(g), linewidth=1, zorder=3))
     if test is not None:
         draw_points(ax, *test, hollow=True)
     draw_centres(ax, cloud.centres, tags)
-    ax.autoscale_view()
 
 
 def _strip(
@@ -159,7 +194,8 @@ def _strip(
     ax.set_yticks(range(len(cloud.groups.levels)), [literal(name) for name in cloud.groups.levels])
     ax.set_ylim(n_rows - 0.4, -0.6)
     keys = [key("centroid", NEUTRAL, markersize=9, markeredgecolor=INK)] if len(cloud.centres) else []
-    if with_boundary and result.sizes.get("group") == 2:
+    # The discriminant rule does not call samples by their place on this axis.
+    if with_boundary and result.sizes.get("group") == 2 and parameters_of(result)["rule"] != "discriminant":
         ax.axvline(_boundary(result), color=INK, linestyle="--", linewidth=1)
         keys.append(key("decision boundary", INK, "", linestyle="--", linewidth=1))
     return keys
@@ -175,12 +211,15 @@ def _grouping(result: xr.Dataset, color: str | None) -> Factor:
     if color is None and "label" in result:
         levels = result["group"].values
         return Factor(levels, Factor.of(result["label"].values).among(levels))
-    if color is None:
+    if color is None or as_measurement(values := _annotation(result, color)) is not None:
         return Factor(np.array([]), np.full(result.sizes["sample"], -1))
-    if f"obs_{color}" not in result.coords:
-        known = [str(name)[4:] for name in result.coords if str(name).startswith("obs_")]
-        raise InputError(f"The result has no sample annotation {color!r}. It has: {listing(known, 20) or 'none'}.")
-    return Factor.of(result[f"obs_{color}"].data)
+    return Factor.of(values)
+
+
+def _annotation(result: xr.Dataset, name: str) -> Any:
+    if name not in (known := sample_notes(result)):
+        raise InputError(f"The result has no sample annotation {name!r}. It has: {listing(known, 20) or 'none'}.")
+    return known[name]
 
 
 def _test_samples(result: xr.Dataset, axes: list[int]) -> tuple[Floats, Ints] | None:

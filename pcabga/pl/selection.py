@@ -1,21 +1,20 @@
 """Accuracy against the number of genes selected."""
 
 from itertools import product
-from typing import Literal
+from typing import Any, Literal
 
-import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from pcabga.data.errors import require_choice
 from pcabga.pl.style import INK, SMALL, canvas, colour, key, legend, marker
-from pcabga.results.cube import require_variables
+from pcabga.results.embedded import as_result
 
 
-def sweep(result: xr.Dataset, which: Literal["cv", "test"] = "cv", *, ax: Axes | None = None) -> Axes:
+def sweep(result: Any, which: Literal["cv", "test"] = "cv", *, ax: Axes | None = None) -> Axes:
     """Accuracy against the number of genes, with 95% intervals. Dotted lines rank once, and are optimistic."""
     require_choice("which", which, ("cv", "test"))
-    require_variables(result, ["n_genes", f"{which}_accuracy"], "selection_sweep")
+    result = as_result(result, ["n_genes", f"{which}_accuracy"], "selection_sweep")
     ax = canvas(ax)
     sizes, keys = result["n_genes"].values, []
     lines = list(product(result["ordination"].values, result["ranking"].values))

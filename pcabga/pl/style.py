@@ -16,18 +16,7 @@ from pcabga.data.types import Floats
 from pcabga.results.wording import inertia_shares
 
 # Okabe and Ito's colours, and three of Paul Tol's, which readers with any colour vision can tell apart.
-_COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#332288",
-    "#999933",
-    "#882255",
-    "#000000",
-)
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#999933", "#882255", "#000000")
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 HIGH, LOW, NEUTRAL, INK = "#B2182B", "#2166AC", "#9A9A9A", "#222222"
 SMALL = 8
@@ -37,7 +26,7 @@ _MOST_TICKS = 45
 
 def colour(index: int) -> str:
     """A group's index is its place among the sorted groups, so it looks the same in every figure."""
-    return _COLOURS[index % len(_COLOURS)]
+    return COLOURS[index % len(COLOURS)]
 
 
 def marker(index: int) -> str:
@@ -46,7 +35,7 @@ def marker(index: int) -> str:
 
 def literal(text: object, longest: int = 32) -> str:
     """Users' text, shortened, with no ``$`` left to start a formula."""
-    plain = " ".join(str(text).split())
+    plain = " ".join("".join(letter if letter.isprintable() else " " for letter in str(text)).split())
     return (plain if len(plain) <= longest else f"{plain[: longest - 1]}…").replace("$", r"\$")
 
 
@@ -65,7 +54,7 @@ def require_label(result: xr.Dataset, dim: str, value: object) -> None:
 
 
 def axis_title(result: xr.Dataset, axis: int) -> str:
-    return f"Axis {axis} ({inertia_shares(result)[result.indexes['axis'].get_loc(axis)]:.1%} of inertia)"
+    return f"Axis {axis} ({inertia_shares(result)[result.indexes['axis'].get_loc(axis)]:.1%} of the variation)"
 
 
 def component_title(result: xr.Dataset, pc: int) -> str:

@@ -1,67 +1,105 @@
-"""The axes of an ordination: what each holds, where the samples lie, and which genes weigh most."""
+"""The axes of an ordination: what each holds, and which genes weigh most on it.
+
+An axis sets some groups against others, so its genes are never named after one group. That is what markers are for.
+"""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from pcabga import pl
-from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section
+from pcabga.data.errors import listing
+from pcabga.present.parts import DataTable, Export, Figure, Listing, Part
 from pcabga.results.wording import (
     descriptions,
     gene_frame,
+    gene_names,
     inertia_shares,
     percent,
     ranked_list,
     signed_contribution,
+    signed_root_contribution,
     top_genes,
 )
 
-_GENES_AT_EACH_END = 5
+_GENES_AT_EACH_END = 3
 _MOST_AXES_LISTED = 10
 _MOST_AXES_DESCRIBED = 3
+_MOST_GROUPS_NAMED = 3
 
 
-def genes_on_axes(result: xr.Dataset) -> Section:
-    described = result["axis"].values[:_MOST_AXES_DESCRIBED]
-    parts: list[Part] = [_leading_genes(result, described)]
-    parts.append(
-        Figure("A gene is high in the samples that lie in its direction.", lambda ax: pl.biplot(result, ax=ax))
-    )
-    parts += [_top_genes_figure(result, axis) for axis in described]
-    parts.append(
-        DataTable("Genes on the axes", "Each gene, on the axis where it holds the most.", partial(_table, result))
-    )
-    parts += [Export(f"axis{axis}.rnk", partial(_ranked, result, axis)) for axis in result["axis"].values]
-    return Section("Genes that weigh most on each axis", parts)
+def shares(result: xr.Dataset) -> list[Part]:
+    header, rows = ["axis", "eigenvalue", "share of the variation"], []
+    for axis, value, share in zip(
+        result["axis"].values, result["eigenvalue"].values, inertia_shares(result), strict=True
+    ):
+        rows.append(
+            [
+                axis,
+                f"{value:.6g}",
+                percent(share),
+                *(listing(side, _MOST_GROUPS_NAMED) for side in _sides(result, axis)),
+            ]
+        )
+    if "centroid" in result:
+        header += ["groups on the positive side", "on the negative side"]
+    parts: list[Part] = [Listing(header, rows[:_MOST_AXES_LISTED])]
+    if len(rows) > _MOST_AXES_LISTED:
+        rest = inertia_shares(result)[_MOST_AXES_LISTED:]
+        parts.append(f"The later axes, up to axis {len(rows)}, hold {percent(rest.sum())} together.")
+    if len(rows) > 1:
+        parts.append(
+            Figure("How much of the table's variation each axis holds.", lambda ax: pl.eigenvalues(result, ax=ax))
+        )
+    return parts
+
+
+def genes(result: xr.Dataset) -> list[Part]:
+    described = result["axis"].values[:_MOST_AXES_DESCRIBED].tolist()
+    caption = "A gene is high in the samples that lie in its direction. Those furthest out contribute most."
+    return [
+        Figure(caption, lambda ax: pl.biplot(result, ax=ax)),
+        *(_top_genes_figure(result, axis) for axis in described),
+        "The genes that contribute most at each end of an axis:",
+        _leading_genes(result, described),
+        DataTable(
+            "Genes on the axes", "Each gene, on the axis where it holds the most variation.", partial(_table, result)
+        ),
+        *(_ranked_list(result, axis) for axis in result["axis"].values),
+    ]
+
+
+def _sides(result: xr.Dataset, axis: int) -> list[list[str]]:
+    """The groups with positive and with negative centroids, the furthest out first. Nothing without groups."""
+    if "centroid" not in result:
+        return []
+    centroid = result["centroid"].sel(axis=axis).values
+    order = np.argsort(-np.abs(centroid), kind="stable")
+    return [[str(group) for group in result["group"].values[order[sign * centroid[order] > 0]]] for sign in (1, -1)]
 
 
 def _top_genes_figure(result: xr.Dataset, axis: int) -> Figure:
-    return Figure(
-        f"The genes that contribute most at each end of axis {axis}.", lambda ax: pl.top_genes(result, axis, ax=ax)
-    )
+    caption = f"The genes that contribute most at each end of axis {axis}."
+    return Figure(caption, lambda ax: pl.top_genes(result, axis, ax=ax))
 
 
-def _ranked(result: xr.Dataset, axis: int) -> pd.DataFrame:
-    return ranked_list(result, signed_contribution(result, axis))
+def _ranked_list(result: xr.Dataset, axis: int) -> Export:
+    sides = _sides(result, axis)
+    sign = f".positive_{'+'.join(sides[0])}" if sides else ""
+    return Export(f"axis{axis}{sign}.rnk", lambda: ranked_list(result, signed_root_contribution(result, axis)))
 
 
-def axis_listing(result: xr.Dataset) -> Listing:
-    values = zip(result["axis"].values, result["eigenvalue"].values, inertia_shares(result), strict=True)
-    rows = [[axis, f"{value:.6g}", percent(share)] for axis, value, share in values]
-    return Listing(["axis", "eigenvalue", "share of inertia"], rows[:_MOST_AXES_LISTED])
-
-
-def _leading_genes(result: xr.Dataset, axes: Any) -> Listing:
+def _leading_genes(result: xr.Dataset, axes: list[int]) -> Listing:
     rows = []
     for axis in axes:
         signed = signed_contribution(result, axis)
-        for sign, genes in zip("+-", top_genes(result, signed, _GENES_AT_EACH_END), strict=True):
-            for gene, text in zip(genes, descriptions(result, genes), strict=True):
-                rows.append([axis, sign, result.indexes["gene"][gene], f"{abs(signed[gene]):.2%}", text[:70]])
-    return Listing(["axis", "end", "gene", "contribution", "description" if any(row[-1] for row in rows) else ""], rows)
+        for end, leading in zip(("positive", "negative"), top_genes(result, signed, _GENES_AT_EACH_END), strict=True):
+            about = zip(gene_names(result, leading), signed[leading], descriptions(result, leading), strict=True)
+            rows += [[axis, end, name, f"{abs(share):.2%}", text[:70]] for name, share, text in about]
+    width = 5 if any(row[-1] for row in rows) else 4
+    return Listing(["axis", "end", "gene", "contribution", "description"][:width], [row[:width] for row in rows])
 
 
 def _table(result: xr.Dataset) -> pd.DataFrame:
@@ -72,4 +110,4 @@ def _table(result: xr.Dataset) -> pd.DataFrame:
     if "selection_frequency" in result:
         columns["share of folds"] = result["selection_frequency"].values
     order = np.argsort(-contribution @ result["eigenvalue"].values, kind="stable")
-    return gene_frame(result, **columns).iloc[order[result["selected"].values[order]]]
+    return gene_frame(result, **columns).take(order[result["selected"].values[order]])

@@ -7,7 +7,7 @@ its exports. Those three are made only when they are wanted, so a summary costs 
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import pandas as pd
@@ -98,6 +98,12 @@ class Summary:
         """Headed by its sections' findings, in their order."""
         kept = present(sections)
         return cls(title, [finding for top in kept for section in top.walk() for finding in section.findings], kept)
+
+    def qualified(self, sentences: Iterable[str], after: int = 1) -> "Summary":
+        """With those sentences that it does not yet say, after so many of its findings."""
+        said = " ".join(self.findings)
+        new = [sentence for sentence in sentences if sentence not in said]
+        return replace(self, findings=[*self.findings[:after], *new, *self.findings[after:]])
 
     def walk(self) -> Iterator[Section]:
         for section in self.sections:

@@ -1,16 +1,19 @@
 """A result kept inside an AnnData, from which summaries and figures are made as from the result itself."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Container, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import xarray as xr
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.ids import positions
 from pcabga.results.cube import require_variables
-from pcabga.results.storage import from_plain, to_plain
+from pcabga.results.plain import from_plain, to_plain
 
 SLOT = "pcabga_result"
+
+Need: TypeAlias = str | tuple[str, ...]
+"""The name of a variable, or several of which any will do."""
 
 
 def embedded(result: xr.Dataset) -> dict[str, Any]:
@@ -33,20 +36,27 @@ def _storable(variable: xr.Variable) -> Any:
     return values.item() if values.ndim == 0 else values.astype(object) if values.dtype.kind == "U" else values
 
 
-def as_result(source: Any, names: Sequence[str] = (), maker: str = "an analysis", key: str | None = None) -> xr.Dataset:
+def as_result(
+    source: Any, needs: Sequence[Need] = (), maker: str = "an analysis", key: str | None = None
+) -> xr.Dataset:
     """A result that has these variables: the source itself, or the one that ``tl`` left in it."""
     if isinstance(uns := getattr(source, "uns", None), Mapping):
-        source = _restored(source, uns[_chosen_key(uns, names, maker, key)][SLOT])
-    require_variables(source, list(names), maker)
+        source = _restored(source, uns[_chosen_key(uns, needs, maker, key)][SLOT])
+    require_variables(source, _unmet(needs, getattr(source, "variables", ())), maker)
     result: xr.Dataset = source
     return result
 
 
-def _chosen_key(uns: Mapping[str, Any], names: Sequence[str], maker: str, key: str | None) -> str:
+def _unmet(needs: Sequence[Need], variables: Container[str]) -> list[str]:
+    choices = [(need,) if isinstance(need, str) else need for need in needs]
+    return [names[0] for names in choices if not any(name in variables for name in names)]
+
+
+def _chosen_key(uns: Mapping[str, Any], needs: Sequence[Need], maker: str, key: str | None) -> str:
     held = [name for name, slot in uns.items() if isinstance(slot, Mapping) and SLOT in slot]
     if key is not None and key not in held:
         raise InputError(f"This AnnData has no result under {key!r}. It has: {listing(held, 20) or 'none'}.")
-    fitting = [name for name in held if key in (None, name) and set(names) <= set(uns[name][SLOT]["variables"])]
+    fitting = [name for name in held if key in (None, name) and not _unmet(needs, uns[name][SLOT]["variables"])]
     if not fitting:
         raise InputError(f"This AnnData holds no result of {maker}. Run that from pcabga.tl first.")
     if len(fitting) > 1:

@@ -1,7 +1,9 @@
 """Tables for spreadsheets, in which users' text stays text."""
 
+import csv
 import os
 import re
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -20,11 +22,22 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def write_table(table: pd.DataFrame, path: str | os.PathLike[str], *, header: bool = True) -> None:
-    """Tab-separated if the name ends in .tsv, .txt or .rnk, and otherwise CSV."""
+def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Tab-separated if the name ends in .tsv or .txt; GSEA's ranked list if in .rnk; and otherwise CSV."""
+    suffix = Path(path).suffix
     safe = table.copy(deep=False).rename(columns=guarded)
+    has_return = any("\r" in str(name) for name in safe)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].astype(object).map(guarded)
-    separator = "\t" if os.fspath(path).endswith((".tsv", ".txt", ".rnk")) else ","
+        cells = safe[name].astype(object).map(guarded)
+        # A ranked list has no quoting, and the csv module does not quote a carriage return unless it quotes all text.
+        safe[name] = cells.replace(r"[\t\r\n]", " ", regex=True) if suffix == ".rnk" else cells
+        has_return |= any("\r" in cell for cell in safe[name] if isinstance(cell, str))
     with replacing(path) as partial:
-        safe.to_csv(partial, sep=separator, index=False, header=header, lineterminator="\n")
+        safe.to_csv(
+            partial,
+            sep="\t" if suffix in (".tsv", ".txt", ".rnk") else ",",
+            index=False,
+            header=suffix != ".rnk",
+            lineterminator="\n",
+            quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
+        )

@@ -55,13 +55,21 @@ def descriptions(result: xr.Dataset, genes: Ints | slice = slice(None)) -> Label
     if name is None:
         return np.full(result.sizes["gene"], "", dtype=object)[genes]
     texts = np.asarray(result[name].values, dtype=object)[genes]
-    return np.array(["" if pd.isna(text) or text in ("na", "NA") else str(text) for text in texts], dtype=object)
+    texts = np.array(["" if pd.isna(text) or text in ("na", "NA") else str(text) for text in texts], dtype=object)
+    return np.where(texts == gene_names(result, genes), "", texts)
 
 
 def signed_contribution(result: xr.Dataset, axis: int) -> Floats:
     """What top genes are ranked by: on counts, COA's largest loadings belong to barely detected genes."""
     signed: Floats = result["contribution"].sel(axis=axis).values * np.sign(result["loading"].sel(axis=axis).values)
     return signed
+
+
+def signed_root_contribution(result: xr.Dataset, axis: int) -> Floats:
+    """In the same order, but linear in the gene's difference along the axis: loading x root of the weight."""
+    signed = signed_contribution(result, axis)
+    root: Floats = np.sign(signed) * np.sqrt(np.abs(signed))
+    return root
 
 
 def top_genes(result: xr.Dataset, signed: Floats, count: int) -> tuple[Ints, Ints]:
@@ -89,11 +97,27 @@ def method_name(result: xr.Dataset) -> str:
 
 
 def gene_frame(result: xr.Dataset, **columns: Any) -> pd.DataFrame:
-    """One row a gene: its id, what the input says of it, and these columns."""
-    return pd.DataFrame({"gene": result["gene"].values.astype(str), "description": descriptions(result)} | columns)
+    """One row a gene: its id, any symbol, what the input says of it, and these columns."""
+    ids, symbols = result["gene"].values.astype(str), result.get("gene_symbol")
+    named = {"gene": ids} if symbols is None else {"gene": ids, "symbol": symbols.values}
+    return pd.DataFrame(named | {"description": descriptions(result)} | columns)
+
+
+def gene_names(result: xr.Dataset, genes: Ints | slice = slice(None)) -> Labels:
+    """Each gene's symbol or, where it has none, its id."""
+    ids = result["gene"].values[genes].astype(str)
+    if "gene_symbol" not in result:
+        return ids
+    symbols = result["gene_symbol"].values[genes]
+    return np.where(symbols == "", ids, symbols)
 
 
 def ranked_list(result: xr.Dataset, metric: Floats) -> pd.DataFrame:
     """The analysed genes from the highest metric to the lowest, as GSEA's .rnk holds them."""
     ranked = pd.DataFrame({"gene": result["gene"].values, "metric": metric})[result["selected"].values]
     return ranked.sort_values(["metric", "gene"], ascending=[False, True])
+
+
+def sample_notes(result: xr.Dataset, prefix: str = "obs_") -> dict[str, Any]:
+    """The input's sample annotations, by their own names."""
+    return {str(name).removeprefix(prefix): c.data for name, c in result.coords.items() if str(name).startswith(prefix)}

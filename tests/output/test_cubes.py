@@ -1,8 +1,4 @@
 import inspect
-import json
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import netCDF4
@@ -12,8 +8,6 @@ import pytest
 import xarray as xr
 
 import pcabga
-from pcabga import InputError
-from pcabga_adapters.datasets import write_srbct
 from tests.studies import rna_seq, study
 
 
@@ -55,7 +49,7 @@ def test_a_saved_model_predicts_the_same(tmp_path, options):
         pcabga.predict(xr.load_dataset(tmp_path / "m.nc"), data[1::2]).test_score, expected.test_score
     )
     with netCDF4.Dataset(tmp_path / "m.nc") as file:
-        assert (file.data_model, file.groups, file.pcabga_format) == ("NETCDF4", {}, 1)
+        assert (file.data_model, file.groups, file.pcabga_format) == ("NETCDF4", {}, 2)
 
 
 def test_a_model_stored_in_format_1_opens_and_predicts(srbct):
@@ -75,6 +69,8 @@ ANNOTATIONS = {
     "text/with holes": np.array(["Müller", np.nan, "", "基因"], dtype=object),
     "all missing": np.array([np.nan] * 4, dtype=object),
     "% Blasts ": np.array([1.5, np.nan, 2, 3]),
+    "half precision": np.array([0.1, np.nan, 2, 3], dtype=np.float16),
+    "duration": pd.to_timedelta([1, None, 3, 4], unit="D").to_numpy(),
     "day": pd.to_datetime(["2020-01-01", None, "2020-01-03", "2021-05-06"]).to_numpy(),
 }
 
@@ -95,67 +91,3 @@ def test_longer_text_is_not_cut_by_an_inherited_encoding(tmp_path):
     opened["label"] = opened.label.copy(data=np.array(["a much longer label"] * 4))
     pcabga.save(opened, tmp_path / "m.nc")
     assert pcabga.load(tmp_path / "m.nc").label.values[0] == "a much longer label"
-
-
-def test_other_files_and_newer_formats_are_refused_by_name(tmp_path):
-    pcabga.save(pcabga.bga(study(), "group").assign_attrs(pcabga_format=2), tmp_path / "new.nc")
-    xr.Dataset().to_netcdf(tmp_path / "other.nc")
-    (tmp_path / "cut.nc").write_bytes((tmp_path / "new.nc").read_bytes()[:3000])
-    for name, message in {
-        "new": "has format 2.*upgrade",
-        "other": "not a pcabga result",
-        "cut": "damaged",
-        "no": "does not exist",
-    }.items():
-        with pytest.raises(InputError, match=message):
-            pcabga.load(tmp_path / f"{name}.nc")
-
-
-FAULTS = {
-    "a full disk": (
-        "signal.signal(signal.SIGXFSZ, signal.SIG_IGN); resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))",
-        2,
-    ),
-    "an interrupt": ("os.fsync = lambda _: signal.raise_signal(signal.SIGINT)", 128 + signal.SIGINT),
-    "a termination": ("os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)", 128 + signal.SIGTERM),
-}
-
-
-@pytest.mark.parametrize(("fault", "option"), [*((fault, "-o") for fault in FAULTS), ("a full disk", "--report")])
-def test_a_failed_write_leaves_the_earlier_result_whole(tmp_path, fault, option):
-    write_srbct(tmp_path)
-    (tmp_path / "earlier").write_text("whole")
-    before, (setup, status) = sorted(tmp_path.iterdir()), FAULTS[fault]
-    code = (
-        "import os, resource, signal, matplotlib.font_manager; from pcabga.cli import main; "
-        f"signal.signal(signal.SIGINT, signal.default_int_handler); {setup}; main()"
-    )
-    words = ["run", "srbct_train.gct", "--groups", "srbct_train.cls", option, "earlier"]
-    result = subprocess.run([sys.executable, "-B", "-c", code, *words], cwd=tmp_path, capture_output=True, text=True)
-    assert (result.returncode, "Traceback" in result.stderr) == (status, False)
-    assert ((tmp_path / "earlier").read_text(), sorted(tmp_path.iterdir())) == ("whole", before)
-
-
-def test_a_result_that_is_replaced_keeps_its_permissions(tmp_path):
-    (path := tmp_path / "m.nc").touch(0o600)
-    pcabga.save(pcabga.bga(study(), "group"), path)
-    assert path.stat().st_mode & 0o777 == 0o600
-
-
-def test_export_writes_every_variable_as_tidy_tables(fresh_and_loaded, tmp_path):
-    result = fresh_and_loaded[1]
-    tables = [pd.read_csv(path) for path in pcabga.export(result, tmp_path / "new") if path.suffix == ".csv"]
-    assert {*tables[0]["name"], *(column for table in tables[1:] for column in table)} >= set(result.variables) - set(
-        result.dims
-    )
-    assert json.loads(tables[0].set_index("name").value["parameters"]) == json.loads(result.attrs["parameters"])
-
-
-def test_exported_values_are_the_results_and_text_is_no_formula(results, tmp_path):
-    model = results["two groups"][0]
-    pcabga.export(model, tmp_path, "m")
-    table = pd.read_csv(tmp_path / "m.gene_axis.csv")
-    np.testing.assert_allclose(table.loading, model.loading[:, 0])
-    assert table.gene[3] == "'=1+1"
-    ranked = pd.read_csv(tmp_path / "m.axis1.rnk", sep="\t", header=None)
-    np.testing.assert_allclose(ranked[1], np.sort((model.contribution * np.sign(model.loading)).values[:, 0])[::-1])

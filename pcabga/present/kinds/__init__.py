@@ -1,6 +1,5 @@
 """The kinds of result. Each is a module here, with a ``summary`` and its ``warnings``, and a line in the table."""
 
-from dataclasses import replace
 from importlib import import_module
 from typing import Any, Protocol, cast
 
@@ -15,11 +14,14 @@ _MODULE_BY_COMMAND = {
     "run": "model",
     "predict": "prediction",
     "permutation test": "permutation_test",
+    "markers": "markers",
+    "response": "response",
     "sweep": "sweep",
     "ordinate": "ordination",
     "interpret": "interpretation",
     "stability noise": "noise",
     "stability subsets": "subsets",
+    "compare": "comparison",
     "golub": "golub",
     "validate": "validation",
 }
@@ -47,8 +49,7 @@ def summary_of(result: xr.Dataset) -> Summary:
     """The kind's summary, with any of its warnings that the findings do not yet give."""
     kind = _kind_of(result)
     summary = kind.summary(result)
-    said = " ".join(summary.findings)
-    return replace(summary, findings=[*summary.findings, *(text for text in kind.warnings(result) if text not in said)])
+    return summary.qualified(kind.warnings(result), after=len(summary.findings))
 
 
 def with_warnings(result: xr.Dataset) -> xr.Dataset:

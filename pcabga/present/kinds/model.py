@@ -1,30 +1,75 @@
 """A between-group analysis, in the order of the reader's questions."""
 
 from dataclasses import replace
+from itertools import takewhile
 
+import numpy as np
 import xarray as xr
 
 from pcabga import pl
-from pcabga.present import axes, calls, preparation
+from pcabga.data.errors import counted
+from pcabga.present import axes, calls, difference, preparation, verdicts
 from pcabga.present.confounding import confounders
-from pcabga.present.kinds import permutation_test
-from pcabga.present.parts import Figure, Section, Summary
-from pcabga.present.references import CULHANE
-from pcabga.results.wording import method_name
+from pcabga.present.parts import Explorer, Figure, Part, Section, Summary
+from pcabga.present.references import CULHANE, THIOULOUSE
+from pcabga.results.cube import parameters_of
+from pcabga.results.wording import RANKING_NAMES, method_name
 
 
 def summary(model: xr.Dataset) -> Summary:
-    sections = [preparation.section(model), _separation(model), calls.section(model), axes.genes_on_axes(model)]
-    return Summary.of("Between-group analysis", sections)
+    sections = [preparation.section(model), _separation(model), calls.section(model), _axes(model)]
+    return Summary.of("Between-group analysis", sections).qualified(preparation.warnings(model))
 
 
 def warnings(model: xr.Dataset) -> list[str]:
-    return [*confounders(model), *preparation.warnings(model), *calls.warnings(model)]
+    return [*verdicts.warnings(model), *preparation.warnings(model), *confounders(model), *calls.warnings(model)]
 
 
 def _separation(model: xr.Dataset) -> Section:
-    test = permutation_test.section(model)
-    how = [f"We used between-group analysis (Culhane et al. 2002) by {method_name(model)}."]
-    figure = Figure("Samples on the first axes.", lambda ax: pl.scores(model, ax=ax))
-    parts = [figure, *test.parts, axes.axis_listing(model)]
+    """The test, between the pictures of what it tests."""
+    test, how = difference.section(model), _ordination_text(model)
+    scores = {"fitted": "score"}
+    caption = "Fitted scores. They were not cross-validated, and separate even pure noise."
+    if _has_held_out_scores(model):
+        scores = {"held out": "cv_score"} | scores
+        caption = "Each sample as scored by a model that never saw it. Fitted scores would separate even pure noise."
+    pictures = [Figure(caption, lambda ax: pl.scores(model, ax=ax))]
+    if model.sizes["axis"] >= 4:
+        pictures.append(Figure("The same, on the next two axes.", lambda ax: pl.scores(model, (3, 4), ax=ax)))
+    opening = list(takewhile(lambda part: isinstance(part, str), test.parts))
+    explorer = Explorer("The samples, on any pair of axes.", scores)
+    parts = [*how, *opening, *pictures, *test.parts[len(opening) :], explorer]
     return replace(test, parts=parts, methods=[*how, *test.methods], references=[CULHANE, *test.references])
+
+
+def _has_held_out_scores(model: xr.Dataset) -> bool:
+    return "cv_score" in model and bool(np.isfinite(model["cv_score"].values).any())
+
+
+def _ordination_text(model: xr.Dataset) -> list[str]:
+    options = parameters_of(model)
+    sentences = [f"Between-group analysis (Culhane et al. 2002) was based on {method_name(model)}."]
+    if options["select"]:
+        size = counted(int(model["selected"].sum()), "gene")
+        chosen = ", a number chosen by cross-validation" if options["n_genes"] == "auto" else ""
+        sentences.append(f"It used the best {size} by {RANKING_NAMES[options['select']]}{chosen}.")
+        resampled = {"fold": _has_held_out_scores(model), "permutation": "p_value" in model}
+        if repeats := [name for name, was_run in resampled.items() if was_run]:
+            sentences.append(f"Genes were selected again in every {' and '.join(repeats)}.")
+    return sentences
+
+
+def _axes(model: xr.Dataset) -> Section:
+    parts: list[Part] = ["An axis sets some groups against others, so its genes need not mark any one group."]
+    parts += axes.shares(model)
+    methods, references = [], []
+    if not np.isnan(index := float(model.get("spurious_separation", np.nan))):
+        parts.append(
+            f"Spurious-separation index: {index:.1f} (near 0 if the fitted picture is real, 50 or more for noise)."
+        )
+        methods, references = ["Spurious separation was measured as by Thioulouse et al. 2021."], [THIOULOUSE]
+    parts += axes.genes(model)
+    if "expression" in model:
+        caption = "The leading genes' preprocessed values. They were chosen on these same samples."
+        parts.append(Figure(caption, lambda ax: pl.heatmap(model, ax=ax), height=5.6))
+    return Section("What lies along each axis?", parts, methods=methods, references=references)

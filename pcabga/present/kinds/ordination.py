@@ -3,25 +3,39 @@
 import xarray as xr
 
 from pcabga import pl
+from pcabga.data.labels import Factor, as_measurement
 from pcabga.present import axes, preparation
-from pcabga.present.parts import Figure, Section, Summary
-from pcabga.results.wording import inertia_shares, method_name, percent
+from pcabga.present.parts import Explorer, Figure, Part, Section, Summary
+from pcabga.results.wording import inertia_shares, method_name, percent, sample_notes
+
+_MOST_COLOURS = 10
 
 
 def summary(result: xr.Dataset) -> Summary:
     shares = inertia_shares(result)
-    first = f"The first axis holds {percent(shares[0])} of the inertia"
+    first = f"The first axis holds {percent(shares[0])} of the variation between samples (the inertia)"
     finding = f"{first}, and the first two {percent(shares[:2].sum())}." if len(shares) > 1 else f"{first}."
-    parts = [
-        Figure("Samples on the first axes. No groups were used to find them.", lambda ax: pl.scores(result, ax=ax)),
-        Figure("How much of the table's inertia each axis holds.", lambda ax: pl.eigenvalues(result, ax=ax)),
-        axes.axis_listing(result),
+    caption = "Samples on the first axes. No groups were used to find them."
+    parts: list[Part] = [
+        Figure(caption, lambda ax: pl.scores(result, color=_first_grouping(result), ax=ax)),
+        Explorer("The samples, on any pair of axes.", {"scores": "score"}),
+        *axes.shares(result),
     ]
-    samples = Section("Axes", parts, [finding], [f"Samples were ordinated by {method_name(result)}."])
-    return Summary.of(
-        f"Ordination by {method_name(result)}", [preparation.section(result), samples, axes.genes_on_axes(result)]
-    )
+    sections = [
+        preparation.section(result),
+        Section("How do the samples vary?", parts, [finding], [f"Samples were ordinated by {method_name(result)}."]),
+        Section("Which genes lie along each axis?", axes.genes(result)),
+    ]
+    return Summary.of(f"Ordination by {method_name(result)}", sections).qualified(preparation.warnings(result))
 
 
 def warnings(result: xr.Dataset) -> list[str]:
     return preparation.warnings(result)
+
+
+def _first_grouping(result: xr.Dataset) -> str | None:
+    most = min(_MOST_COLOURS, result.sizes["sample"] // 2)
+    for name, values in sample_notes(result).items():
+        if as_measurement(values) is None and 1 < len(Factor.of(values).levels) <= most:
+            return name
+    return None

@@ -39,9 +39,8 @@ def summary(sweep: xr.Dataset) -> Summary:
     optimistic = Section(
         "Jack-knife, with genes ranked once on all samples (optimistic)", [_grid(sweep, "cv", "_ranked_once")]
     )
-    return Summary.of(
-        "Gene selection sweep", [preparation.section(sweep), honest, optimistic, _blind_test(sweep), _genes(sweep)]
-    )
+    sections = [preparation.section(sweep), honest, optimistic, _blind_test(sweep), _genes(sweep)]
+    return Summary.of("Gene selection sweep", sections).qualified(preparation.warnings(sweep))
 
 
 def warnings(sweep: xr.Dataset) -> list[str]:

@@ -1,24 +1,36 @@
-// Sorting and searching work on all of a table's rows, and only a page of them is in the document.
-// Cells are set through textContent, so users' text stays text.
-const PAGE = 25;
+// Sorting, searching and downloading work on all of a table's rows, and only a page of them is in the document.
+const PAGE = 15;
 const collator = new Intl.Collator(undefined, { numeric: true });
 
-for (const section of document.querySelectorAll(".data-table")) {
-  const rows = JSON.parse(section.querySelector("script").textContent);
-  const [search, body, status, more] = ["input", "tbody", "[role=status]", "button"].map((s) => section.querySelector(s));
-  const headings = [...section.querySelectorAll("th")];
+for (const holder of document.querySelectorAll(".data-table")) {
+  const columns = dataOf(holder);
+  const rows = columns[0].map((_, row) => columns.map((column) => column[row]));
+  const [search, body, status, more] = ["input", "tbody", "[role=status]", "[name=more]"].map((s) => holder.querySelector(s));
+  const headings = [...holder.querySelectorAll("th")];
+  const titles = headings.map((heading) => heading.textContent);
   let shown = PAGE;
 
-  const render = () => {
+  const found = () => {
     const query = search.value.trim().toLowerCase();
-    const found = rows.filter((row) => !query || row.some((cell) => typeof cell === "string" && cell.toLowerCase().includes(query)));
+    return rows.filter((row) => !query || row.some((cell) => typeof cell === "string" && cell.toLowerCase().includes(query)));
+  };
+
+  const fill = (cell, value, column) => {
+    const isLink = titles[column] === "gene" && genePosition.has(String(value));
+    const text = isLink ? cell.appendChild(document.createElement("button")) : cell;
+    text.textContent = typeof value === "number" && value && Math.abs(value) < 1e-3 ? value.toExponential(2) : (value ?? "");
+    if (isLink) text.addEventListener("click", () => showGene(String(value)));
+  };
+
+  const render = () => {
+    const matching = found();
     body.replaceChildren();
-    for (const row of found.slice(0, shown)) {
+    for (const row of matching.slice(0, shown)) {
       const line = body.insertRow();
-      for (const cell of row) line.insertCell().textContent = cell ?? "";
+      row.forEach((value, column) => fill(line.insertCell(), value, column));
     }
-    status.textContent = `${Math.min(shown, found.length)} of ${found.length.toLocaleString("en")} rows`;
-    more.hidden = found.length <= shown;
+    status.textContent = `${Math.min(shown, matching.length)} of ${matching.length.toLocaleString("en")} rows`;
+    more.hidden = matching.length <= shown;
   };
 
   const sortBy = (column) => {
@@ -38,5 +50,6 @@ for (const section of document.querySelectorAll(".data-table")) {
   });
   search.addEventListener("input", () => { shown = PAGE; render(); });
   more.addEventListener("click", () => { shown *= 4; render(); });
+  onClick(holder, "csv", () => downloadCsv(holder.querySelector("h3").textContent, [titles, ...found()]));
   render();
 }

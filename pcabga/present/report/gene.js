@@ -1,0 +1,39 @@
+// One gene by group: each group's mean and effect, and the single samples if the result kept them.
+const dialog = document.querySelector("#gene");
+const genes = dataOf(dialog);
+const genePosition = new Map(genes.ids.map((id, position) => [id, position]));
+
+function showGene(id) {
+  const [gene, { groups, statistics }] = [genePosition.get(id), genes];
+  const statistic = (name, group) => statistics[name]?.[gene * groups.length + group] ?? null;
+  const samples = genes.values[gene] ?? [];
+  const means = groups.map((_, group) => statistic("mean", group));
+  dialog.querySelector("h3").textContent = genes.titles[gene];
+  drawPlot(dialog.querySelector(".plot"), {
+    x: { title: "Preprocessed value", values: [...samples, ...means] },
+    y: { title: "", names: groups, values: [...samples.map((_, i) => genes.sampleGroups[i] + jitter(i)), ...groups.keys()] },
+    points: [
+      ...samples.map((value, i) => ({ colour: colourOf(genes.sampleGroups[i]), about: `${genes.samples[i]}\n${value}` })),
+      ...groups.map((name, group) => ({ colour: colourOf(genes.colours[group]), large: true, about: `${name}\nmean ${means[group]}` })),
+    ],
+  });
+  const notes = [statistics.mean && "Large points are the groups' means.", !samples.length && "The result keeps single samples for its leading genes only."];
+  dialog.querySelector("p").textContent = notes.filter(Boolean).join(" ");
+
+  const names = Object.keys(statistics);
+  const titles = { effect: genes.effectName, low: "95% interval from", high: "to" };
+  const table = dialog.querySelector("table");
+  table.replaceChildren();
+  dialog.querySelector("[name=csv]").hidden = table.hidden = !names.length;
+  const heading = table.insertRow();
+  for (const name of ["group", ...names]) heading.appendChild(document.createElement("th")).textContent = titles[name] ?? name;
+  groups.forEach((name, group) => {
+    const row = table.insertRow();
+    for (const cell of [name, ...names.map((column) => statistic(column, group))]) row.insertCell().textContent = cell ?? "";
+  });
+  dialog.dataset.title = id;
+  dialog.showModal();
+}
+
+onClick(dialog, "svg", () => downloadSvg(dialog.dataset.title, dialog.querySelector("svg")));
+onClick(dialog, "csv", () => downloadCsv(dialog.dataset.title, cellsOf(dialog.querySelector("table"))));

@@ -1,1 +1,0 @@
-from pcabga.results.wording import *  # noqa: F403

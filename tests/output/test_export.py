@@ -1,0 +1,83 @@
+import csv
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pcabga
+from pcabga import InputError
+from tests.studies import study
+
+
+def test_export_writes_every_variable_as_tidy_tables(fresh_and_loaded, tmp_path):
+    result = fresh_and_loaded[1]
+    tables = [pd.read_csv(path) for path in pcabga.export(result, tmp_path / "new") if path.suffix == ".csv"]
+    assert {*tables[0]["name"], *(column for table in tables[1:] for column in table)} >= set(result.variables) - set(
+        result.dims
+    )
+    assert json.loads(tables[0].set_index("name").value["parameters"]) == json.loads(result.attrs["parameters"])
+
+
+def test_exported_values_are_the_results_and_text_is_no_formula(results, tmp_path):
+    model = results["two groups"][0]
+    pcabga.export(model, tmp_path, "m")
+    table = pd.read_csv(tmp_path / "m.gene_axis.csv")
+    np.testing.assert_allclose(table.loading, model.loading[:, 0])
+    assert table.gene[3] == "'=1+1"
+
+
+@pytest.mark.parametrize("high", ["A", "B"])
+def test_an_axis_list_is_named_for_the_groups_that_its_positive_genes_are_high_in(tmp_path, high):
+    data = study((8, 8), effect=0)
+    data[{"sample": data.group == high, "gene": 0}] *= 5
+    model = pcabga.bga(data, "group", method="pca", values="as-is")
+    (path,) = [path for path in pcabga.export(model, tmp_path) if ".axis1" in path.name]
+    metric = pd.read_csv(path, sep="\t", header=None, index_col=0)[1]
+    assert (metric[data.gene.values[0]] > 0) == (path.name == f"result.axis1.positive_{high}.rnk")
+    np.testing.assert_allclose(metric**2, model.contribution.sel(axis=1, gene=metric.index.values))
+    assert metric.is_monotonic_decreasing
+
+
+def test_exporting_again_leaves_nothing_of_the_earlier_result_and_all_of_the_users(results, tmp_path):
+    pcabga.export(results["four groups"][0], tmp_path)
+    theirs = {tmp_path / name for name in ("result.mine.rnk", "result.axis99.rnk", "notes.csv")}
+    for path in theirs:
+        path.write_text("mine")
+    (edited := next(tmp_path.glob("result.axis3*"))).write_text("edited")
+    neighbour = pcabga.export(results["two groups"][0], tmp_path, "result.other")
+    written = pcabga.export(results["ordination"][0], tmp_path)
+    assert set(tmp_path.iterdir()) == {*written, *theirs, *neighbour, edited}
+
+
+def test_an_export_of_format_1_is_replaced_whole(results, tmp_path):
+    (tmp_path / "result.summary.csv").write_text("name,value\npcabga_format,1\n")
+    for name in ("axis1.rnk", "axis7.rnk", "gene.csv"):
+        (tmp_path / f"result.{name}").write_text("earlier")
+    assert set(pcabga.export(results["two groups"][0], tmp_path)) == set(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["result.sample.csv", "result.summary.csv"])
+def test_export_replaces_no_file_that_it_did_not_write(results, tmp_path, name):
+    (tmp_path / name).write_text("sample,group\n")
+    with pytest.raises(InputError, match="not from an earlier export"):
+        pcabga.export(results["two groups"][0], tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["sample,group\n"]
+
+
+def test_line_ends_in_ids_split_no_row_and_labels_leave_the_folder_by_no_name(tmp_path):
+    data = study((5, 5, 5))
+    genes = ["a\rb", "c\nd", "e\tf", *data.gene.values[3:]]
+    data = data.assign_coords(gene=genes, group=("sample", np.repeat(["../up", ".._up", ".._UP"], 5)))
+    written = pcabga.export(pcabga.bga(data, "group"), tmp_path / "out")
+    assert len({path.name.casefold() for path in (tmp_path / "out").iterdir()}) == len(written)
+    with (tmp_path / "out/result.gene.csv").open(newline="") as file:
+        assert [row[0] for row in csv.reader(file)][1:] == genes
+    for ranked in (tmp_path / "out").glob("*.rnk"):
+        assert [line.count("\t") for line in ranked.read_text().splitlines()] == [1] * len(genes)
+
+
+def test_a_tilde_is_the_home_folder(results, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    assert {path.parent for path in pcabga.export(results["two groups"][0], "~/out")} == set(tmp_path.iterdir())
