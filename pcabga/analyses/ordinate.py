@@ -86,14 +86,11 @@ def ordinate(
     axes = principal_axes(weighted, LinearModel(study.design, weighted.weight), n_axes)
     if not len(axes.eigenvalue) or not axes.eigenvalue[0] > _NO_INERTIA:
         raise InputError("The samples do not differ on the genes analysed, so there is no axis to find.")
+    inertia = weighted.inertia - nuisance.nuisance_inertia
     signs = signs_by_largest(axes.unit_axes, study.genes[weighted.weighting.genes])
     entries = study.entries | axis_entries(study, weighted.weighting, axes.unit_axes * signs, axes.eigenvalue)
     entries |= {
-        "total_inertia": (
-            "",
-            weighted.inertia - nuisance.nuisance_inertia,
-            "inertia of the analysed table, after any nuisance terms",
-        ),
+        "total_inertia": ("", inertia, "inertia of the analysed table, after any nuisance terms"),
         "score": ("sample axis", axes.score * signs, "sample score"),
         "sample_weight": ("sample", weighted.weight, "sample weight w"),
         "tolerance": ("", 0.0 if axes.is_exact else TOLERANCE, "relative residual of the axes; 0 if they are exact"),

@@ -83,13 +83,11 @@ class Design:
         adjust = {name: t.subset(rows) if isinstance(t, Factor) else t[rows] for name, t in self.adjust.items()}
         return Design(self.samples[rows], given, adjust)
 
-    def spread(self, count: int, priority: Ints, least: int = 3) -> Ints:
-        """About ``count`` rows, ascending: from each group its share, and at least a few, by priority."""
-        codes, sizes = self.groups.codes, self.groups.sizes
-        by_group = np.lexsort((priority, codes))
-        turn = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        quota = np.maximum(sizes * count // len(codes), least)
-        return np.sort(by_group[turn < quota[codes[by_group]]])
+    def from_each_group(self, count: int, priority: Ints) -> Ints:
+        """The ascending rows of each group's first ``count`` samples by priority."""
+        sizes = self.groups.sizes
+        turn = np.arange(len(priority)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        return np.sort(np.lexsort((priority, self.groups.codes))[turn < count])
 
     @property
     def _everyone(self) -> Factor:

@@ -36,7 +36,8 @@ class ShownValues:
         """Some columns of the table, in a few hundred samples at most."""
         design, rows = study.design, np.arange(study.table.n_samples)
         if len(rows) > _MOST_SAMPLES:
-            rows = design.spread(_MOST_SAMPLES, np.random.default_rng(0).permutation(rows)[design.order])
+            priority = np.random.default_rng(0).permutation(rows)[design.order]
+            rows = design.from_each_group(max(_MOST_SAMPLES // design.n_groups, 3), priority)
         return cls(study, pd.unique(np.concatenate(genes)), rows)
 
     @property

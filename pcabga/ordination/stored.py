@@ -13,25 +13,33 @@ from pcabga.ordination.weighting import Weighting
 from pcabga.results.cube import Entries, parameters_of
 
 
-def axis_entries(study: Study, weighting: Weighting, unit_axes: Floats, eigenvalue: Floats) -> Entries:
-    """``unit_axes`` are the loadings times sqrt(q), genes x axes."""
+def weighting_entries(study: Study, weighting: Weighting) -> Entries:
     weight = weighting.gene_weight
-    loading = unit_axes * ratio(1.0, np.sqrt(weight))[:, None]
     by_gene = {
-        "loading": ("gene axis", loading, "gene loading"),
-        "gene_score": ("gene axis", loading * np.sqrt(eigenvalue), "gene score"),
-        "contribution": ("gene axis", np.square(unit_axes), "share of the axis that the gene accounts for"),
         "selected": ("gene", np.array(weighting.used), "whether the gene was analysed"),
         "gene_weight": ("gene", weight, "gene weight q"),
         "gene_mean": ("gene", weighting.mean, "mean preprocessed value"),
         "gene_scale": ("gene", np.sqrt(ratio(weighting.metric, weight)), "factor from deviation to analysed value"),
     }
     return _on_all_genes(study, weighting, by_gene) | {
-        "axis": ("axis", np.arange(1, len(eigenvalue) + 1), "axis"),
-        "eigenvalue": ("axis", eigenvalue, "inertia along the axis"),
         "offset": ("", weighting.offset, "added to every value, to make all of them positive"),
         "mean_total": ("", weighting.mean_mass, "mean sample total with the offset; 1 for PCA"),
     }
+
+
+def axis_entries(study: Study, weighting: Weighting, unit_axes: Floats, eigenvalue: Floats) -> Entries:
+    """With the weighting's. ``unit_axes`` are the loadings times sqrt(q), genes x axes."""
+    loading = unit_axes * ratio(1.0, np.sqrt(weighting.gene_weight))[:, None]
+    by_gene = {
+        "loading": ("gene axis", loading, "gene loading"),
+        "gene_score": ("gene axis", loading * np.sqrt(eigenvalue), "gene score"),
+        "contribution": ("gene axis", np.square(unit_axes), "share of the axis that the gene accounts for"),
+    }
+    axes: Entries = {
+        "axis": ("axis", np.arange(1, len(eigenvalue) + 1), "axis"),
+        "eigenvalue": ("axis", eigenvalue, "inertia along the axis"),
+    }
+    return _on_all_genes(study, weighting, by_gene) | weighting_entries(study, weighting) | axes
 
 
 def fit_entries(study: Study, fit: Fit) -> Entries:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import pcabga
 from pcabga.ordination.decomposition import TOLERANCE, decompose_by_products
+from pcabga_adapters.tl.ordinate import ordinate
 from tests.literal import Fit, Nuisance, assert_close
 from tests.studies import as_sparse, labelled, study
 
@@ -65,3 +66,15 @@ def test_too_many_axes_of_a_large_table_are_refused(monkeypatch):
     monkeypatch.setattr("pcabga.ordination.principal.MAX_EXACT_SAMPLES", 10)
     with pytest.raises(pcabga.InputError, match=r"limit is 500 axes.*`n_axes`"):
         pcabga.ordinate(study(), n_axes=501)
+
+
+def test_the_embedding_is_scanpys_own_pca_and_serves_its_neighbours(tmp_path):
+    import scanpy
+
+    cells = scanpy.datasets.pbmc68k_reduced().raw.to_adata()
+    ordinate(cells, method="pca", scale=False, n_axes=10)
+    theirs = scanpy.pp.pca(cells.X.toarray().astype(float), n_comps=10, dtype="float64")
+    assert_close(np.abs(cells.obsm["X_ordinate"]), np.abs(theirs), 1e-8)
+    scanpy.pp.neighbors(cells, use_rep="X_ordinate", method="gauss")
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    assert cells.uns["neighbors"]["params"]["use_rep"] == "X_ordinate"
