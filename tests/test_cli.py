@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -8,9 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import typer
 import xarray as xr
 
 import pcabga
+from pcabga.cli.app import app
+from pcabga.cli.flags import as_flags
 from tests.studies import blocked, rna_seq, study
 
 RUN = ["run", "srbct_train.gct", "--groups", "srbct_train.cls"]
@@ -119,6 +123,20 @@ def test_a_saved_model_predicts_reports_and_exports(cli):
             "sweep --groups group --n-genes 10,50 --method nsc --select t",
             lambda d: pcabga.selection_sweep(d, "group", sizes=[10, 50], methods=["nsc"], rankings=["t"], counts=True),
         ),
+        (
+            "run --groups group,half --adjust age --hold-out batch --rule centroid --permutations 0",
+            lambda d: pcabga.bga(d, ["group", "half"], adjust=["age"], hold_out="batch", rule="centroid", counts=True),
+        ),
+        (
+            "sweep --groups half --groups group --adjust age --subject batch --n-genes 10 --select t",
+            lambda d: pcabga.selection_sweep(
+                d, ["half", "group"], adjust="age", subject="batch", sizes=[10], rankings=["t"], counts=True
+            ),
+        ),
+        (
+            "ordinate --adjust age,half --adjust group",
+            lambda d: pcabga.ordinate(d, adjust=["age", "half", "group"], counts=True),
+        ),
         ("ordinate --block batch --n-axes 3", lambda d: pcabga.ordinate(d, block="batch", n_axes=3, counts=True)),
         ("interpret --n-extreme 9", lambda d: pcabga.interpret_pca(d, n_extreme=9, counts=True)),
         (
@@ -134,6 +152,7 @@ def test_a_saved_model_predicts_reports_and_exports(cli):
 )
 def test_each_command_is_its_python_function(cli, words, call):
     data = rna_seq((4, 4, 4), n_genes=300)[0].assign_coords(batch=("sample", list("wxyz") * 3))
+    data = data.assign_coords(half=("sample", list("ppqq") * 3), age=("sample", np.arange(12) * 5 % 12 + 20.5))
     result = cli(*words.split(), *write_study(data), "--counts", "-o", "out.nc", "--json")
     assert json.loads(result.stdout)["findings"]
     xr.testing.assert_allclose(pcabga.load("out.nc"), call(data))
@@ -251,3 +270,47 @@ def test_a_run_imports_no_heavy_library_that_it_does_not_use():
     ).stderr.split()
     assert "pcabga.analyses.bga" in loaded
     assert not {"anndata", "sklearn", "scipy.stats", "matplotlib", "rpy2", "h5py"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("python", "flags"),
+    [
+        ("Lower `min_fold`.", "Lower --min-fold."),
+        ("`check_scale=False` or `counts=True`", "--no-check-scale or --counts"),
+        ('`missing="mean"`, `cv=None`, `n_permutations=9999`', "--missing mean, --cv none, --permutations 9999"),
+        ("`adjust=['age', 'cell type']`", "--adjust 'age,cell type'"),
+        ("`keep={'tissue': ['BM', 'PB']}`", "--keep tissue=BM,PB"),
+        ("`block=NAME` or `subject=False`", "--block NAME or --subject none"),
+        ("`pcabga.bga`, `pcabga.export`, `pcabga.save`", "pcabga run, pcabga export, -o"),
+        ("The gene `abc` is in `uns`.", "The gene `abc` is in `uns`."),
+    ],
+)
+def test_python_parameters_are_spelt_as_flags(python, flags):
+    assert as_flags(python) == flags
+
+
+def test_every_parameter_that_the_source_names_becomes_a_flag_that_exists():
+    def flags_of(command):
+        own = {flag for parameter in command.params for flag in (*parameter.opts, *parameter.secondary_opts)}
+        return own.union(*map(flags_of, getattr(command, "commands", {}).values()))
+
+    source = "".join(path.read_text() for path in Path(__file__).parents[1].glob("[pa]*/**/*.py"))
+    spelt = {as_flags(code).split()[0] for code in re.findall(r"(?<!`)`[a-z_0-9]+(?:=[^`{\n]+)?`", source)}
+    assert len(spelt) > 20
+    assert {word for word in spelt if word.startswith("-")} - flags_of(typer.main.get_command(app)) == set()
+
+
+def test_a_name_with_a_comma_is_one_annotation(cli):
+    table = write_study(study().rename(group="stage, late"))
+    assert "A (7), B (5), C (6)" in cli("run", *table, "--groups", "stage, late").stdout
+
+
+def test_a_warning_is_a_notice_in_python_and_is_given_once_in_flags_on_the_command_line(cli, caplog):
+    data = rna_seq((4, 4), n_genes=300)[0]
+    model = pcabga.bga(data, "group")
+    (warning,) = [text for text in caplog.messages if 'values="as-is"' in text]
+    assert warning in pcabga.summarise(model)
+    assert warning in model.attrs["notices"]
+    result = cli("run", *write_study(data), "--groups", "group", "--report", "r.html")
+    for text in (result.stdout + result.stderr, Path("r.html").read_text()):
+        assert (text.count("--values as-is"), text.count("values=")) == (1, 0)

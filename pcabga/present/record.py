@@ -1,6 +1,7 @@
 """A result as JSON."""
 
 import json
+import re
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from pcabga.present.kinds import summary_of
 from pcabga.present.parts import Spelling
 from pcabga.results.cube import parameters_of
 
-_LONG_DIMENSIONS = {"gene", "sample", "permutation", "shown_gene", "shown_sample", "other_pc", "gene_set"}
+_LONG_DIMENSION = re.compile(r"(?!test_sample).*(gene|sample)|permutation|other_pc|gene_set|merge")
 
 
 def as_json(result: xr.Dataset, spell: Spelling) -> str:
@@ -18,7 +19,7 @@ def as_json(result: xr.Dataset, spell: Spelling) -> str:
     short = {
         str(name): _nested(values)
         for name, values in result.data_vars.items()
-        if _LONG_DIMENSIONS.isdisjoint(values.dims)
+        if not any(_LONG_DIMENSION.fullmatch(str(dim)) for dim in values.dims)
     }
     record = {
         "command": result.attrs["command"],

@@ -19,6 +19,7 @@ METHOD_NAMES = {
 }
 RANKING_NAMES = {"t": "Welch's t statistic", "bss_wss": "the ratio of between- to within-group sums of squares"}
 RULE_NAMES = {
+    "discriminant": "a shrunken linear discriminant",
     "centroid": "the nearest centroid",
     "threshold": "the threshold rule",
     "gaussian": "a Gaussian model of the cross-validated scores",

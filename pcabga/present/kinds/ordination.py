@@ -23,7 +23,7 @@ def summary(result: xr.Dataset) -> Summary:
     ]
     sections = [
         preparation.section(result),
-        Section("How do the samples vary?", parts, [finding], [f"Samples were ordinated by {method_name(result)}."]),
+        Section("How do the samples vary?", parts, [finding], _methods(result)),
         Section("Which genes lie along each axis?", axes.genes(result)),
     ]
     return Summary.of(f"Ordination by {method_name(result)}", sections).qualified(preparation.warnings(result))
@@ -31,6 +31,13 @@ def summary(result: xr.Dataset) -> Summary:
 
 def warnings(result: xr.Dataset) -> list[str]:
     return preparation.warnings(result)
+
+
+def _methods(result: xr.Dataset) -> list[str]:
+    sentences = [f"Samples were ordinated by {method_name(result)}."]
+    if tolerance := float(result.get("tolerance", 0)):
+        sentences.append(f"The axes came from an iterative solver, to a relative residual of {tolerance:.1g}.")
+    return sentences
 
 
 def _first_grouping(result: xr.Dataset) -> str | None:

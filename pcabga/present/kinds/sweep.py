@@ -7,7 +7,6 @@ import pandas as pd
 import xarray as xr
 
 from pcabga import pl
-from pcabga.data.errors import listing
 from pcabga.present import calls, preparation
 from pcabga.present.parts import DataTable, Figure, Listing, Section, Summary
 from pcabga.present.references import CULHANE
@@ -17,27 +16,20 @@ from pcabga.results.wording import RANKING_NAMES, RULE_NAMES, accuracy_text, cou
 
 def summary(sweep: xr.Dataset) -> Summary:
     folds, rule = calls.fold_text(sweep), RULE_NAMES[parameters_of(sweep)["rule"]]
-    methods = " and ".join(name.upper() for name in sweep["ordination"].values)
-    rankings = " or ".join(RANKING_NAMES[name] for name in sweep["ranking"].values)
     caption = "Cross-validated accuracy with 95% intervals. The dotted lines rank genes once, on all samples."
     honest = Section(
-        "Jack-knife, with genes ranked inside each fold",
+        "Cross-validation, with genes ranked inside each fold",
         [
             f"{folds} Samples were classified by {rule}.",
             Figure(caption, lambda ax: pl.sweep(sweep, ax=ax)),
             _grid(sweep, "cv", ""),
         ],
         _findings(sweep),
-        [
-            f"Between-group analysis (Culhane et al. 2002) by {methods} was run on the best "
-            f"{listing(sweep['n_genes'].values, 20)} genes by {rankings}, with samples classified by {rule}.",
-            folds,
-            "Genes were ranked inside each fold and, for comparison, once on all samples.",
-        ],
+        _methods(sweep, f"Samples were classified by {rule}. {folds}"),
         [CULHANE],
     )
     optimistic = Section(
-        "Jack-knife, with genes ranked once on all samples (optimistic)", [_grid(sweep, "cv", "_ranked_once")]
+        "Cross-validation, with genes ranked once on all samples (optimistic)", [_grid(sweep, "cv", "_ranked_once")]
     )
     sections = [preparation.section(sweep), honest, optimistic, _blind_test(sweep), _genes(sweep)]
     return Summary.of("Gene selection sweep", sections).qualified(preparation.warnings(sweep))
@@ -45,6 +37,21 @@ def summary(sweep: xr.Dataset) -> Summary:
 
 def warnings(sweep: xr.Dataset) -> list[str]:
     return preparation.warnings(sweep)
+
+
+def _methods(sweep: xr.Dataset, classified: str) -> list[str]:
+    methods = " and ".join(name.upper() for name in sweep["ordination"].values)
+    opening = f"Between-group analysis (Culhane et al. 2002) by {methods} was run"
+    *sizes, everything = (f"{size:,}" for size in sweep["n_genes"].values)
+    if not sizes:
+        return [f"{opening} on all {everything} genes.", classified]
+    best = " or ".join(filter(None, [", ".join(sizes[:-1]), sizes[-1]]))
+    rankings = " or ".join(RANKING_NAMES[name] for name in sweep["ranking"].values)
+    return [
+        f"{opening} on the best {best} genes by {rankings}, and on all {everything}.",
+        classified,
+        "Genes were ranked inside each fold and, for comparison, once on all samples.",
+    ]
 
 
 def _blind_test(sweep: xr.Dataset) -> Section | None:
@@ -80,12 +87,13 @@ def _findings(sweep: xr.Dataset) -> list[str]:
     method = str(best["ordination"].values).upper()
     findings = [f"With all genes, {method} has a cross-validated accuracy of {accuracy_text(everything, 'cv')}."]
     if best["cv_balanced_accuracy"] > everything["cv_balanced_accuracy"]:
-        clear = best["cv_accuracy"] > everything["cv_accuracy_high"]
+        low, high = everything["cv_accuracy_low"], everything["cv_accuracy_high"]
+        place = "above" if best["cv_accuracy"] > high else "below" if best["cv_accuracy"] < low else "within"
         findings.append(
-            f"The best setting is {method} with {int(best['n_genes']):,} genes by {best['ranking'].values}: "
-            f"{count_text(best['cv_confusion'])}, which is {'above' if clear else 'within'} that interval. "
-            "The best of many "
-            "settings flatters itself: `pcabga.bga` with `select` and `n_genes='auto'` gives an honest figure."
+            f"The best setting is {method} with {int(best['n_genes']):,} genes by {best['ranking'].values} "
+            f"(balanced accuracy {percent(best['cv_balanced_accuracy'])}): {count_text(best['cv_confusion'])}, "
+            f"which is {place} that interval. The best of many settings flatters itself: `pcabga.bga` with "
+            "`select` and `n_genes='auto'` gives an honest figure."
         )
     else:
         findings.append("No selection of genes does better than that.")
