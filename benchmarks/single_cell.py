@@ -53,8 +53,8 @@ def in_memory(_: Path) -> Iterator[Row]:
 
     adata = cells(100_000, counts(100_000, 1000, seed=0))
 
-    def fit() -> Any:
-        return pcabga.bga(adata, "kind", cv=None)
+    def fit(cv: int | None = None) -> Any:
+        return pcabga.bga(adata, "kind", method="coa", rule="centroid", markers=False, cv=cv)
 
     ours, theirs, model, sums = in_turn(fit, lambda: scanpy.get.aggregate(adata, "kind", "sum"), 5)
     same = np.allclose(model.gene_mean * adata.n_obs, sums.layers["sum"].sum(axis=0))
@@ -74,7 +74,7 @@ def in_memory(_: Path) -> Iterator[Row]:
         extra < 0.5,
     )
 
-    ours, theirs, validated, model = in_turn(lambda: pcabga.bga(adata, "kind", cv=10), fit, 5)
+    ours, theirs, validated, model = in_turn(lambda: fit(cv=10), fit, 5)
     same = np.allclose(validated.score, model.score)
     yield Row("The same, with 10-fold cross-validation", "our own fit", ours, theirs, 1 / 2.5, same)
 

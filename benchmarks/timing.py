@@ -34,6 +34,22 @@ class Row:
         return f"| {' | '.join([*cells, *('yes' if flag else 'NO' for flag in (self.met, self.same_answer))])} |"
 
 
+@dataclass(frozen=True)
+class Limit:
+    """A row with no peer: the work must be done within some memory."""
+
+    work: str
+    ours: float
+    peak_bytes: float
+    most_bytes: float
+    same_answer: bool  # as the one that was planted
+
+    def __str__(self) -> str:
+        memory = [f"peak memory {self.peak_bytes / 1e9:.2f} GB", f"under {self.most_bytes / 1e9:.2g} GB"]
+        flags = ("yes" if flag else "NO" for flag in (self.peak_bytes < self.most_bytes, self.same_answer))
+        return f"| {' | '.join([self.work, '', '', _seconds(self.ours), *memory, *flags])} |"
+
+
 def _seconds(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 0.1 else f"{1000 * seconds:.3g} ms"
 
