@@ -7,10 +7,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import is_dataclass
 from functools import wraps
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 import typer
 from typer.core import TyperCommand, TyperOption
+from typer.models import OptionInfo
 
 from pcabga.cli.flags import as_flags, offered
 from pcabga.data.errors import InputError
@@ -78,7 +79,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
                 _refuse("Out of memory. Analyse fewer samples, or stream an h5ad or zarr file.")
 
     flat = [p for name, parameter in own.items() for p in (fields[name].values() if name in groups else [parameter])]
-    offered.update(p.name for p in flat)
+    offered.update(p.name for p in flat if isinstance(get_args(p.annotation)[1], OptionInfo))
     run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in flat}
     return run

@@ -7,7 +7,7 @@ import shlex
 _CODE = re.compile(r"`(pcabga\.)?([a-z_][a-z_0-9]*)(?:=([^`]+))?`")
 
 offered: set[str] = set()
-"""The parameters of all commands. Any other word in backticks is left as it is."""
+"""The options of all commands, by their Python names. Any other word in backticks is left as it is."""
 
 _FLAGS = {
     "n_permutations": "permutations",
