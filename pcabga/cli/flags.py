@@ -17,6 +17,7 @@ _FLAGS = {
     "annotations": "annotation",
     "use_raw": "raw",
 }
+_OPPOSITES = {"subject": "--subject none", "samples_in_rows": "--samples-in-columns"}
 _COMMANDS = {
     "bga": "run",
     "permutation_test": "run",
@@ -54,10 +55,8 @@ def _flag(parameter: str, written: str | None) -> str:
     except (ValueError, SyntaxError):  # a placeholder, as in `block=NAME`
         return f"--{name} {written}"
     match value:
-        case False if parameter == "subject":
-            return "--subject none"
         case bool():
-            return f"--{name}" if value else f"--no-{name}"
+            return f"--{name}" if value else _OPPOSITES.get(parameter, f"--no-{name}")
         case dict():
             return " ".join(f"--{name} {shlex.quote(f'{key}={_word(item)}')}" for key, item in value.items())
         case _:

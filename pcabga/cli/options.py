@@ -11,7 +11,7 @@ import xarray as xr
 from pcabga.cli.command import option as option
 from pcabga.cli.reading import Reading as Reading
 from pcabga.data.errors import InputError
-from pcabga_adapters.formats.gene_sets import read_chip, read_gene_sets
+from pcabga_adapters.formats.gene_sets import read_gene_sets
 
 T = TypeVar("T")
 Names: TypeAlias = str | list[str]
@@ -118,19 +118,14 @@ class HeldOutDesign(Design):
 @dataclass(frozen=True)
 class Pathways:
     gene_sets: Annotated[Path | None, option("Gene sets to test.", metavar="FILE.gmt", panel=_GENES)] = None
-    chip: Annotated[Path | None, option("Maps the data's probes to symbols.", metavar="FILE.chip", panel=_GENES)] = None
     symbols: Annotated[
-        str | None, option("Instead, the gene annotation that holds the symbols.", metavar="NAME", panel=_GENES)
+        str | None,
+        option("The gene annotation that holds the symbols, if it has no usual name.", metavar="NAME", panel=_GENES),
     ] = None
 
     def keywords(self, recorded: Callable[[Path], Path]) -> dict[str, Any]:
         """``recorded`` is the session's ``input``."""
-        if self.chip and self.symbols:
-            raise InputError("--chip and --symbols each map genes to symbols. Give one of them.")
-        return given(
-            gene_sets=self.gene_sets and read_gene_sets(recorded(self.gene_sets)),
-            symbols=read_chip(recorded(self.chip)) if self.chip else self.symbols,
-        )
+        return given(gene_sets=self.gene_sets and read_gene_sets(recorded(self.gene_sets)), symbols=self.symbols)
 
 
 @dataclass(frozen=True)
