@@ -14,8 +14,8 @@ from pcabga.ordination.weighted import WeightedTable
 from pcabga.ordination.weighting import RESIDUE, offset_for
 
 _LABELLINGS_PER_BATCH = 16  # fewer, and reading the table takes longer than adding it up
-_STRIP_VALUES = 2**15
-_SELECTED_VALUES = 2**17
+_STRIP_VALUES = 2**16
+_SELECTED_VALUES = 2**18
 
 
 class Reselection:
@@ -106,7 +106,7 @@ class Reselection:
         On profiles, the offset and both sets of weights depend on which genes were selected. Centring is left to
         the nuisance terms.
         """
-        rows = self.values[genes]
+        rows = self.values.take(genes, axis=0)
         if self.weighting.profile is None:
             rows *= np.sqrt(self.weighting.metric[genes])[..., None]
             rows *= self.nuisance.root

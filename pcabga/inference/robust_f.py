@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcabga.data.grouping import indicator
-from pcabga.data.matrices import ratio
+from pcabga.data.matrices import gene_slices, ratio
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
 
@@ -123,8 +123,10 @@ class Gram:
         """
         self.coding = coding
         self.design, self.weight, self.nuisance = design, weight, Nuisance(design, weight[None])
-        root = self.nuisance.root
-        self.products = self.nuisance.removed(root * self.nuisance.removed(root * products).mT)[0]
+        self.products = np.array(products)
+        for side in (self.products, self.products.T):
+            for rows in gene_slices(len(weight), len(weight)):
+                side[rows] = self.nuisance.removed(self.nuisance.root * side[rows])[0]
 
         n_units, n_groups = len(weight), design.n_groups
         exactly = n_groups * n_units * (n_units + 4 * n_groups)

@@ -50,9 +50,10 @@ def test_p_values_on_noise_are_valid(options, least_below_half):
 def test_a_small_study_is_tested_against_every_labelling(options, block):
     data = study((4, 3), effect=0.3, negative=True, batch=[0, 0, 1, 1, 0, 1, 1])
     blocks = data.batch.values if block else None
+    nuisance = Nuisance(blocks, np.empty((7, 0))) if block else None
     labellings = [np.where(np.isin(np.arange(7), chosen), "A", "B") for chosen in combinations(range(7), 4)]
     allowed = [y for y in labellings if not block or (y[blocks == 0] == "A").sum() == 2]
-    ratios = np.array([Fit(data.values, y, nuisance=Nuisance(blocks), **options).ratio for y in allowed])
+    ratios = np.array([Fit(data.values, y, nuisance=nuisance, **options).ratio for y in allowed])
     result = pcabga.permutation_test(data, "group", block=block, **options)
     assert_close(np.sort(result.null_ratio), np.sort(ratios))
     assert_close(result.tested_ratio, ratios[0])
