@@ -8,12 +8,12 @@ from scipy.special import stdtr, stdtrit
 
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.grouping import indicator
-from pcabga.data.matrices import dense, ratio
+from pcabga.data.matrices import dense
 from pcabga.data.table import Table
-from pcabga.data.types import Floats, Mask
+from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
 from pcabga.design.linear_model import LinearModel
-from pcabga.inference.gene_models import GroupWeights, fit_genes
+from pcabga.inference.gene_models import fit_genes
 from pcabga.inference.moderation import moderated
 
 _CONFIDENCE = 0.95
@@ -29,7 +29,7 @@ class Contrasts(NamedTuple):
     t: Floats
     p: Floats
     q: Floats
-    df: float  # of the moderated t; zero if nothing could be tested
+    df: Floats  # of each group's t
     weight: Floats  # of each group
     noise: Floats  # of each group: what sampling is expected to add to the sum of its squared effects
 
@@ -47,28 +47,37 @@ def contrasts(table: Table, design: Design, ids: "pd.Index[Any]", reference: int
     effect[~compared] = np.nan
     margin, t, p, q = np.full((4, *effect.shape), np.nan)
     if weights.df == 0 or not fits.squares.any():
-        return Contrasts(fits.means, effect, margin, t, p, q, 0.0, weights.weight, np.full(len(effect), np.nan))
+        unknown = np.full(design.n_groups, np.nan)
+        return Contrasts(fits.means, effect, margin, t, p, q, unknown, weights.weight, unknown)
 
     variance = weights.weight @ fits.squares / weights.df
     posterior = moderated(variance[fits.varies], weights.df, fits.average[fits.varies])
     deviation = np.full(table.n_genes, np.nan)
     deviation[fits.varies] = np.sqrt(posterior.variance)
     unscaled = np.where(compared, np.linalg.norm(against(weights.model.group_root, reference), axis=1), np.nan)
-    quantile = stdtrit(posterior.df, (1 + _CONFIDENCE) / 2)
-    least = _own_errors(fits.squares, weights, reference) if of_cells else np.zeros(len(effect))
+    df, least = np.where(compared, posterior.df, np.nan), np.zeros(design.n_groups)
+    if of_cells:
+        least, own_df = _welch(fits.squares, design.groups.sizes, weights.group_df, reference)
+        df = np.minimum(df, own_df)
     for group in np.flatnonzero(compared):
         error = np.maximum(unscaled[group] * deviation, least[group])
-        margin[group], t[group] = quantile * error, effect[group] / error
-        p[group] = 2 * stdtr(posterior.df, -np.abs(t[group]))
+        margin[group], t[group] = stdtrit(df[group], (1 + _CONFIDENCE) / 2) * error, effect[group] / error
+        p[group] = 2 * stdtr(df[group], -np.abs(t[group]))
         q[group] = benjamini_hochberg(p[group])
-    return Contrasts(fits.means, effect, margin, t, p, q, posterior.df, weights.weight, unscaled**2 * variance.sum())
+    return Contrasts(fits.means, effect, margin, t, p, q, df, weights.weight, unscaled**2 * variance.sum())
 
 
-def _own_errors(squares: Floats, weights: GroupWeights, reference: int | None) -> Floats:
-    of_means = squares * ratio(1.0, weights.group_df * weights.model.group_weight)[:, None]
-    if reference is None:
-        return np.asarray(np.sqrt(of_means + (of_means.sum(axis=0) - of_means) / (len(of_means) - 1) ** 2))
-    return np.asarray(np.sqrt(of_means + of_means[reference]))
+def _welch(squares: Floats, sizes: Ints, df: Floats, reference: int | None) -> tuple[Floats, Floats]:
+    """Each contrast's standard errors from the groups' own variances, and Satterthwaite's degrees of freedom."""
+
+    def summed(values: Floats, power: int) -> Floats:
+        """Over groups, each times a power of its coefficient in the contrast."""
+        others = (values.sum(axis=0) - values) / (len(values) - 1) ** power if reference is None else values[reference]
+        return np.asarray(values + others)
+
+    df = np.maximum(df, 1)
+    errors = np.sqrt(summed(squares / (df * sizes)[:, None], 2))
+    return errors, summed(1 / sizes, 2) ** 2 / summed(1 / (np.square(sizes, dtype=float) * df), 4)
 
 
 def against(values: Floats, reference: int | None) -> Floats:

@@ -112,7 +112,7 @@ class Comparison:
             "marker_t": by_gene(found.t, "moderated t"),
             "marker_p": by_gene(found.p, "two-sided p-value"),
             "marker_q": by_gene(found.q, "p-value adjusted across genes (Benjamini and Hochberg)"),
-            "marker_df": ("", found.df, "degrees of freedom of the moderated t"),
+            "marker_df": ("group", found.df, "degrees of freedom of the moderated t"),
             "marker_weight": ("group", found.weight, "weight of the group's units: the inverse of its variance factor"),
             "marker_units": ("group", units.groups.sizes, "independent units in the group"),
         }

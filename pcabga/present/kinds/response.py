@@ -1,0 +1,122 @@
+"""Which strata respond to a condition, how much, and in which genes."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from pcabga import pl
+from pcabga.data.errors import listing
+from pcabga.present import markers, pathways, preparation, verdicts
+from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section, Summary
+from pcabga.results.cube import parameters_of
+from pcabga.results.markers import Markers
+from pcabga.results.wording import SIGNIFICANCE, p_text
+
+_MOST_STRATA = 40
+_MOST_VOLCANOES = 4
+
+
+def summary(result: xr.Dataset) -> Summary:
+    size = result["effect_size"].values
+    largest_first = np.argsort(-size, kind="stable")[: np.isfinite(size).sum()]
+    strata = {result["stratum"].values[at]: result.isel(stratum=at) for at in largest_first}
+    sections = [
+        preparation.section(result),
+        _how_much(result, strata),
+        _genes(strata),
+        pathways.section(result, Markers.of(result.isel(stratum=largest_first[0]))),
+    ]
+    return Summary.of("Response by stratum", sections)
+
+
+def warnings(result: xr.Dataset) -> list[str]:
+    held, found = result.variables, verdicts.on_cells(result)
+    smallest, strata = held["smallest_p_value"].values, held["stratum"].values
+    units = "subjects" if parameters_of(result)["subject"] else "samples"
+    if (untestable := smallest > SIGNIFICANCE).any():
+        where = "any stratum" if untestable.sum() == np.isfinite(smallest).sum() else listing(strata[untestable])
+        found.append(
+            f"There are too few {units} to test the overall response of {where}: the smallest p-value that the "
+            f"design allows is {p_text(smallest[untestable].min())}."
+        )
+    if (left_out := np.isnan(smallest)).any():
+        found.append(
+            f"Left out {listing(strata[left_out], 20)}: a stratum needs two {units} or more in every condition, in "
+            "blocks that do not confound them."
+        )
+    return [*found, *preparation.warnings(result)]
+
+
+def _how_much(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> Section:
+    options = parameters_of(result)
+    rows = [
+        [
+            name,
+            f"{int(one['n_samples'].sum()):,}",
+            " + ".join(map(str, one["marker_units"].values)),
+            f"{float(one['effect_size']):.3g}",
+            p_text(one["p_value"]),
+            p_text(one["q_value"]),
+        ]
+        for name, one in list(strata.items())[:_MOST_STRATA]
+    ]
+    header = ["stratum", "cells" if options["cells"] else "samples", "subjects" if options["subject"] else "units"]
+    parts: list[Part] = [
+        "The effect size is the distance between the conditions over all genes, less what sampling noise adds to it.",
+        Listing([*header, "effect size", "p", "q"], rows),
+        Figure("How much each stratum responds, and in how many genes.", lambda ax: pl.responses(result, ax=ax)),
+    ]
+    method = (
+        f"Conditions were compared within each value of {listing(options['by'])}. The effect size was the Euclidean "
+        "distance between their means, with the sampling variances of the genes' effects taken from its square. It "
+        "was tested by permuting conditions among independent units, with a statistic that allows for unequal "
+        "spread, and p-values were adjusted across strata by the method of Benjamini and Hochberg."
+    )
+    return Section("Which strata respond?", parts, _findings(result, strata), [method])
+
+
+def _findings(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> list[str]:
+    sizes = {name: f"{name} ({float(one['effect_size']):.3g})" for name, one in strata.items()}
+    if sure := [sizes[name] for name, one in strata.items() if one["q_value"] <= SIGNIFICANCE]:
+        verb = "responds" if len(sure) == 1 else "respond"
+        return [f"{len(sure)} of {len(strata)} strata {verb} (q ≤ 0.05). By effect size: {listing(sure, 8)}."]
+    if (result["smallest_p_value"] <= SIGNIFICANCE).any():
+        return ["No stratum shows a response over all genes together, at a false discovery rate of 5%."]
+    return [f"By effect size, from the largest: {listing(sizes.values(), 8)}."]
+
+
+def _genes(strata: dict[object, xr.Dataset]) -> Section:
+    found = {name: Markers.of(one) for name, one in strata.items()}
+    first = next(iter(strata))
+    rows = [
+        [name, found[name].groups[group], markers.counts_and_leaders(one, found[name], group, 4)]
+        for name, one in list(strata.items())[:_MOST_STRATA]
+        for group in found[name].compared
+    ]
+
+    def table() -> pd.DataFrame:
+        return pd.concat({name: markers.table(one) for name, one in strata.items()}, names=["stratum"]).reset_index(0)
+
+    meaning = f"differ from {found[first].against(0)}" if found[first].has_reference else "are highest in it"
+    parts: list[Part] = [
+        Listing(["stratum", "condition", f"genes that {meaning} (q < {SIGNIFICANCE})"], rows),
+        *(
+            markers.volcano(strata[name], found[name], found[name].distinct[-1], f" in {name}")
+            for name in list(strata)[:_MOST_VOLCANOES]
+        ),
+        DataTable(
+            "Genes", "Each gene in each stratum. Judge by q.", lambda: markers.for_reading(table(), found[first])
+        ),
+        Export("markers.csv", table),
+        *(ranked for name, one in strata.items() for ranked in markers.ranked_lists(one, f"{name}.")),
+    ]
+    counts = {name: int(one.differing(len(found)).sum()) for name, one in found.items()}
+    findings = []
+    if named := [name for name, count in counts.items() if count]:
+        lead = found[named[0]]
+        group = lead.distinct[-1]
+        findings = [
+            f"Single genes differ in {len(named)} of {len(counts)} strata. In {named[0]}, {lead.groups[group]} has "
+            f"{markers.counts_and_leaders(strata[named[0]], lead, group, 3)} against {lead.against(group)}."
+        ]
+    return Section("Which genes?", parts, findings, markers.methods(strata[first], found[first]), markers.REFERENCES)
