@@ -46,6 +46,13 @@ def _one(_: Floats, used: Mask) -> Floats:
     return used.astype(np.float64)
 
 
+def _inverse_variance(variance: Floats, used: Mask) -> Floats:
+    with np.errstate(divide="ignore", over="ignore"):
+        metric: Floats = 1 / variance
+    metric[variance < _SMALLEST_SD**2] = 1
+    return metric if used.all() else metric * used
+
+
 # z = f / c - 1, q = c
 COA = Method("coa", metric=lambda c, _: ratio(1.0, c), weight=lambda c, _: c, on_profiles=True)
 
@@ -58,12 +65,7 @@ NSC = Method(
 )
 
 # z = (x - mean) / sd, q = 1
-PCA = Method(
-    "pca",
-    metric=lambda variance, used: used / np.where(variance < _SMALLEST_SD**2, 1.0, variance),
-    weight=_one,
-    needs_variance=True,
-)
+PCA = Method("pca", metric=_inverse_variance, weight=_one, needs_variance=True)
 
 # z = x - mean, q = 1
 UNSCALED_PCA = Method("pca", metric=_one, weight=_one)

@@ -176,7 +176,7 @@ class Study:
         """The genes that pass the variation filter in a training set."""
         if not self.recipe.filters:
             return np.ones(self.table.n_genes, dtype=bool)
-        return self.recipe.passes_filter(sums.extreme("low"), sums.extreme("high"))
+        return self.recipe.passes_filter(sums.low, sums.high)
 
     def weighted(self) -> WeightedTable:
         """The whole table as its method sees it, on the genes that pass the filter."""

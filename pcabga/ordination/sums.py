@@ -46,19 +46,33 @@ class Sums:
         squares = self._less_held(whole[None], "squares", np.zeros_like(self.parts.group))[..., 0, :]
         return self._recomputed(squares, squares < _MOSTLY_CANCELLED * whole, "squares", np.add)
 
-    def extreme(self, name: str) -> Floats:
-        """Each gene's ``low`` or ``high``: that of the whole study, unless only held-out parts reach it."""
+    @cached_property
+    def mean(self) -> Floats:
+        """Of each gene, about the origin."""
+        shares = np.broadcast_to(1 / self.count.sum(axis=-1, keepdims=True), self.count.shape)
+        return np.asarray((np.ascontiguousarray(shares)[..., None, :] @ self.total)[..., 0, :])
+
+    @cached_property
+    def low(self) -> Floats:
+        return self._extreme("low")
+
+    @cached_property
+    def high(self) -> Floats:
+        return self._extreme("high")
+
+    def column_totals(self, genes: Genes) -> Totals:
+        """Every column of the design times the values of some genes."""
+        blocks = self.parts.block_totals(self.included, np.arange(self.design.n_blocks), genes)
+        return Totals(self.parts.covariate_totals(self.included, genes), self.total[:, genes], blocks)
+
+    def _extreme(self, name: str) -> Floats:
+        """That of the whole study, unless only held-out parts reach it."""
         whole = self.parts.extremes[name]
         if not len(self._part):
             return whole
         reaching = self._held_sums(self.parts.values(name, self._part) == whole, np.zeros_like(self.parts.group), 1)
         lost = reaching[..., 0, :] == self.parts.n_at_extremes[name]
         return self._recomputed(np.broadcast_to(whole, lost.shape).copy(), lost, name, EXTREMES[name])
-
-    def column_totals(self, genes: Genes) -> Totals:
-        """Every column of the design times the values of some genes."""
-        blocks = self.parts.block_totals(self.included, np.arange(self.design.n_blocks), genes)
-        return Totals(self.parts.covariate_totals(self.included, genes), self.total[:, genes], blocks)
 
     def _less_held(self, whole: Floats, statistic: str, codes: Ints) -> Floats:
         if not len(self._part):

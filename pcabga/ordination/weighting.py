@@ -42,12 +42,12 @@ class Weighting:
         anywhere = used.reshape(-1, used.shape[-1]).any(axis=0)
         genes: Genes = slice(None) if anywhere.all() else np.flatnonzero(anywhere)
         n_samples, origin = sums.count.sum(axis=-1, keepdims=True), sums.parts.origin[genes]
-        shift = sums.total[..., genes].sum(axis=-2) / n_samples
+        shift = sums.mean[..., genes]
         mean, used = origin + shift, np.broadcast_to(used[..., genes], shift.shape)
         offset, mean_mass = np.zeros(shift.shape[:-1]), np.ones(shift.shape[:-1])
         if method.on_profiles:
             if "low" in sums.parts.statistics:
-                offset = offset_for(np.where(used, sums.extreme("low")[..., genes], 0.0).min(axis=-1, initial=0.0))
+                offset = offset_for(np.where(used, sums.low[..., genes], 0.0).min(axis=-1, initial=0.0))
             level = mean + offset[..., None]
             level *= used & (level > RESIDUE * sums.parts.magnitude[genes])
             mean_mass = level.sum(axis=-1)
@@ -55,9 +55,9 @@ class Weighting:
             return cls(method, genes, used, mean, method.metric(profile, used), profile, mean_mass, offset)
         if "squares" not in sums.parts.statistics:
             return cls(method, genes, used, mean, method.metric(mean, used), None, mean_mass, offset)
-        mean_square = sums.squares[..., genes] / n_samples
-        variance = mean_square - np.square(shift, out=shift)
-        variance *= variance > RESIDUE * mean_square
+        mean_square, variance = sums.squares[..., genes] * (1 / n_samples), np.square(shift)
+        np.subtract(mean_square, variance, out=variance)
+        variance[variance <= np.multiply(mean_square, RESIDUE, out=mean_square)] = 0
         metric = method.metric(variance, used)
         return cls(method, genes, used, mean, metric, None, mean_mass, offset, np.vecdot(metric, variance))
 
