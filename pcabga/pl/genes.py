@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter
 
 from pcabga.data.ids import positions
-from pcabga.data.labels import Factor
-from pcabga.data.matrices import ratio
 from pcabga.data.order import leading
+from pcabga.pl.heat import draw_heat, standardised, stored_values
 from pcabga.pl.labels import label_points
 from pcabga.pl.samples import Cloud, draw_centres, draw_origin, title_axes
 from pcabga.pl.style import (
@@ -26,14 +24,11 @@ from pcabga.pl.style import (
     legend,
     literal,
     marker,
-    matrix,
-    name_ticks,
     require_label,
 )
 from pcabga.results import wording
 from pcabga.results.embedded import as_result
 
-_HEAT_RANGE = 2.5
 _MOST_KEYS = 24
 
 
@@ -103,32 +98,12 @@ def top_genes(result: Any, axis: int = 1, *, n_genes: int = 10, ax: Axes | None 
 
 def heatmap(model: Any, *, n_genes: int = 40, ax: Axes | None = None) -> Axes:
     """The leading genes of the first axes across samples, each standardised, by the group that it is highest in."""
-    model = as_result(model, ["expression", "shown_sample", "label"], "bga")
+    model = as_result(model, ["expression", "shown_sample", "contribution"], "bga")
     ax = canvas(ax, (7.5, 5.6))
-    values = model["expression"].transpose("shown_gene", "shown_sample").values
-    values = ratio(values - values.mean(axis=1, keepdims=True), values.std(axis=1, keepdims=True))
-    labels = model["label"].values[positions(model.indexes["shown_sample"], model.indexes["sample"])]
-    codes = Factor.of(labels).among(model["group"].values)
-    strength = model["contribution"].sel(gene=model["shown_gene"].values).max("axis").values
-    rows = np.argsort(-strength, kind="stable")[:n_genes]
-    means = np.array([values[rows][:, codes == g].mean(axis=1) for g in np.unique(codes)])
-    rows = rows[np.lexsort((-means.max(axis=0), means.argmax(axis=0)))]
-
-    matrix(
-        ax, values[rows], "Standard deviations from the gene's mean", cmap="RdBu_r", vmin=-_HEAT_RANGE, vmax=_HEAT_RANGE
-    )
-    name_ticks(ax, "y", wording.gene_names(model, positions(model.indexes["shown_gene"], model.indexes["gene"])[rows]))
-    groups, starts, sizes = np.unique(codes, return_index=True, return_counts=True)
-    band = max(len(rows) * 0.025, 0.2)
-    for g, start, size in zip(groups, starts, sizes, strict=True):
-        ax.add_patch(Rectangle((start - 0.5, len(rows) - 0.5 + band / 3), size, band, color=colour(g), linewidth=0))
-        ax.axvline(start - 0.5, color="white", linewidth=1)
-    # A group too narrow for its name would write over its neighbours'.
-    roomy = sizes >= len(codes) / 60
-    names = [literal(name, 22) for name in model["group"].values[groups[roomy]]]
-    crowded = max(map(len, names), default=0) > 60 * sizes.min() / len(codes)
-    ax.set_xticks((starts + sizes / 2 - 0.5)[roomy], names, rotation=90 * crowded, fontsize=SMALL - crowded)
-    ax.tick_params(length=0)
-    some = f" in {len(codes):,} of the samples" if len(codes) < model.sizes["sample"] else ""
-    ax.set(ylim=(len(rows) - 0.5 + 1.4 * band, -0.5), title=f"Leading genes{some}")
+    genes = positions(model.indexes["shown_gene"], model.indexes["gene"])
+    strength = model["contribution"].max("axis").values[genes]
+    genes = genes[np.argsort(-strength, kind="stable")[:n_genes]]
+    values, codes = stored_values(model, genes)
+    means = np.array([standardised(values)[:, codes == group].mean(axis=1) for group in np.unique(codes)])
+    draw_heat(ax, model, genes[np.lexsort((-means.max(axis=0), means.argmax(axis=0)))], "Leading genes of the axes")
     return ax

@@ -8,7 +8,7 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import counted
-from pcabga.present import axes, calls, difference, preparation, verdicts
+from pcabga.present import axes, calls, difference, markers, preparation, verdicts
 from pcabga.present.confounding import confounders
 from pcabga.present.parts import Explorer, Figure, Part, Section, Summary
 from pcabga.present.references import CULHANE, THIOULOUSE
@@ -17,12 +17,24 @@ from pcabga.results.wording import RANKING_NAMES, method_name
 
 
 def summary(model: xr.Dataset) -> Summary:
-    sections = [preparation.section(model), _separation(model), calls.section(model), _axes(model)]
+    sections = [
+        preparation.section(model),
+        _separation(model),
+        markers.section(model),
+        calls.section(model),
+        _axes(model),
+    ]
     return Summary.of("Between-group analysis", sections).qualified(preparation.warnings(model))
 
 
 def warnings(model: xr.Dataset) -> list[str]:
-    return [*verdicts.warnings(model), *preparation.warnings(model), *confounders(model), *calls.warnings(model)]
+    return [
+        *verdicts.warnings(model),
+        *preparation.warnings(model),
+        *confounders(model),
+        *markers.warnings(model),
+        *calls.warnings(model),
+    ]
 
 
 def _separation(model: xr.Dataset) -> Section:
@@ -69,7 +81,7 @@ def _axes(model: xr.Dataset) -> Section:
         )
         methods, references = ["Spurious separation was measured as by Thioulouse et al. 2021."], [THIOULOUSE]
     parts += axes.genes(model)
-    if "expression" in model:
+    if "expression" in model and "marker_t" not in model:  # the markers have their own heat map
         caption = "The leading genes' preprocessed values. They were chosen on these same samples."
         parts.append(Figure(caption, lambda ax: pl.heatmap(model, ax=ax), height=5.6))
     return Section("What lies along each axis?", parts, methods=methods, references=references)
