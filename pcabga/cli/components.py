@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import given, option, parse_list
 from pcabga.cli.reading import Reading
@@ -51,15 +50,15 @@ def interpret(
     output: o.Output,
 ) -> None:
     """What does each principal component mean? Its genes, samples, covariates and gene sets."""
+    from pcabga.analyses.interpret_pca import interpret_pca
+
     session = Session(output, reading)
     table, name = session.data(data, groups)
     if name is not None:
         factor(table, name, "--groups")  # every annotation is scored, but a name that is none of them is a mistake
     choices = given(threshold=threshold, n_extreme=n_extreme) | pathways.keywords(session.input)
     choices |= preprocessing.keywords(table, name)
-    session.deliver(
-        pcabga.interpret_pca(table, n_components=n_components, seed=seed, check_scale=check_scale, **choices)
-    )
+    session.deliver(interpret_pca(table, n_components=n_components, seed=seed, check_scale=check_scale, **choices))
 
 
 def noise(
@@ -75,10 +74,12 @@ def noise(
     output: o.Output,
 ) -> None:
     """Do the components survive added noise?"""
+    from pcabga.analyses.stability import noise_stability
+
     session = Session(output, reading)
     table, _ = session.data(data)
     levels = given(noise=parse_list("--noise", noise, float), sigma=parse_list("--sigma", sigma, float))
-    session.deliver(pcabga.noise_stability(table, **levels, **repeats.keywords(), **preprocessing.keywords(table)))
+    session.deliver(noise_stability(table, **levels, **repeats.keywords(), **preprocessing.keywords(table)))
 
 
 def subsets(
@@ -94,7 +95,9 @@ def subsets(
     output: o.Output,
 ) -> None:
     """Would other samples of the same groups give the same components?"""
+    from pcabga.analyses.stability import subset_stability
+
     session = Session(output, reading)
     table, name = session.labelled(data, groups)
     choices = repeats.keywords() | preprocessing.keywords(table, name)
-    session.deliver(pcabga.subset_stability(table, name, sizes=parse_list("--sizes", sizes, int), **choices))
+    session.deliver(subset_stability(table, name, sizes=parse_list("--sizes", sizes, int), **choices))

@@ -11,11 +11,10 @@ from pcabga.ordination.decomposition import decompose
 from pcabga.results.cube import Entries
 
 MOST_COMPONENTS = 100
+MOSTLY = 0.6  # of the squared weights: clear of the half that each sample of a pair has
 
 _NULL_VARIANCE = 1e-11  # as a fraction of the first component's
 _LEVEL_COSINE_SQUARED = 0.75
-_MOSTLY = 0.6  # of the squared weights: clear of the half that each sample of a pair has
-_ON_ITS_OWN = 0.75
 
 
 def centred(values: Floats) -> Floats:
@@ -50,18 +49,10 @@ class Components:
         is_level: Mask = self.eigenvector.sum(axis=0) ** 2 > _LEVEL_COSINE_SQUARED * len(self.eigenvector)
         return is_level & (self.variance > 0)
 
-    def lone_sample(self, leading: Mask | None = None) -> Ints:
-        """For each component, the sample that it mostly is, or -1.
-
-        Equally noisy samples mix in their components. So among the ``leading`` components, which stand above the
-        noise, a sample also counts if some rotation of them would be that sample alone.
-        """
+    def lone_sample(self, least_share: Floats | float = MOSTLY) -> Ints:
+        """For each component, the sample that has this share of its squared weights, or -1."""
         share = np.square(self.eigenvector) * (self.variance > 0)
-        is_lone = share.max(axis=0) > _MOSTLY
-        if leading is not None:
-            on_its_own = share[:, leading].sum(axis=1) > _ON_ITS_OWN
-            is_lone |= leading & (share[on_its_own].sum(axis=0) > 1 / 2)
-        return np.where(is_lone, share.argmax(axis=0), -1)
+        return np.where(share.max(axis=0) > least_share, share.argmax(axis=0), -1)
 
     def entries(self, total_variance: float) -> Entries:
         return {

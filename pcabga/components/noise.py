@@ -8,7 +8,7 @@ from pcabga.components.decomposition import Components, centred, covariance, lon
 from pcabga.components.log_table import in_data_order, in_label_order
 from pcabga.components.overlap import Comparison, GeneSets
 from pcabga.components.repeats import Grid, Repeat, Settings
-from pcabga.components.trust import chance_variance, score_recovery, shuffled_covariances, stands_out
+from pcabga.components.trust import chance_variance, score_recovery, shuffled_covariances, standing
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError
 from pcabga.data.grouping import sum_by
@@ -50,13 +50,12 @@ def noise_entries(study: Study, sigmas: Floats, settings: Settings) -> Entries:
             grid.add(level, replicate, repeat)
 
     by_chance = chance_variance(shuffled_covariances(table, settings.shuffles()))
-    above = stands_out(original.variance, original.is_level, by_chance)
-    lone = original.lone_sample(above)
+    above, lone, is_shared = standing(original, spread, by_chance)
     return (
         grid.coordinates()
-        | in_data_order(study, grid.entries("noise", (above & (lone < 0))[None]))
+        | in_data_order(study, grid.entries("noise", is_shared))
         | original.entries(np.trace(spread))
-        | lone_entries(np.where(above, lone, -1), study.design.samples.to_numpy()[np.argsort(study.design.order)])
+        | lone_entries(lone, study.design.samples.to_numpy()[np.argsort(study.design.order)])
         | {"above_shuffled": ("pc", above, "whether the variance stands above that of the shuffled table")}
     )
 

@@ -108,7 +108,7 @@ class Grid:
         }
 
     def entries(self, dim: str, eligible: Mask, levels: slice | int = slice(None)) -> Entries:
-        """``eligible`` is levels x components: above the shuffled table, and neither the level nor one sample."""
+        """Only the components that are ``eligible`` can be robust."""
         recovery = mean_of_known(self.best, axis=1)
         scores = self.scores.mean(axis=1)
         trusted = (scores >= self.settings.min_recovery) & eligible

@@ -45,14 +45,19 @@ def filled(table: Table, fill: Floats, absent: Mask | None = None) -> Table:
     return table.then(step, baseline)
 
 
-def _low_value(table: Table) -> Floats:
+def percentiles(table: Table, percent: float) -> Floats:
+    """Of each sample's values that are present."""
     baseline = table.baseline
 
-    def percentiles(chunk: Matrix, _: slice) -> list[float]:
+    def of_rows(chunk: Matrix, _: slice) -> list[float]:
         rows = (dense(chunk[[row]])[0] + baseline for row in range(chunk.shape[0]))
-        return [np.nanpercentile(row, _LOW_PERCENTILE) for row in rows if not np.isnan(row).all()]
+        return [np.nan if np.isnan(row).all() else np.nanpercentile(row, percent) for row in rows]
 
-    return np.full(table.n_genes, np.median(np.concatenate(list(table.map(percentiles, "Filling")))))
+    return np.concatenate(list(table.map(of_rows, "Finding low values")))
+
+
+def _low_value(table: Table) -> Floats:
+    return np.full(table.n_genes, np.nanmedian(percentiles(table, _LOW_PERCENTILE)))
 
 
 def _gene_means(table: Table) -> Floats:

@@ -43,7 +43,7 @@ class Prepared:
 def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, groups: Factor | None = None) -> Prepared:
     """Check admitted data, and learn and apply the recipe on its eligible genes.
 
-    All that is taken from the groups is how deeply the shallowest was sequenced.
+    All that is taken from the groups is which was the shallowest, or the dimmest.
     """
     raw = table_of(data)
     survey = survey_of(raw, data)

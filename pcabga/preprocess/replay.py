@@ -24,15 +24,25 @@ from pcabga.results.cube import parameters_of
 _MOST_CONTRIBUTION_FILLED = 0.25
 
 
-def replay(model: xr.Dataset, data: xr.DataArray, *, fill_absent: bool, check_scale: bool) -> Table:
-    """Admitted data as a table of the model's selected genes, in the model's order."""
+def replay(
+    model: xr.Dataset, data: xr.DataArray, *, fill_absent: bool, check_scale: bool, allow_absent: bool = False
+) -> Table:
+    """Admitted data as a table of the model's selected genes, in the model's order.
+
+    Absent genes get their training means. With ``allow_absent``, the caller judges whether too many are.
+    """
     parameters = parameters_of(model)
     recipe = Recipe.stored_in(parameters)
     selected = model["selected"].values
     mean = model["gene_mean"].values[selected]
     where = match_genes(model, data, "the new data", trust_order=True)
     absent = where[selected] < 0
-    if absent.any():
+    if absent.all():
+        raise InputError(
+            f"The new data ({listing(data.indexes['gene'], 3)}) has none of the model's genes "
+            f"({listing(model.indexes['gene'][selected], 3)}). Give both the same kind of gene id."
+        )
+    if absent.any() and not allow_absent:
         _allow_absent(model, absent, fill_absent)
 
     raw = table_of(data)
@@ -41,7 +51,7 @@ def replay(model: xr.Dataset, data: xr.DataArray, *, fill_absent: bool, check_sc
         refuse_other_scale(model, data, raw, survey, recipe)
     check_values(survey, recipe)
     on_profiles = parameters["method"] in ("coa", "nsc") and not recipe.clips and model["offset"] == 0
-    of_cells = parameters.get("cells") or survey.detected.mean() < raw.n_genes / 2
+    of_cells = parameters.get("cells") or survey.share_of_zeros > 1 / 2
     if check_scale and (on_profiles or recipe.normalises) and not of_cells and (where >= 0).all():
         require_no_empty_sample(survey, data)
 

@@ -32,7 +32,7 @@ def refuse_other_scale(model: xr.Dataset, data: xr.DataArray, raw: Table, survey
             f"sets it apart from the other groups. {ranges}. Pass values from before scaling: raw, or one of the "
             "layers (`layer`). To go on regardless, use `check_scale=False`."
         )
-    if _only_training_was_centred(model, survey, raw.n_genes):
+    if _only_training_was_centred(model, survey):
         raise InputError(
             f"The training data was centred or scaled gene by gene (as by sc.pp.scale), and the new data was not. "
             f"{ranges}. Fit the model on values from before scaling: raw, or one of the layers (`layer`). "
@@ -45,12 +45,12 @@ def refuse_other_scale(model: xr.Dataset, data: xr.DataArray, raw: Table, survey
         )
 
 
-def _only_training_was_centred(model: xr.Dataset, survey: Survey, n_genes: int) -> bool:
+def _only_training_was_centred(model: xr.Dataset, survey: Survey) -> bool:
     """Centred genes average zero, and so do samples that were centred with them."""
     low, means = float(model["input_minimum"]), model["gene_mean"].values[model["selected"].values]
-    if low >= 0 or n_genes < _LEAST_GENES or np.median(np.abs(means)) > _NEARLY_CENTRED * min(-low, 1):
+    if low >= 0 or survey.n_genes < _LEAST_GENES or np.median(np.abs(means)) > _NEARLY_CENTRED * min(-low, 1):
         return False
-    return bool(survey.low >= 0 or np.median(survey.totals) / n_genes > -low)
+    return bool(survey.low >= 0 or np.median(survey.totals) / survey.n_genes > -low)
 
 
 def _on_another_scale(model: xr.Dataset, survey: Survey, recipe: Recipe, low: float, high: float) -> bool:

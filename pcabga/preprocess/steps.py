@@ -1,7 +1,9 @@
 """The order of preprocessing, for training data, for new samples and for the methods paragraph alike."""
 
 from pcabga.preprocess.clipping import Clipping
+from pcabga.preprocess.detection_limit import DetectionLimit
 from pcabga.preprocess.fill import Fill
+from pcabga.preprocess.library_size import LibrarySize
 from pcabga.preprocess.logarithm import Logarithm
 from pcabga.preprocess.missing import IncompleteGenes
 from pcabga.preprocess.rare_genes import RareGenes
@@ -13,6 +15,7 @@ from pcabga.preprocess.variation import VariationFilter
 from pcabga.preprocess.zeros import ZerosAreMissing
 
 STEPS = (
+    LibrarySize(),
     ZerosAreMissing(),
     IncompleteGenes(),
     SizeFactors(),
@@ -21,6 +24,7 @@ STEPS = (
     Clipping(),
     VariationFilter(),
     Logarithm(),
+    DetectionLimit(),
     Fill(),
 )
 

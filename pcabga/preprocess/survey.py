@@ -23,6 +23,7 @@ class Survey:
     totals: Floats
     detected: Floats  # each sample's number of values above zero, in a table with no negative ones
     probe: Floats  # some thousand stored values from all over such a table
+    n_genes: int
     has_missing: bool
     whole_numbers: bool
     declared: str | None = None  # the kind of values, by the format of their file
@@ -31,6 +32,10 @@ class Survey:
     def looks_like_counts(self) -> bool:
         """Whole numbers from zero up, as clipped arrays and some intensities are too. `kind_of` tells them apart."""
         return self.whole_numbers and self.low >= 0 and self.high > 1
+
+    @property
+    def share_of_zeros(self) -> float:
+        return float(1 - self.detected.mean() / self.n_genes)
 
     @property
     def looks_logged(self) -> bool:
@@ -46,6 +51,7 @@ def survey_of(table: Table, data: xr.DataArray) -> Survey:
         totals=np.concatenate([part.totals for part in parts]),
         detected=np.concatenate([part.detected for part in parts]),
         probe=np.concatenate([part.probe for part in parts]),
+        n_genes=table.n_genes,
         has_missing=any(part.has_missing for part in parts),
         whole_numbers=all(part.whole_numbers for part in parts),
         declared=data.attrs.get("values"),
@@ -80,7 +86,7 @@ def _survey_chunk(chunk: Matrix, n_probes: int) -> Survey:
     detected = _count_positive(chunk) if low == 0 or has_missing else np.full(n_samples, float(n_genes))
     # Fractions that add up to a whole number in every sample, and hide from the probe too, do not occur.
     whole_numbers = low >= 0 and all(_are_whole(numbers) for numbers in (np.array(ends), probe, totals))
-    return Survey(low, high, totals, detected, probe, has_missing, whole_numbers)
+    return Survey(low, high, totals, detected, probe, n_genes, has_missing, whole_numbers)
 
 
 def _probe(chunk: Matrix, count: int) -> Floats:

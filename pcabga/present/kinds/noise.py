@@ -42,7 +42,7 @@ def summary(result: xr.Dataset) -> Summary:
     )
     findings += [*overall_level(result), *mostly_one_sample(lone_samples(result), ", and not counted")]
     sections = [preparation.section(result), table, stability.section(result)]
-    return Summary("Stability under added noise", findings, sections)
+    return Summary("Stability under added noise", findings, sections).qualified(warnings(result))
 
 
 def warnings(result: xr.Dataset) -> list[str]:

@@ -30,7 +30,9 @@ def summary(result: xr.Dataset) -> Summary:
             f"one sample ({listing(lone, 10)}), and not counted or numbered here."
         )
     sections = [preparation.section(result), stability.overlap_section(result, columns), stability.section(result)]
-    return Summary("Stability across subsets of samples", [*findings, *overall_level(result)], sections)
+    return Summary("Stability across subsets of samples", [*findings, *overall_level(result)], sections).qualified(
+        warnings(result)
+    )
 
 
 def warnings(result: xr.Dataset) -> list[str]:

@@ -1,0 +1,41 @@
+"""One limit of detection for all groups.
+
+A dim sample misses scarce proteins that a bright one sees, and no size factor brings them back. So where brightness
+follows the groups, what the dimmest group could barely have seen is hidden from the others too.
+"""
+
+import numpy as np
+import xarray as xr
+
+from pcabga.preprocess.fill import percentiles
+from pcabga.preprocess.recipe import Recipe
+from pcabga.preprocess.step import Draft, Step
+
+_UNEVEN_BRIGHTNESS = 1.15
+_BARELY_SEEN = 10  # a percentile: the limit is soft, and values are lost some way above the lowest
+
+
+class DetectionLimit(Step):
+    def is_part_of(self, recipe: Recipe) -> bool:
+        return recipe.values == "intensity" and recipe.missing == "low"
+
+    def learn(self, draft: Draft) -> None:
+        if draft.groups is None or not draft.has_missing:
+            return
+        brightness = np.bincount(draft.groups.codes, draft.recall("size_factor")) / draft.groups.sizes
+        if brightness.max() > _UNEVEN_BRIGHTNESS * brightness.min():
+            lows = percentiles(draft.table, _BARELY_SEEN)[draft.groups.codes == brightness.argmin()]
+            draft.entries["detection_limit"] = ("", np.nanmedian(lows), "log2 value that lower ones were raised to")
+
+    def apply(self, draft: Draft) -> None:
+        if "detection_limit" in draft.entries or "detection_limit" in draft.model:
+            limit = draft.recall("detection_limit")
+            draft.transform_each(lambda values: np.maximum(values, limit))
+
+    def describe(self, result: xr.Dataset, recipe: Recipe) -> list[str]:
+        if "detection_limit" not in result:
+            return []
+        return [
+            "Since the groups differed in brightness, values were raised to the dimmest group's limit of detection "
+            f"(its {_BARELY_SEEN}th percentile, {float(result['detection_limit']):.3g})."
+        ]
