@@ -21,7 +21,7 @@ def dense(n_samples: int, n_genes: int, n_groups: int) -> xr.DataArray:
     """Stored by gene, as a table that was read from a file is."""
     random, group = np.random.default_rng(0), np.arange(n_samples) % n_groups
     values = random.normal(10, 1, (n_genes, n_samples))
-    values[:500] += random.normal(0, 1, (500, n_groups))[:, group]
+    values[: n_genes // 10] += random.normal(0, 1, (n_genes // 10, n_groups))[:, group]
     annotations = {"group": ("sample", group), "pair": ("sample", np.arange(n_samples) // n_groups)}
     return xr.DataArray(values, annotations | {"gene": [f"g{j}" for j in range(n_genes)]}, ("gene", "sample"))
 
@@ -43,6 +43,7 @@ class Cost(NamedTuple):
     seconds: float
     peak_bytes: int
     accuracy: float
+    inertia_ratio: float
 
 
 def cost(maker: str, shape: list[int], **options: Any) -> Cost:
@@ -66,7 +67,7 @@ def selection(_: Path) -> Iterator[Row]:
 
 def many_groups(_: Path) -> Iterator[Row | Limit]:
     ours, theirs = (cost("dense", [1500, 5000, 500], rule=rule) for rule in ("threshold", "centroid"))
-    work, same = '`rule="threshold"`, 1,500 x 5,000, 500 groups', abs(ours.accuracy - theirs.accuracy) < 0.5
+    work, same = '`rule="threshold"`, 1,500 x 5,000, 500 groups', ours.inertia_ratio == theirs.inertia_ratio
     yield Row(work, "our own run with the centroid rule", ours.seconds, theirs.seconds, 1 / 2, same)
     ours = cost("cells", [100_000, 2000, 100, 2000, 1])
     yield Limit("100,000 cells x 2,000 genes in 2,000 groups", ours.seconds, ours.peak_bytes, 4e9, ours.accuracy > 0.9)
@@ -92,4 +93,4 @@ if __name__ == "__main__":
     data = {"dense": dense, "cells": cells}[maker](*shape)
     seconds, model = timed(lambda: pcabga.bga(data, "group", n_permutations=999, **options))
     peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    print(json.dumps([seconds, int(peak) * 1024, float(model.cv_accuracy)]))
+    print(json.dumps([seconds, int(peak) * 1024, float(model.cv_accuracy), float(model.inertia_ratio)]))

@@ -5,7 +5,7 @@ from pcabga.data.errors import InputError
 MAX_GROUPS = 2_000
 MAX_PERMUTATIONS = 100_000
 MAX_EXACT_SAMPLES = 5_000  # for the analyses that decompose a samples x samples matrix
-MAX_ITERATED_AXES = 500
+MAX_AXES = 500  # that a between-group analysis keeps, or that are found by iteration
 MAX_TEXT_BYTES = 2**34  # after decompression; it is parsed in blocks
 MAX_WHOLE_FILE_BYTES = 2**30  # for workbooks and sample sheets, which are read whole
 MAX_TABLE_BYTES = 5 * 2**30  # for a dense table that a file is read into, in its most compact type

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Labelled = TypeVar("Labelled", "xr.Dataset", "xr.DataArray")
 
 logger = logging.getLogger("pcabga")
 
@@ -34,11 +35,11 @@ def notice(text: str, *, aloud: bool = True) -> None:
         logger.warning(text)
 
 
-def keeps_notices(analysis: "Callable[P, xr.Dataset]") -> "Callable[P, xr.Dataset]":
+def keeps_notices(analysis: Callable[P, Labelled]) -> Callable[P, Labelled]:
     """Store the notices given during an analysis in its result's ``notices`` attribute, one a line."""
 
     @wraps(analysis)
-    def run(*args: P.args, **kwargs: P.kwargs) -> "xr.Dataset":
+    def run(*args: P.args, **kwargs: P.kwargs) -> Labelled:
         outer = _given.get()
         given = [] if outer is None else outer
         token = _given.set(given)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pcabga.data.limits import MAX_AXES
 from pcabga.data.matrices import ratio
 from pcabga.data.order import signs_by_first
 from pcabga.data.types import Floats, Mask
@@ -20,9 +21,10 @@ from pcabga.ordination.weighting import Weighting
 
 @dataclass(frozen=True)
 class Fit:
-    """There is one axis fewer than groups, and those beyond the rank are all zero."""
+    """There is one axis fewer than groups, up to a limit, and those beyond the rank are all zero."""
 
     weighting: Weighting
+    between_inertia: Floats  # of all axes, also those past the limit
     eigenvalue: Floats
     direction: Floats  # axes x genes: score = direction @ deviation
     centroid: Floats  # groups x axes
@@ -70,10 +72,12 @@ class Fit:
         )
 
 
-def _axes(totals: Floats, root: Floats, mass: Floats, metric: Floats) -> tuple[Floats, Floats, Floats]:
+def _axes(totals: Floats, root: Floats, mass: Floats, metric: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """The table that the groups explain has the inner products of ``root' @ totals``, which has a row a group."""
     weighted, whole_mass = totals * metric[..., None, :], mass.sum(axis=-1, keepdims=True)
     products = root.mT @ (weighted @ totals.mT) @ root
     squares, vectors = decompose(products, mass.shape[-1] - 1)
-    singular, of_groups = np.sqrt(squares)[..., None, :], root @ vectors
-    return ratio(squares, whole_mass), (of_groups * ratio(1.0, singular)).mT @ weighted, of_groups * singular
+    eigenvalue = ratio(squares, whole_mass)
+    singular, of_groups = np.sqrt(squares[..., None, :MAX_AXES]), root @ vectors[..., :MAX_AXES]
+    direction = (of_groups * ratio(1.0, singular)).mT @ weighted
+    return eigenvalue.sum(axis=-1), eigenvalue[..., :MAX_AXES], direction, of_groups * singular

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcabga.data.errors import InputError
-from pcabga.data.limits import MAX_EXACT_SAMPLES, MAX_ITERATED_AXES
+from pcabga.data.limits import MAX_AXES, MAX_EXACT_SAMPLES
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats
 from pcabga.design.linear_model import LinearModel
@@ -33,8 +33,8 @@ def principal_axes(weighted: WeightedTable, model: LinearModel, n_axes: int) -> 
     n_samples, n_genes, weight = len(weighted.weight), len(weighted.weighting.mean), weighted.weight[:, None]
     size, root = min(n_samples, n_genes), np.sqrt(weight)
     is_exact = size <= min(max(_ALWAYS_EXACT, _ROWS_THAT_REPAY_ITERATING * n_axes), MAX_EXACT_SAMPLES)
-    if not is_exact and n_axes > MAX_ITERATED_AXES:
-        raise InputError(f"For a table of this size, the limit is {MAX_ITERATED_AXES} axes. Lower `n_axes`.")
+    if not is_exact and n_axes > MAX_AXES:
+        raise InputError(f"For a table of this size, the limit is {MAX_AXES} axes. Lower `n_axes`.")
     if not is_exact or n_samples > n_genes:
         weighted = weighted.for_many_passes()
 

@@ -76,7 +76,8 @@ def stored_fit(model: xr.Dataset) -> Fit:
         nuisance = NuisanceEffects(*effects, has_matched_sets(model))
     centroid = model["centroid"].variable.transpose("group", "axis").values
     direction, present = by_gene("loading") * weight * scale, np.ones(len(centroid), dtype=bool)
-    return Fit(weighting, model["eigenvalue"].values, direction, centroid, present, nuisance)
+    between = model["inertia_ratio"].values * model["total_inertia"].values
+    return Fit(weighting, between, model["eigenvalue"].values, direction, centroid, present, nuisance)
 
 
 def has_matched_sets(model: xr.Dataset) -> bool:

@@ -1,13 +1,12 @@
 """Result cubes: where labels go onto the kernels' plain arrays."""
 
 import json
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from xarray.indexes import Index, PandasIndex
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.types import Ints, Labels
@@ -25,9 +24,7 @@ def assemble(command: str, entries: Entries, data: xr.DataArray | None, paramete
     """One flat Dataset: the entries, the data's ids and annotations, and a record of how it was made."""
     variables, coords = _variables(entries)
     labels = {} if data is None else _labels(data, "gene") | _labels(data, "sample")
-    coordinates, indexes = _coordinates(labels | coords)
-    # The parts are aligned by construction, and Dataset() would spend a quarter of a small fit on merging them.
-    cube = xr.Dataset._construct_direct(variables | coordinates, set(coordinates), indexes=indexes)
+    cube = xr.Dataset(variables, _coordinates(labels | coords))
     cube.attrs = {
         "pcabga_format": FORMAT,
         "pcabga_version": __version__,
@@ -44,7 +41,7 @@ def extended(cube: xr.Dataset, entries: Entries, new_samples: xr.DataArray | Non
     """The cube with more entries, and with the ids and annotations of new samples as ``test_sample``."""
     variables, coords = _variables(entries)
     labels = {} if new_samples is None else _labels(new_samples, "sample", "test_")
-    return cube.assign_coords(xr.Coordinates(*_coordinates(labels | coords))).assign(variables)
+    return cube.assign_coords(_coordinates(labels | coords)).assign(variables)
 
 
 def _variables(entries: Entries) -> tuple[dict[str, xr.Variable], Entries]:
@@ -54,7 +51,7 @@ def _variables(entries: Entries) -> tuple[dict[str, xr.Variable], Entries]:
         if dims == name:
             coords[name] = (name, values, long_name)
         else:
-            variables[name] = xr.Variable(dims.split(), np.asarray(values), {"long_name": long_name}, fastpath=True)
+            variables[name] = xr.Variable(dims.split(), np.asarray(values), {"long_name": long_name})
     return variables, coords
 
 
@@ -68,21 +65,14 @@ def _labels(data: xr.DataArray, dim: str, prefix: str = "") -> Entries:
     return labels
 
 
-def _coordinates(entries: Entries) -> tuple[dict[Hashable, xr.Variable], dict[Any, Index]]:
-    variables: dict[Hashable, xr.Variable] = {}
-    indexes: dict[Any, Index] = {}
+def _coordinates(entries: Entries) -> dict[str, Any]:
+    coordinates = {}
     for name, (dim, values, long_name) in entries.items():
-        if name == dim:
+        if name == dim:  # text ids are objects, so that a longer one is never cut short
             ids = values if isinstance(values, pd.Index) else np.asarray(values)
-            dtype = np.dtype(object) if ids.dtype.kind in "UO" else ids.dtype
-            indexes[name] = PandasIndex(pd.Index(ids, dtype=dtype, name=name), name, dtype, fastpath=True)
-            variables |= indexes[name].create_variables()
-            variables[name].attrs["long_name"] = long_name
-        else:
-            variables[name] = xr.Variable(
-                dim, values, {"long_name": long_name}, fastpath=isinstance(values, np.ndarray)
-            )
-    return variables, indexes
+            values = pd.Index(ids, dtype=object if ids.dtype.kind in "UO" else ids.dtype)
+        coordinates[name] = (dim, values, {"long_name": long_name})
+    return coordinates
 
 
 def parameters_of(result: xr.Dataset) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The engine, which works on sums, against the definitions worked on whole tables."""
 
+import json
 from collections import Counter
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import pcabga
 from tests.literal import Fit, Nuisance, assert_close, cross_validate, dummies
-from tests.studies import as_sparse, noise, study
+from tests.studies import as_sparse, blocked, noise, study
 
 METHODS = [{"method": "coa"}, {"method": "nsc"}, {"method": "pca"}, {"method": "pca", "scale": False}]
 STEPS = [
@@ -173,6 +174,14 @@ def test_more_samples_than_genes_gives_as_many_axes_as_the_rank():
     assert_close(model.score, Fit(data.values, data.group.values, "pca").score)
 
 
+def test_axes_past_the_limit_are_dropped_but_still_count_as_inertia_between_groups(monkeypatch):
+    monkeypatch.setattr("pcabga.ordination.fit.MAX_AXES", 3)
+    model = pcabga.bga(data := study([4] * 7), "group")
+    fit = Fit(data.values, data.group.values)
+    assert_close(model.score, fit.score[:, :3])
+    assert_close(model.inertia_ratio, fit.ratio)
+
+
 def test_chunks_add_up_to_the_whole(monkeypatch):
     monkeypatch.setattr("pcabga.data.table._CHUNK_VALUES", 150)
     data, options, nuisance = designed("batches in few folds")
@@ -264,3 +273,32 @@ def test_ordinate_is_the_svd_of_the_weighted_table(method, n_genes, block):
     assert_close(result.eigenvalue, singular[singular > 1e-7] ** 2)
     assert_close(result.score, (fit.table * fit.q) @ result.loading.values)
     assert_close(result.score.values @ result.loading.values.T, fit.table)
+
+
+@pytest.mark.parametrize(
+    ("blocks", "options"),
+    [
+        (np.arange(20) % 2, {"block": "batch", "select": "t"}),
+        (np.arange(20) % 3, {"block": "batch", "cv": 2}),
+        (np.arange(20) % 2, {"subject": "batch", "select": "t"}),
+        (np.arange(20) % 2, {"subject": "batch", "block": "batch", "select": "bss_wss"}),
+    ],
+    ids=["two batches", "three batches in two folds", "two subjects", "two matched sets"],
+)
+@pytest.mark.parametrize("rule", ["centroid", "threshold"])
+def test_few_blocks_or_subjects_leave_every_fold_something_to_fit(blocks, options, rule):
+    data = study((10, 10), 60, effect=2, batch=blocks)
+    assert float(pcabga.bga(data, "group", rule=rule, n_permutations=19, **options).cv_accuracy) == 1
+
+
+def test_a_sweep_gives_its_test_samples_none_of_the_training_blocks():
+    data = blocked(np.arange(24) // 3 % 2, np.arange(24) % 3, seed=0, effect=1.5)
+    train, test, options = data[:12], data[12:].drop_vars("batch"), {"block": data.batch.values[:12]}
+    sweep = pcabga.selection_sweep(train, "group", test=test[::-1], test_groups="group", sizes=[], **options)
+    calls = pcabga.predict(pcabga.bga(train, "group", rule="centroid", **options), test, "group")
+    np.testing.assert_array_equal(sweep.test_confusion.sel(ordination="coa", ranking="t")[0], calls.test_confusion)
+
+
+def test_the_genes_that_were_asked_for_are_recorded():
+    model = pcabga.bga(study(), "group", genes=np.arange(40) < 3)
+    assert json.loads(model.attrs["parameters"])["genes"] == ["g00000", "g00001", "g00002"]

@@ -61,7 +61,7 @@ def test_srbct_has_the_reference_values(srbct, rule, right):
 )
 def test_golub_with_a_floor_equals_literal_refits(golub, options):
     train = golub[0].transpose("sample", "gene")
-    model = pcabga.bga(train, "group", floor=100, **options)
+    model = pcabga.bga(train, "group", rule="centroid", floor=100, **options)
     score, _, calls = cross_validate(train.values, train.group.values, model.cv_fold.values, floor=100, **options)
     assert_close(model.cv_score, score)
     assert list(model.cv_predicted.values) == list(calls["centroid"])
@@ -73,3 +73,33 @@ def test_the_sweep_gives_all_96_reference_counts(golub, shared):
     computed = sweep[["cv_accuracy_ranked_once", "cv_accuracy", "test_accuracy"]].to_dataframe() * [38, 38, 34]
     assert expected.size == 96
     np.testing.assert_array_equal(computed.loc[expected.index].round(), expected)
+
+
+def real_study(shared_data, name):
+    return pcabga.read(shared_data / f"studies/{name}.csv.gz", shared_data / f"studies/{name}.samples.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "eigenvalues"),
+    [
+        ({"method": "pca", "scale": False}, [1.303142792864, 0.025408400396]),
+        ({"method": "coa"}, [0.01652609576274, 0.00034372171268]),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("role", ["block", "adjust"])
+def test_stem_cells_after_their_study_have_vegans_eigenvalues(shared_data, options, eigenvalues, role):
+    model = pcabga.bga(real_study(shared_data, "stemcells"), "celltype", cv=None, **options, **{role: "study"})
+    assert model.eigenvalue.values == pytest.approx(eigenvalues, rel=1e-9, abs=0)
+
+
+def test_a_number_takes_vegans_share_of_the_liver(shared_data):
+    liver, options = real_study(shared_data, "liver"), {"method": "pca", "scale": False, "block": "time"}
+    before, after = (pcabga.ordinate(liver, adjust=names, **options).total_inertia for names in (None, "ALT.IU.L."))
+    assert float(before - after) == pytest.approx(10.358510711, rel=1e-9)
+
+
+def test_crossed_groups_hold_the_shares_of_both_factors_and_their_interaction(shared_data):
+    model = pcabga.bga(real_study(shared_data, "nutrimouse_gene"), ["genotype", "diet"], method="pca", scale=False)
+    assert model.sizes["group"] == 10
+    assert float(model.inertia_ratio) == pytest.approx(0.24560486967 + 0.18325508995 + 0.15245209592, rel=1e-9)
