@@ -55,7 +55,9 @@ def permutation_test(
     check_depth: bool = True,
     check_degenerate: bool = True,
 ) -> xr.Dataset:
-    """Test whether the groups differ more than shuffled labels do.
+    """Test whether the groups' means differ more than those of shuffled labels do, allowing for unequal spread.
+
+    A subject's samples in one group count once, and labels are shuffled only as the design allows.
 
     Parameters
     ----------
@@ -64,8 +66,14 @@ def permutation_test(
 
     Returns
     -------
-    ``p_value``, ``statistic``, ``inertia_ratio`` and their null distributions. For these together with the
-    model, use `bga` with ``n_permutations``.
+    ``p_value``, with the ``smallest_p_value`` that the design allows and the ``n_units`` that it counts; the
+    ``statistic`` and ``null_statistic(permutation)``; ``inertia_ratio`` and ``null_ratio(permutation)``;
+    ``group_spread(group)``; and for three to twelve groups, ``pair_q(group, other_group)``. For these together
+    with the model, use `bga` with ``n_permutations``.
+
+    References
+    ----------
+    Anderson et al. (2017). Australian & New Zealand Journal of Statistics 59:57.
 
     Examples
     --------
@@ -79,17 +87,12 @@ def permutation_test(
     fit = trained.fit
     scores, _ = fitted_scores(study.table, fit, lengths=fit.weighting.inertia is None)
     inertia = total_inertia(fit, scores)
-    entries = {name: entry for name, entry in score_entries(study, fit, scores, inertia).items() if not entry[0]}
-    sizes = [v.size or study.table.n_genes for v in dict.fromkeys([trained.variant, *candidates])]
+    sizes = [variant.size or study.table.n_genes for variant in (trained.variant, *candidates)]
     weighted = study.weighted() if select else WeightedTable(study.table, fit.weighting)
-    entries |= {"group": study.entries["group"]}
+
+    of_study = study.entries | score_entries(study, fit, scores, inertia)
+    entries = {name: entry for name, entry in of_study.items() if entry[0] in ("", "group")}
     entries |= permutation_entries(study, weighted, n_permutations, seed, select, sizes, inertia)
-    chosen = {
-        "select": select,
-        "n_genes": select and (n_genes or "auto"),
-        "n_permutations": n_permutations,
-        "seed": seed,
-    }
-    return with_warnings(
-        assemble("permutation test", entries, None, study.method.parameters | chosen | study.parameters)
-    )
+    parameters = study.method.parameters | {"select": select, "n_genes": select and (n_genes or "auto")}
+    parameters |= {"n_permutations": n_permutations, "seed": seed} | study.parameters
+    return with_warnings(assemble("permutation test", entries, None, parameters))

@@ -39,17 +39,19 @@ def usual_subject(cells: xr.DataArray, taken: Collection[str] = ()) -> tuple[str
 
     Cells that have no value count as one more subject.
     """
-    names = sorted(name for name in sample_annotations(cells) if name not in taken)
-    for usual in _USUAL_NAMES:
-        for name in names:
-            if re.sub(r"[\W_]", "", cells[name].attrs.get("column", name).lower()) not in (usual, f"{usual}id"):
-                continue
-            subjects = Factor.of(cells[name].data)
-            if 2 <= len(subjects.levels) <= cells.sizes["sample"] / 2:
-                notice(
-                    f"Cells with the same {name} were taken to come from one subject, and subjects were counted, "
-                    "not cells. Name another annotation with `subject`, or pass `subject=False`."
-                )
-                known = subjects.codes >= 0
-                return name, subjects if known.all() else Factor.of(np.where(known, subjects.values, "(unknown)"))
+    for name in subject_names(set(sample_annotations(cells)) - set(taken)):
+        subjects = Factor.of(cells[name].data)
+        if 2 <= len(subjects.levels) <= cells.sizes["sample"] / 2:
+            notice(
+                f"Cells with the same {name} were taken to come from one subject, and subjects were counted, "
+                "not cells. Name another annotation with `subject`, or pass `subject=False`."
+            )
+            known = subjects.codes >= 0
+            return name, subjects if known.all() else Factor.of(np.where(known, subjects.values, "(unknown)"))
     return None
+
+
+def subject_names(names: Collection[str]) -> list[str]:
+    """Those that are usual for a subject, the likeliest first. A column called sample is read as sample_sample."""
+    plain = {name: re.sub(r"^sample_(?=sample$)|[\W_]|id$", "", name.lower()) for name in sorted(names)}
+    return [name for usual in _USUAL_NAMES for name in plain if plain[name] == usual]

@@ -14,6 +14,7 @@ from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _TITLE = "Do the groups differ?"
 _LEAST_RATIO_OF_SPREADS = 1.25
+_LEVEL_FOR_SPREADS = 0.01  # on real studies with outlying samples, Levene's test rejects twice as often as it should
 _MOST_LISTED = 15
 _ANDERSON = (
     "Anderson MJ et al. (2017). Some solutions to the multivariate Behrens-Fisher problem for dissimilarity-based "
@@ -61,7 +62,7 @@ def _on_pairs(result: xr.Dataset) -> list[str]:
 
 
 def _on_spreads(result: xr.Dataset) -> list[str]:
-    if "group_spread" not in result or not result["spread_p_value"] <= SIGNIFICANCE:
+    if "group_spread" not in result or not result["spread_p_value"] <= _LEVEL_FOR_SPREADS:
         return []
     spread = result["group_spread"].to_series()[result["group_units"].values > 2]
     if not spread.max() >= _LEAST_RATIO_OF_SPREADS * spread.min() > 0:

@@ -9,6 +9,8 @@ import numpy as np
 import xarray as xr
 
 from pcabga.data.errors import counted, listing
+from pcabga.data.labels import Factor, combined
+from pcabga.design.cells import subject_names
 from pcabga.present.data import technical_confounder
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import Markers
@@ -63,7 +65,7 @@ class Calls(Enum):
 def on_separation(model: xr.Dataset) -> list[str]:
     """One finding: the verdict, with whatever could explain it other than the groups themselves."""
     verdict = _verdict(model, Test.of(model), Calls.of(model))
-    return [" ".join([verdict, *technical_confounder(model), *on_cells(model)])]
+    return [" ".join([verdict, *technical_confounder(model), *on_cells(model), *_on_repeats(model)])]
 
 
 def on_cells(result: xr.Dataset) -> list[str]:
@@ -75,7 +77,7 @@ def warnings(model: xr.Dataset) -> list[str]:
     """The verdict, wherever it is not a plain yes."""
     test, calls = Test.of(model), Calls.of(model)
     is_plain = test in (Test.SIGNIFICANT, Test.NOT_RUN) and calls is not Calls.LIKE_CHANCE
-    return [*([] if is_plain else [_verdict(model, test, calls)]), *on_cells(model)]
+    return [*([] if is_plain else [_verdict(model, test, calls)]), *on_cells(model), *_on_repeats(model)]
 
 
 def on_cross_validation(model: xr.Dataset) -> list[str]:
@@ -132,6 +134,25 @@ def _verdict(model: xr.Dataset, test: Test, calls: Calls) -> str:
         f"The groups do not really separate: {tested}. Fitted scores separate even pure noise, so do not read the "
         "top genes as markers."
     )
+
+
+def _on_repeats(model: xr.Dataset) -> list[str]:
+    """Of bulk samples that an annotation shows not to be independent. Only cells get their subject unasked."""
+    annotations = [str(key).removeprefix("obs_") for key in model.variables if str(key).startswith("obs_")]
+    if "subject" in model.variables or not (names := subject_names(annotations)):
+        return []
+    options, groups = parameters_of(model), Factor.of(model.variables["label"].values).codes
+    for name in names:
+        subjects = Factor.of(model.variables[f"obs_{name}"].data)
+        known = subjects.codes >= 0
+        if options.get("cells") or name in np.atleast_1d(options["groups"]) or len(subjects.levels) < 2:
+            continue
+        if len(combined(subjects.codes[known], groups[known])[1]) < known.sum():
+            return [
+                f"Samples of one {name} in one group were counted as independent, which overstates the evidence: "
+                f'pass `subject="{name}"`.'
+            ]
+    return []
 
 
 def _share_is_usual(model: xr.Dataset) -> bool:

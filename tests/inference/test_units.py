@@ -2,6 +2,7 @@
 
 from itertools import permutations
 
+import anndata
 import dask.array
 import numpy as np
 import pandas as pd
@@ -114,3 +115,9 @@ def test_a_donor_is_preferred_to_a_library(names, chosen):
 def test_one_value_a_barcode_or_the_groups_themselves_are_no_subject():
     cells = labelled(np.zeros((12, 1)), donor=np.zeros(12), sample_id=np.arange(12), patient=np.arange(12) // 4)
     assert usual_subject(cells, taken=["patient"]) is None
+
+
+def test_a_column_of_an_anndata_that_is_called_sample_is_a_subject():
+    counts = np.random.default_rng(0).poisson(0.3, (240, 40)).astype(float)
+    obs = pd.DataFrame({"sample": np.arange(240) // 40, "group": np.arange(240) // 120}, np.arange(240).astype(str))
+    assert pcabga.permutation_test(anndata.AnnData(counts, obs), "group", method="pca").n_units == 6

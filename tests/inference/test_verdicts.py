@@ -100,3 +100,11 @@ def test_a_confounder_comes_with_the_option_that_removes_it():
     notices = pcabga.bga(data, "group").attrs["notices"]
     assert all(option in notices for option in ('`adjust=["age"]`', '`block="run"`', '`subject="site"`'))
     assert "age explains" not in pcabga.bga(data, "group", adjust="age").attrs["notices"]
+
+
+def test_bulk_samples_of_one_patient_are_not_counted_as_independent_in_silence():
+    data = study((6, 6), patient=np.arange(12) // 2)
+    assert (
+        'overstates the evidence: pass `subject="patient"`' in difference.section(pcabga.bga(data, "group")).findings[0]
+    )
+    assert "overstates" not in findings(data, subject="patient") + findings(pairs(0))
