@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from pcabga.analyses.bga import bga
+from pcabga.analyses.coinertia import PER_TABLE
 from pcabga.analyses.ordinate import ordinate
 from pcabga.classify.new_samples import admit_test
 from pcabga.data.errors import InputError
@@ -22,6 +23,7 @@ from pcabga.ordination.study import Study
 from pcabga.preprocess.recipe import MissingPolicy, Values
 from pcabga.preprocess.replay import replay
 from pcabga.results.cube import Entries, assemble, parameters_of
+from pcabga_r.coinertia import coinertia_differences
 from pcabga_r.comparison import differences
 from pcabga_r.session import ade4_functions, call, matrices_of
 
@@ -32,9 +34,10 @@ TOLERANCE = 1e-8
 @documented(bga)
 def validate(
     data: Any,
-    groups: Annotation,
+    groups: "Annotation | None" = None,
     *,
     test: Any = None,
+    second: Any = None,
     method: MethodName | None = None,
     scale: bool | None = None,
     select: RankingName | None = None,
@@ -68,6 +71,9 @@ def validate(
     ----------
     test
         New samples, whose scores are compared too.
+    second
+        Another table of the same samples. It is then `coinertia` that is compared, on its first ten axes, with or
+        without ``groups``, and the method and each preprocessing option may be a pair.
 
     Returns
     -------
@@ -76,6 +82,11 @@ def validate(
     """
     arguments = dict(locals())
     ade4_functions()
+    if second is not None:
+        return _verdict(*coinertia_differences(data, second, _coinertia_options(arguments)))
+    if groups is None:
+        raise InputError("There is nothing to compare. Give `groups`, or a `second` table for co-inertia.")
+    del arguments["second"]
     study = Study.of(data, arguments)
     design = study.design
     require_exact_decomposition(len(design.samples))
@@ -103,6 +114,17 @@ def validate(
     found = differences(model, theirs) | differences(ordination, theirs, "ordination_")
     if untested:
         found["test_score"] = np.nan
+    return _verdict(found, chosen, untested)
+
+
+def _coinertia_options(arguments: dict[str, Any]) -> dict[str, Any]:
+    if unused := [name for name in ("test", "select", "n_genes", "replicates") if arguments[name] is not None]:
+        raise InputError(f"`{unused[0]}` has no part in co-inertia, so it cannot go with `second`. Leave one out.")
+    shared = ("groups", "subject", "block", "adjust", "keep", *PER_TABLE)
+    return {name: arguments[name] for name in shared} | {"first_genes": arguments["genes"]}
+
+
+def _verdict(found: dict[str, float], chosen: dict[str, Any], untested: str = "") -> xr.Dataset:
     difference = np.array(list(found.values()))
     entries: Entries = {
         "quantity": ("quantity", list(found), "what was compared"),

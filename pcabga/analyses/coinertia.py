@@ -1,0 +1,157 @@
+"""What two tables on the same samples have in common."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError, counted, listing, require_whole_number
+from pcabga.data.ids import match_samples
+from pcabga.data.labels import Annotation, Keep, sample_annotations
+from pcabga.data.limits import require_exact_decomposition
+from pcabga.data.notices import keeps_notices, notice
+from pcabga.data.options import documented
+from pcabga.data.restriction import restricted
+from pcabga.inference.association import association_entries
+from pcabga.ordination.coinertia import Side, coinertia_entries
+from pcabga.ordination.methods import MethodName
+from pcabga.ordination.study import Study, StudyOptions
+from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.present.kinds import with_warnings
+from pcabga.results.cube import assemble
+from pcabga.results.views import SIDES
+
+T = TypeVar("T")
+OneOrEach: TypeAlias = T | tuple[T, T]
+
+PER_TABLE = ("method", "scale", *(field.name for field in fields(Recipe) if field.name != "pseudocount"))
+_FEWEST_SAMPLES = 3
+
+
+@keeps_notices
+@documented(StudyOptions, Recipe)
+def coinertia(
+    first: Any,
+    second: Any,
+    groups: "Annotation | None" = None,
+    *,
+    method: OneOrEach[MethodName | None] = None,
+    scale: OneOrEach[bool | None] = None,
+    n_axes: int = 10,
+    n_permutations: int = 999,
+    seed: int = 0,
+    subject: "Annotation | Literal[False] | None" = None,
+    block: "Annotation | None" = None,
+    adjust: str | Sequence[str] | None = None,
+    keep: Keep | None = None,
+    first_genes: ArrayLike | None = None,
+    second_genes: ArrayLike | None = None,
+    values: OneOrEach[Values] = "auto",
+    floor: OneOrEach[float | None] = None,
+    ceiling: OneOrEach[float | None] = None,
+    min_fold: OneOrEach[float | None] = None,
+    min_range: OneOrEach[float | None] = None,
+    log2: OneOrEach[bool] = False,
+    counts: OneOrEach[bool] = False,
+    min_count: OneOrEach[float | None] = None,
+    missing: OneOrEach[MissingPolicy | None] = None,
+    min_present: OneOrEach[float | None] = None,
+) -> xr.Dataset:
+    """How far two tables on the same samples agree, on which axes, through which genes, and where they do not.
+
+    Each table is preprocessed by itself. The method and every preprocessing option take one value for both, or a
+    pair, as in ``log2=(True, False)``. All samples weigh the same, whatever the method.
+
+    Parameters
+    ----------
+    first, second
+        DataArrays, AnnDatas or paths. Samples are matched by id, and those in one table only are left out. The
+        annotations of either may be named.
+    groups
+        Compare the tables by the means of these groups: the between-group co-inertia.
+    n_axes
+        The most axes to keep.
+    n_permutations
+        How many shuffles give the p-value; 0 skips the test.
+    seed
+        For the shuffles.
+    subject
+        The patient, donor or animal, whose samples count as one in the test. For single cells, an annotation with a
+        usual name for one is taken, unless this is False.
+    block
+        A pairing or a batch. Its effect is removed from both tables, and samples are shuffled within it.
+    first_genes, second_genes
+        Analyse only these genes of that table: their ids, or True or False for each.
+
+    Returns
+    -------
+    ``rv``, ``corrected_rv`` and ``p_value``; ``eigenvalue(axis)``; ``first_score`` and ``second_score`` on (sample,
+    axis); ``first_loading(first_gene, axis)`` and ``second_loading(second_gene, axis)``; ``disagreement(sample)``.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> data = pcabga.datasets.srbct()[0]
+    >>> float(pcabga.coinertia(data.isel(gene=slice(1000)), data.isel(gene=slice(1000, None)))["p_value"])
+    0.001
+    """
+    require_whole_number("n_axes", n_axes, least=1)
+    sides = matched_sides(first, second, locals())
+    study = sides[0].study
+    of_design = {name: entry for name, entry in study.entries.items() if name in ("group", "label", "subject", "block")}
+    entries = of_design | coinertia_entries(sides, n_axes) | association_entries(sides, n_permutations, seed)
+    parameters = {side.name: side.study.method.parameters | side.study.parameters for side in sides}
+    shared = {name: parameters["first"][name] for name in ("groups", "subject", "block", "adjust", "keep", "cells")}
+    shared |= {"n_axes": n_axes, "n_permutations": n_permutations, "seed": seed}
+    samples = study.data.isel(gene=0, drop=True).drop_attrs(deep=False)
+    return with_warnings(assemble("coinertia", entries, samples, shared | parameters))
+
+
+def matched_sides(first: Any, second: Any, arguments: Mapping[str, Any]) -> tuple[Side, Side]:
+    """Both tables on the samples that they share, with the first one's ids and the annotations of both."""
+    first, second = admit(first), admit(second)
+    where = match_samples(first, second, "the second table")
+    _check_match(first, second, where >= 0)
+    first, arguments = restricted(first, arguments, np.flatnonzero(where >= 0))
+    second = second.isel(sample=where[where >= 0]).assign_coords(sample=first.indexes["sample"])
+    annotations = {name: table[name].variable for table in (second, first) for name in sample_annotations(table)}
+    sides = []
+    for place, (name, table) in enumerate(zip(SIDES, (first, second), strict=True)):
+        own = {option: _own(option, arguments[option], place) for option in PER_TABLE if option in arguments}
+        own = arguments | own | {"genes": arguments.get(f"{name}_genes")}
+        if own.get("groups") is None:
+            own.pop("groups", None)
+        try:
+            sides.append(Side(name, Study.of(table.assign_coords(annotations), own)))
+        except InputError as error:
+            raise InputError(f"In the {name} table: {error}") from None
+        require_exact_decomposition(n_samples := len(sides[0].study.design.samples))
+        if n_samples < _FEWEST_SAMPLES:
+            raise InputError(f"Only {counted(n_samples, 'sample')} can be compared, and it takes {_FEWEST_SAMPLES}.")
+    return sides[0], sides[1]
+
+
+def _check_match(first: xr.DataArray, second: xr.DataArray, matched: ArrayLike) -> None:
+    ids, n_matched = first.indexes["sample"], np.count_nonzero(matched)
+    if not n_matched:
+        raise InputError(
+            f"No sample of the first table ({listing(ids, 3)}) is in the second "
+            f"({listing(second.indexes['sample'], 3)}). Give a sample the same id in both."
+        )
+    if n_matched < len(ids):
+        absent = ids[np.logical_not(matched)]
+        notice(f"Left out {counted(len(absent), 'sample')} that the second table lacks: {listing(absent)}.")
+    if n_matched < second.sizes["sample"]:
+        notice(f"Left out {counted(second.sizes['sample'] - n_matched, 'sample')} that the first table lacks.")
+
+
+def _own(option: str, value: Any, place: int) -> Any:
+    if not isinstance(value, tuple | list):
+        return value
+    if len(value) != len(SIDES):
+        raise InputError(f"`{option}` takes one value for both tables, or one for each, not {len(value)}.")
+    return value[place]

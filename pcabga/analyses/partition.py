@@ -1,0 +1,125 @@
+"""What drives the data: how much of the variation each term of a design explains."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pcabga.data.admit import admit
+from pcabga.data.errors import InputError, counted, listing, require_whole_number
+from pcabga.data.fdr import benjamini_hochberg
+from pcabga.data.labels import Annotation, Keep, sample_annotations
+from pcabga.data.notices import keeps_notices, notice
+from pcabga.data.options import documented
+from pcabga.data.restriction import restricted
+from pcabga.design.formula import parse_terms
+from pcabga.design.terms import ModelTerm, annotation_terms, complete_samples, formula_terms
+from pcabga.inference.terms import term_test_entries
+from pcabga.ordination.methods import MethodName
+from pcabga.ordination.shares import Shares, in_order, one_at_a_time, term_axis_entries
+from pcabga.ordination.study import Study, StudyOptions
+from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.present.kinds import with_warnings
+from pcabga.results.cube import assemble
+
+
+@keeps_notices
+@documented(StudyOptions, Recipe)
+def partition(
+    data: Any,
+    terms: str | Sequence[str] | None = None,
+    *,
+    method: MethodName | None = None,
+    scale: bool | None = None,
+    n_axes: int = 5,
+    n_permutations: int = 999,
+    seed: int = 0,
+    subject: "Annotation | Literal[False] | None" = None,
+    block: "Annotation | None" = None,
+    adjust: str | Sequence[str] | None = None,
+    replicates: str | None = None,
+    keep: Keep | None = None,
+    genes: ArrayLike | None = None,
+    values: Values = "auto",
+    floor: float | None = None,
+    ceiling: float | None = None,
+    min_fold: float | None = None,
+    min_range: float | None = None,
+    log2: bool = False,
+    counts: bool = False,
+    min_count: float | None = None,
+    missing: MissingPolicy | None = None,
+    min_present: float | None = None,
+) -> xr.Dataset:
+    """How much of the variation each term explains, whether that is more than chance, and which genes follow it.
+
+    A term is tested, and ordinated, after all the others but its own interactions, so the order in which they are
+    written changes only ``share``. With no terms, each annotation is taken alone, and they are ranked.
+
+    Parameters
+    ----------
+    terms
+        A formula of sample annotations as in R, such as ``"genotype * diet"`` or ``"C(dose) + age"``. An annotation
+        that holds numbers is a number, unless it stands in ``C()``. No code in it is ever run.
+    n_axes
+        The most axes to keep for each term.
+    n_permutations
+        How many shuffles give each p-value; 0 skips the test.
+    seed
+        For the shuffles.
+    subject
+        The patient, donor or animal. A term that is the same throughout a subject is tested between subjects, and
+        any other within them. For single cells, an annotation with a usual name for one is taken, unless this is False.
+    block
+        A pairing or a batch. Its effect is removed before any term, and terms are shuffled within it.
+
+    Returns
+    -------
+    ``share(term)`` of the table's inertia, in order, and ``unique_share(term)``; ``p_value(term)``; ``term_f`` and
+    ``term_q`` on (gene, term); and each term's ``eigenvalue``, ``score`` and ``loading``.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> result = pcabga.partition(pcabga.datasets.srbct()[0], "group")
+    >>> float(result["p_value"].sel(term="group"))
+    0.001
+    """
+    require_whole_number("n_axes", n_axes, least=1)
+    study, candidates = _study_and_terms(data, terms, locals())
+    shares = Shares(study.weighted(), study.design, candidates)
+    ranked, entries = one_at_a_time(shares) if terms is None else in_order(shares)
+    models = [[term] if terms is None else ranked for term in ranked]
+    entries |= term_axis_entries(study, shares, ranked, models, n_axes)
+    entries |= term_test_entries(study, shares.weighted, ranked, models, n_permutations, seed)
+    if terms is None:
+        entries["q_value"] = ("term", benjamini_hochberg(entries["p_value"][1]), "p-value, adjusted over the terms")
+    parameters = {
+        "terms": terms,
+        "annotations": {term.name: term.annotations for term in ranked},
+        "numbers": {term.name: term.numbers for term in ranked},
+        "n_axes": n_axes,
+        "n_permutations": n_permutations,
+        "seed": seed,
+    }
+    parameters |= study.method.parameters | study.parameters
+    return with_warnings(assemble("partition", study.entries | entries, study.data, parameters))
+
+
+def _study_and_terms(
+    data: Any, terms: str | Sequence[str] | None, arguments: Mapping[str, Any]
+) -> tuple[Study, list[ModelTerm]]:
+    if terms is None:
+        study = Study.of(data, arguments)
+        return study, annotation_terms(study.data)
+    array = admit(data)
+    formula = parse_terms(terms, sample_annotations(array))
+    complete = complete_samples(array, formula)
+    if not complete.any():
+        raise InputError("No sample has a value for every annotation in `terms`. Name fewer of them.")
+    if len(left_out := array.indexes["sample"][~complete]):
+        notice(f"Left out {counted(len(left_out), 'sample')} with no value for some term: {listing(left_out)}.")
+    study = Study.of(*restricted(array, arguments, np.flatnonzero(complete)))
+    return study, formula_terms(study.data, formula)

@@ -1,0 +1,117 @@
+"""Samples that deserve a second look: outliers, near duplicates, and those that sit with another group.
+
+Each must pass two bars. It must differ from the other samples by a large factor, since with thousands of genes even
+a trifle is significant. And it must lie further out than their own variety explains, allowing for how many there are.
+"""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+from scipy.special import stdtrit
+
+from pcabga.data.grouping import indicator
+from pcabga.data.labels import Factor
+from pcabga.data.matrices import ratio
+from pcabga.data.types import Floats, Ints, Mask
+
+_LEVEL = 0.02  # of each kind of finding, for the whole study
+_FEWEST_SAMPLES = 5
+_FEWEST_IN_A_CLASS = 3
+_OUTLYING = 1.4  # times the usual distance, which takes 1.7 times the usual noise
+_DUPLICATE = 0.5
+_IDENTICAL = 1e-6  # of the largest distance
+_LEAST_SEPARATION = 3.0  # of two classes, in their standard deviations
+
+
+def isolation(distance: Floats, classes: Sequence[Factor]) -> tuple[Floats, Mask]:
+    """Each sample's distance to its nearest neighbour over what is usual, and which are outliers.
+
+    A small group that stands apart has neighbours, and so is no outlier. One that lost its only replicate has a
+    second neighbour as near as anyone's. The members of a widely spread class are measured against each other.
+    """
+    apart = np.where(distance > _IDENTICAL * distance.max(), distance, distance.max())
+    nearest, second = np.log(np.partition(apart, (0, 1), axis=1)[:, :2].T)
+    excess, second_excess = (logs - _usual(logs, classes) for logs in (nearest, second))
+    alone = np.any([(known.codes >= 0) & (known.sizes[known.codes] == 1) for known in classes[:1]], axis=0)
+    return np.exp(excess), stands_out(nearest, _OUTLYING, excess) & (second_excess > np.log(_OUTLYING)) & ~alone
+
+
+def stands_out(logs: Floats, least_factor: float, excess: Floats | None = None) -> Mask:
+    """Which values are far above the rest. ``excess`` is by how much, if not over their median."""
+    residuals = logs - np.median(logs)
+    if len(logs) < _FEWEST_SAMPLES:
+        return np.zeros(len(logs), dtype=bool)
+    by_chance = _bar(len(logs), len(logs)) * _robust_sd(residuals)
+    return (residuals if excess is None else excess) > max(np.log(least_factor), by_chance)
+
+
+def _usual(values: Floats, classes: Sequence[Factor]) -> Floats:
+    """For each sample, the median of all, or that of one of its classes if that is higher."""
+    usual = np.full(len(values), np.median(values))
+    for known in classes:
+        for code in np.flatnonzero(known.sizes >= _FEWEST_IN_A_CLASS):
+            members = known.codes == code
+            usual[members] = np.maximum(usual[members], np.median(values[members]))
+    return usual
+
+
+def duplicates(distance: Floats, n_genes: int) -> Ints:
+    """For each sample, the one that it nearly duplicates, or -1.
+
+    Chance brings two samples within a small share s of the usual distance about as often as s to the power of the
+    data's dimension, and the logs of the nearest distances have a standard deviation of 1.28 over that dimension.
+    """
+    n_samples = len(distance)
+    apart = np.where(np.eye(n_samples, dtype=bool), np.inf, distance)
+    neighbour, nearest = apart.argmin(axis=1), apart.min(axis=1)
+    found = nearest <= _IDENTICAL * distance.max()
+    if n_samples >= _FEWEST_SAMPLES and np.count_nonzero(~found) > 1:
+        logs = np.log(nearest[~found])
+        dimension = min(1.28 / max(_robust_sd(logs - np.median(logs)), _IDENTICAL), n_genes)
+        share = min(_DUPLICATE, (_LEVEL / n_samples) ** ((1 + 10 / n_samples) / dimension))
+        close = nearest < share * np.exp(np.median(logs))
+        # In a tight group, such as a cell line among tumours, all are close. Duplicates are closer than the rest of it.
+        following = np.partition(apart, 1, axis=1)[:, 1]
+        found |= close & (nearest < _DUPLICATE * following)
+    return np.where(found, neighbour, -1)
+
+
+def misplaced(distance: Floats, labels: Factor, n_checks: int) -> Ints:
+    """For each sample, the other class that it sits with, or -1. ``n_checks`` counts all the labels checked."""
+    codes, found = labels.codes, np.full(len(distance), -1)
+    to_centres = _squared_distances_to_centres(np.square(distance), labels)
+    margin = to_centres[np.arange(len(codes)), codes, None] - to_centres  # how much nearer each class is than its own
+    nearest = np.nan_to_num(margin, nan=-np.inf).argmax(axis=1)
+    for own, other in permutations(np.flatnonzero(labels.sizes >= _FEWEST_IN_A_CLASS), 2):
+        members = codes == own
+        if not (nearest[members] == other).any():
+            continue
+        here, there = margin[members, other], -margin[codes == other, own]
+        residuals = np.concatenate([here - np.median(here), there - np.median(there)])
+        sd = max(_robust_sd(residuals), _robust_sd(residuals[: len(here)]) * (len(here) >= _FEWEST_SAMPLES))
+        if np.median(there) - np.median(here) > _LEAST_SEPARATION * sd:
+            least = max(np.median(here) + _bar(len(residuals), n_checks) * sd, (np.median(here) + np.median(there)) / 2)
+            found[members & (nearest == other) & (margin[:, other] > least)] = other
+    return found
+
+
+def _squared_distances_to_centres(squares: Floats, labels: Factor) -> Floats:
+    """Samples x classes, without the sample itself, and less each centre's own sampling variance."""
+    members = indicator(labels.codes, len(labels.levels), most_dense=len(labels.levels)).T
+    totals, sizes = squares @ members, labels.sizes - members
+    within = np.vecdot(members.T, totals.T) - 2 * totals * members
+    distances = ratio(totals, sizes) - ratio(within, 2 * sizes * (sizes - 1))
+    return np.where(labels.sizes >= _FEWEST_IN_A_CLASS, distances, np.nan)
+
+
+def _bar(n_values: int, n_checks: int) -> float:
+    """In robust standard deviations, which are worth about two thirds of the degrees of freedom of plain ones."""
+    return -float(stdtrit(2 * (n_values - 2) / 3, _LEVEL / n_checks))
+
+
+def _robust_sd(residuals: Floats) -> float:
+    """Tukey's biweight, of residuals from a median: a few wild ones have no say."""
+    squares = np.square(ratio(residuals, 9 * np.median(np.abs(residuals))))
+    weight = np.maximum(1 - squares, 0) * (np.median(np.abs(residuals)) > 0)
+    return float(ratio(np.sqrt(len(residuals) * np.square(residuals) @ weight**4), weight @ (1 - 5 * squares)))

@@ -1,0 +1,212 @@
+"""What drives the data: the terms of a formula, or every annotation in turn."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from pcabga import pl
+from pcabga.data.errors import counted, listing
+from pcabga.data.labels import as_measurement
+from pcabga.data.types import Ints
+from pcabga.present import preparation
+from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section, Summary
+from pcabga.results.cube import parameters_of
+from pcabga.results.wording import SIGNIFICANCE, gene_frame, gene_names, method_name, p_text, percent, sample_notes
+
+_MOST_FINDINGS = 5
+_MOST_PAIRS = 3
+_MOST_ROWS = 30
+_MOST_FIGURES = 4
+_GENES_NAMED = 6
+_ANDERSON = (
+    "Anderson MJ et al. (2017). Some solutions to the multivariate Behrens-Fisher problem for dissimilarity-based "
+    "analyses. Australian & New Zealand Journal of Statistics 59:57."
+)
+_SMYTH = (
+    "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential expression in microarray "
+    "experiments. Statistical Applications in Genetics and Molecular Biology 3:3."
+)
+
+
+def summary(result: xr.Dataset) -> Summary:
+    title = "What drives the data" if _is_screen(result) else "The variation, term by term"
+    sections = [preparation.section(result), _shares(result), _confounding(result), _axes(result), _genes(result)]
+    return Summary.of(title, sections)
+
+
+def warnings(result: xr.Dataset) -> list[str]:
+    cells = parameters_of(result)["cells"] and "subject" not in result.variables
+    independent = "Cells were counted as independent, which cannot show an effect of a condition. Name the `subject`."
+    return [
+        *_confounded(result)[:_MOST_PAIRS],
+        *[independent] * cells,
+        *_numbered_classes(result),
+        *preparation.warnings(result),
+    ]
+
+
+def _is_screen(result: xr.Dataset) -> bool:
+    return "q_value" in result.variables
+
+
+def _is_found(result: xr.Dataset) -> xr.DataArray:
+    return result["q_value" if _is_screen(result) else "p_value"] <= SIGNIFICANCE
+
+
+def _shares(result: xr.Dataset) -> Section:
+    is_screen = _is_screen(result)
+    columns = {"term": str, "df": str, "share": percent, "adjusted_share": percent, "unique_share": percent}
+    columns |= {"p_value": _p} | ({"q_value": _p} if is_screen else {}) | {"n_units": "{:,}".format}
+    header = ["term", "df", "alone" if is_screen else "in order", "beyond chance", "after the others", "p"]
+    rows = list(zip(*(map(form, result[name].values) for name, form in columns.items()), strict=True))
+    parts: list[Part] = [
+        Listing([*header, *["q"] * is_screen, "units"], rows[:_MOST_ROWS]),
+        Figure("Each term's share of the variation between samples.", lambda ax: pl.shares(result, ax=ax)),
+        DataTable("Terms", "Shares are fractions.", lambda: pd.DataFrame({name: result[name] for name in columns})),
+    ]
+    if is_screen:
+        parts.append(
+            "Each annotation was taken alone, and ranked by its share beyond what chance gives so many degrees of "
+            "freedom (df). To weigh several together, name them in `terms`."
+        )
+    else:
+        parts.append(
+            f"{percent(result['residual_share'])} is left unexplained. The p-value is for what a term explains after "
+            "the others, its own interactions apart."
+        )
+    if nuisance := float(result["nuisance_share"]):
+        parts.append(f"What was removed first, as blocks or covariates, holds {percent(nuisance)} of the variation.")
+    findings = _screen_findings(result) if is_screen else [_verdict(result, at) for at in range(result.sizes["term"])]
+    tested = parameters_of(result)["n_permutations"] > 0
+    return Section("How much does each term explain?", parts, findings, _methods(result), [_ANDERSON] * tested)
+
+
+def _p(value: float) -> str:
+    return "n/a" if np.isnan(value) else p_text(value)
+
+
+def _screen_findings(result: xr.Dataset) -> list[str]:
+    found, names = _is_found(result).values, result["term"].values
+    undecided = ~(result["smallest_p_value"].values <= SIGNIFICANCE)
+    leading = np.flatnonzero(found | undecided)
+    findings = [_verdict(result, at) for at in leading[:_MOST_FINDINGS]]
+    if len(later := [names[at] for at in leading[_MOST_FINDINGS:] if found[at]]):
+        findings.append(f"Less of it goes with {listing(later, 10)}.")
+    if len(idle := names[~found & ~undecided]):
+        findings.append(f"No more than chance goes with {listing(idle, 10)}.")
+    return findings
+
+
+def _verdict(result: xr.Dataset, at: int) -> str:
+    name, share, unique, p, smallest, n_units = (
+        result[variable].values[at]
+        for variable in ("term", "share", "unique_share", "p_value", "smallest_p_value", "n_units")
+    )
+    explains = f"{name} explains {percent(share)} of the variation"
+    if not _is_screen(result) and unique == 0:
+        return f"{explains}, but none of it after the other terms, so it cannot be tested apart from them."
+    if not _is_screen(result) and abs(unique - share) > 0.1 * share:
+        explains += f", and {percent(unique)} after the other terms"
+    if not parameters_of(result)["n_permutations"]:
+        return f"{explains}."
+    units = counted(n_units, "independent unit")
+    if np.isnan(p):
+        return f"{explains}. It cannot be tested: with {units}, nothing is left to judge it by."
+    if smallest > SIGNIFICANCE:
+        return f"{explains} (p = {p_text(p)}). With {units}, no result could give a p-value below {p_text(smallest)}."
+    return f"{explains}{'' if _is_found(result)[at] else ', which chance could give'} (p = {p_text(p)})."
+
+
+def _methods(result: xr.Dataset) -> list[str]:
+    options, names = parameters_of(result), listing(result["term"].values, 40)
+    how = f"by each of {names} in turn" if _is_screen(result) else f"among the terms {names}, in that order"
+    sentences = [f"The inertia of a {method_name(result)} was partitioned by redundancy analysis {how}."]
+    if count := options["n_permutations"]:
+        after = "" if _is_screen(result) else ", after all others that do not contain it,"
+        sentences.append(
+            f"Each term was tested{after} by an F statistic that allows for unequal spread (Anderson et al. 2017), "
+            f"with {count:,} permutations{' within blocks' * ('block' in result)}, or all if there were fewer."
+        )
+        if "subject" in result:
+            sentences.append("A subject's samples with one value of the term were averaged, and counted once.")
+    return sentences
+
+
+def _confounded(result: xr.Dataset) -> list[str]:
+    """A sentence for each pair, those that put the most variation in doubt first."""
+    kept, overlap, share, names = (result.variables[v].values for v in ("share_after", "overlap", "share", "term"))
+    sentences = []
+    for i, j in sorted(np.argwhere(np.triu(~np.isnan(kept))), key=lambda pair: -share[pair].min()):
+        inner, outer = (i, j) if overlap[i, j] >= overlap[j, i] else (j, i)
+        sentences.append(
+            f"{names[i]} and {names[j]} are confounded: {names[outer]} accounts for {overlap[inner, outer]:.0%} of "
+            f"{names[inner]}. After the other, {names[i]} explains {percent(kept[i, j])} and {names[j]} "
+            f"{percent(kept[j, i])}."
+        )
+    return sentences
+
+
+def _confounding(result: xr.Dataset) -> Section | None:
+    if result["overlap"].isnull().all():
+        return None
+    pairs = _confounded(result)
+    parts: list[Part] = [*pairs[: 3 * _MOST_PAIRS]] or ["No two terms go together much in this design."]
+    if len(pairs) > len(parts):
+        parts.append(f"So are {counted(len(pairs) - len(parts), 'more pair')}.")
+    caption = "Where two terms go together in the design, the data cannot say which of them is at work."
+    parts.append(Figure(caption, lambda ax: pl.term_overlap(result, ax=ax)))
+    return Section("Which terms are confounded?", parts, pairs[:_MOST_PAIRS])
+
+
+def _numbered_classes(result: xr.Dataset) -> list[str]:
+    numbers, notes = {name for own in parameters_of(result)["numbers"].values() for name in own}, sample_notes(result)
+    return [
+        f"{name} was taken as a number, with a straight-line effect. If its values name classes, write C({name})."
+        for name in sorted(numbers & set(notes))
+        if as_measurement(notes[name]) is None and pd.Series(notes[name]).nunique() > 2
+    ]
+
+
+def _axes(result: xr.Dataset) -> Section:
+    caption = (
+        "The samples along what {} explains. The axes were chosen to show it, so even noise seems to separate here: "
+        "the p-value says whether it is real."
+    )
+    drawn = result["term"].values[result["eigenvalue"].notnull().any("axis").values][:_MOST_FIGURES]
+
+    def figure(term: str) -> Figure:
+        return Figure(caption.format(term), lambda ax: pl.term_scores(result, term, ax=ax))
+
+    return Section("How do the samples lie along each term?", [figure(term) for term in drawn])
+
+
+def _genes(result: xr.Dataset) -> Section | None:
+    tested = np.flatnonzero(result["term_q"].notnull().any("gene").values)
+    if not len(tested):
+        return None
+    names, rows = result["term"].values, []
+    for at in tested[:_MOST_ROWS]:
+        following = _ranked(result, at)[: np.count_nonzero(result["term_q"].values[:, at] < SIGNIFICANCE)]
+        rows.append([names[at], f"{len(following):,}", ", ".join(gene_names(result, following[:_GENES_NAMED]))])
+    parts: list[Part] = [Listing(["term", f"genes with q < {SIGNIFICANCE}", "the first of them"], rows)]
+    note = "By moderated F. The loading says which way a gene goes along the term's first axis."
+    parts += [DataTable(f"Genes and {names[at]}", note, partial(_table, result, at)) for at in tested[:_MOST_FIGURES]]
+    parts += [Export(f"genes.{names[at]}.csv", partial(_table, result, at)) for at in tested]
+    how = (
+        "Each gene was tested against the same model by a moderated F (Smyth 2004) that allows for unequal spread, and "
+        "p-values were adjusted over the genes by Benjamini and Hochberg's method."
+    )
+    return Section("Which genes follow each term?", parts, [], [how], [_SMYTH])
+
+
+def _ranked(result: xr.Dataset, at: int) -> Ints:
+    f = result["term_f"].values[:, at]
+    return np.argsort(-f, kind="stable")[: np.count_nonzero(~np.isnan(f))]
+
+
+def _table(result: xr.Dataset, at: int) -> pd.DataFrame:
+    own = result.isel(term=at, axis=0)
+    columns = {title: own[name].values for title, name in {"F": "term_f", "p": "term_p", "q": "term_q"}.items()}
+    return gene_frame(result, **columns, loading=own["loading"].values).take(_ranked(result, at))
