@@ -13,6 +13,7 @@ from pcabga.data.errors import InputError, counted, listing, require_whole_numbe
 from pcabga.data.ids import match_samples
 from pcabga.data.labels import Annotation, Keep, sample_annotations
 from pcabga.data.limits import require_exact_decomposition
+from pcabga.data.misspellings import with_misspelt
 from pcabga.data.notices import keeps_notices, notice
 from pcabga.data.options import documented
 from pcabga.data.restriction import restricted
@@ -115,6 +116,7 @@ def matched_sides(first: Any, second: Any, arguments: Mapping[str, Any]) -> tupl
     """Both tables on the samples that they share, with the first one's ids and the annotations of both."""
     first, second = admit(first), admit(second)
     where = match_samples(first, second, "the second table")
+    where = with_misspelt(where, first["sample"].values, second["sample"].values)
     _check_match(first, second, where >= 0)
     first, arguments = restricted(first, arguments, np.flatnonzero(where >= 0))
     second = second.isel(sample=where[where >= 0]).assign_coords(sample=first.indexes["sample"])

@@ -103,6 +103,9 @@ def _sample_entries(study: Study) -> Entries:
 
     # Totals and zeros mean nothing in values that someone has logged or centred.
     is_linear = survey.low >= 0 and not survey.looks_logged
+    learned = study.prepared.entries
+    absent = learned["missing_fraction"][1] if "missing_fraction" in learned else np.zeros(table.n_samples)
+    present = survey.detected if survey.low >= 0 else np.round((1 - absent) * study.data.sizes["gene"])
     return {
         "percentile": ("percentile", _PERCENTILES, "percentile"),
         "sample_percentile": (
@@ -112,10 +115,10 @@ def _sample_entries(study: Study) -> Entries:
         ),
         "depth": ("sample", survey.totals, "total of the sample's input values"),
         "has_depth": ("", is_linear, "whether the input is unlogged, so that its total means something"),
-        "n_detected": ("sample", survey.detected.astype(int), "input values above zero"),
-        "missing_fraction": ("sample", np.zeros(table.n_samples), "share of values that were missing"),
+        "n_present": ("sample", present.astype(int), "genes that are neither zero nor missing in the input"),
+        "missing_fraction": ("sample", absent, "share of values that were missing"),
         "is_shallow": ("sample", _falls_short(survey.totals, _SHALLOW) & is_linear, "whether its total is far too low"),
-        "is_sparse": ("sample", _falls_short(survey.detected, _SPARSE), "whether far too few genes have a value"),
+        "is_sparse": ("sample", _falls_short(present, _SPARSE), "whether far too few genes have a value"),
     }
 
 

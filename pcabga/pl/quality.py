@@ -46,9 +46,9 @@ def distributions(result: Any, *, color: str | None = None, ax: Axes | None = No
 
 def depths(result: Any, *, color: str | None = None, ax: Axes | None = None) -> Axes:
     """Each sample's total against its share of genes that are zero or missing. Those that fall short are named."""
-    result = as_result(result, ["depth", "n_detected"], "overview")
+    result = as_result(result, ["depth", "n_present"], "overview")
     ax, groups = canvas(ax), _colouring(result, color)
-    points = np.column_stack([result["depth"], 1 - result["n_detected"] / result.sizes["gene"]])
+    points = np.column_stack([result["depth"], 1 - result["n_present"] / result.sizes["gene"]])
     draw_points(ax, points, groups.codes)
     named = np.flatnonzero(result["is_shallow"] | result["is_sparse"])[:_MOST_KEYS]
     label_points(ax, points[named], list(result["sample"].values[named]))

@@ -42,9 +42,9 @@ def _doubts(result: xr.Dataset) -> list[str]:
             doubts.append(f"Check the labels in {name}: {listing(moved, _MOST_NAMED)}.")
     if shallow := named("is_shallow", "depth", "{:,.0f}"):
         doubts.append(f"Far below the median total of {np.median(result['depth']):,.0f}: {shallow}.")
-    if sparse := named("is_sparse", "n_detected", "{:,}"):
+    if sparse := named("is_sparse", "n_present", "{:,}"):
         doubts.append(
-            f"Far fewer genes with a value than the median of {np.median(result['n_detected']):,.0f}: {sparse}."
+            f"Far fewer genes with a value than the median of {np.median(result['n_present']):,.0f}: {sparse}."
         )
     return doubts
 
@@ -70,7 +70,7 @@ def _suspects(result: xr.Dataset) -> Section:
 
 
 def _table(result: xr.Dataset) -> pd.DataFrame:
-    names = ("isolation", "is_outlier", "duplicate_of", "depth", "n_detected", "missing_fraction")
+    names = ("isolation", "is_outlier", "duplicate_of", "depth", "n_present", "missing_fraction")
     columns = {name.replace("_", " "): result[name].values for name in ("sample", *names)}
     columns["median"] = result["sample_percentile"].sel(percentile=50).values
     for name, other in zip(result["annotation"].values, result["sits_with"].values.T, strict=True):
@@ -84,8 +84,8 @@ def _values(result: xr.Dataset) -> Section:
     parts: list[Part] = [Figure("Each sample's values, as analysed.", lambda ax: pl.distributions(result, ax=ax))]
     if result["has_depth"]:
         measures["total of the input"] = result["depth"], "{:,.0f}"
-    if result["n_detected"].min() < result.sizes["gene"]:
-        measures["genes with a value"] = result["n_detected"], "{:,.0f}"
+    if result["n_present"].min() < result.sizes["gene"]:
+        measures["genes with a value"] = result["n_present"], "{:,.0f}"
         parts.append(Figure("A shallow sample has more zeros and gaps.", lambda ax: pl.depths(result, ax=ax)))
     if result["missing_fraction"].any():
         measures["missing"] = result["missing_fraction"], "{:.1%}"
