@@ -18,6 +18,7 @@ from pcabga.data.types import Floats, Ints, Mask
 _LEVEL = 0.02  # of each kind of finding, for the whole study
 _FEWEST_SAMPLES = 5
 _FEWEST_IN_A_CLASS = 3
+_NEIGHBOURS = 3
 _OUTLYING = 1.4  # times the usual distance, which takes 1.7 times the usual noise
 _DUPLICATE = 0.5
 _IDENTICAL = 1e-6  # of the largest distance
@@ -83,6 +84,10 @@ def misplaced(distance: Floats, labels: Factor, n_checks: int) -> Ints:
     to_centres = _squared_distances_to_centres(np.square(distance), labels)
     margin = to_centres[np.arange(len(codes)), codes, None] - to_centres  # how much nearer each class is than its own
     nearest = np.nan_to_num(margin, nan=-np.inf).argmax(axis=1)
+    # A batch can carry a part of one class toward another. Those samples still have their own kind for neighbours.
+    n_neighbours = min(_NEIGHBOURS, len(codes) - 1)
+    neighbours = np.argpartition(distance + np.diag(np.full(len(codes), np.inf)), n_neighbours - 1)[:, :n_neighbours]
+    nearest[2 * (codes[neighbours] == nearest[:, None]).sum(axis=1) < n_neighbours] = -1
     for own, other in permutations(np.flatnonzero(labels.sizes >= _FEWEST_IN_A_CLASS), 2):
         members = codes == own
         if not (nearest[members] == other).any():

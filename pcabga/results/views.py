@@ -6,9 +6,21 @@ import numpy as np
 import xarray as xr
 
 from pcabga.data.errors import InputError, listing, require_choice
+from pcabga.data.labels import Factor, as_measurement
 from pcabga.results.cube import parameters_of
+from pcabga.results.wording import sample_notes
 
 SIDES = ("first", "second")
+_MOST_COLOURS = 10
+
+
+def first_grouping(result: xr.Dataset) -> str | None:
+    """An annotation to colour by, where no groups were named."""
+    most = min(_MOST_COLOURS, result.sizes["sample"] // 2)
+    for name, values in sample_notes(result).items():
+        if as_measurement(values) is None and 1 < len(Factor.of(values).levels) <= most:
+            return name
+    return None
 
 
 def of_term(partition: xr.Dataset, term: str) -> xr.Dataset:

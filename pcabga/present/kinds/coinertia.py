@@ -11,8 +11,8 @@ from pcabga.data.errors import counted, listing
 from pcabga.present import axes, preparation
 from pcabga.present.parts import DataTable, Explorer, Export, Figure, Listing, Part, Section, Summary
 from pcabga.results.cube import parameters_of
-from pcabga.results.views import SIDES, of_table
-from pcabga.results.wording import SIGNIFICANCE, first_grouping, inertia_shares, method_name, p_text, percent
+from pcabga.results.views import SIDES, first_grouping, of_table
+from pcabga.results.wording import SIGNIFICANCE, inertia_shares, method_name, p_text, percent
 
 _MOST_AXES_LISTED = 5
 _MOST_AXES_DRAWN = 2

@@ -8,7 +8,8 @@ from pcabga import pl
 from pcabga.data.errors import listing
 from pcabga.present import axes, preparation
 from pcabga.present.parts import DataTable, Explorer, Export, Figure, Listing, Part, Section, Summary
-from pcabga.results.wording import first_grouping, inertia_shares, method_name, percent, sample_notes
+from pcabga.results.views import first_grouping
+from pcabga.results.wording import inertia_shares, method_name, percent, sample_notes
 
 _MOST_NAMED = 8
 _FEWEST_JUDGED = 5
