@@ -9,9 +9,8 @@ import pandas as pd
 import xarray as xr
 from scipy import sparse
 
-from pcabga.data.admit import admit
+from pcabga.data.admit import admit, has_sparse_blocks
 from pcabga.data.errors import InputError, listing
-from pcabga.data.matrices import is_sparse
 from pcabga.data.sparse import SparseValues
 from pcabga_adapters.labelled import labelled_table
 from pcabga_adapters.streaming import streamed
@@ -21,25 +20,27 @@ def from_anndata(adata: anndata.AnnData, *, layer: str | None = None, raw: bool 
     """``.X``, a layer or ``.raw`` as a DataArray of (gene, sample), with ``obs`` and ``var`` as coordinates."""
     layers = [name for name in adata.layers if name is not None]
     has_x = adata.isbacked or adata.X is not None
-    slot = choose_slot(layer, raw, layers, has_raw=adata.raw is not None, has_x=has_x, name="The AnnData")
-    holder = adata.raw if slot == "raw" and (raw or slot not in layers) else adata
-    matrix = adata.layers[slot] if slot in layers and holder is adata else holder.X
-    return as_data_array(matrix, _in_memory(holder.var), _in_memory(adata.obs), slot)
+    key = choose_slot(layer, raw, layers, has_raw=adata.raw is not None, has_x=has_x, name="The AnnData")
+    holder = adata.raw if key == "raw/X" else adata
+    matrix = adata.layers[layer] if key.startswith("layers/") else holder.X
+    return as_data_array(matrix, _in_memory(holder.var), _in_memory(adata.obs), key)
 
 
 def choose_slot(layer: str | None, raw: bool, layers: Collection[str], *, has_raw: bool, has_x: bool, name: str) -> str:
-    """``X``, ``raw`` or a layer's name. A layer that is really called raw is only ever meant by ``layer``."""
+    """The matrix's place in an h5ad file. A layer that is called X or raw is only ever meant by ``layer``."""
     if raw and layer is not None:
-        raise InputError("Choose either --raw or --layer, not both.")
-    slots = [*["X"] * has_x, *["raw"] * has_raw, *layers]
-    slot = "raw" if raw else layer or "X"
-    if slot not in slots or (raw and not has_raw):
-        held = f"It has: {listing(slots, 20)}. Choose one with --layer." if slots else "It holds no values at all."
+        raise InputError("Choose either `raw` or `layer`, not both.")
+    if layer in layers:
+        return f"layers/{layer}"
+    slots = dict([("X", "X")] * has_x + [("raw", "raw/X")] * has_raw)
+    if (slot := "raw" if raw else layer or "X") not in slots:
+        known = listing([*slots, *layers], 20)
+        held = f"It has: {known}. Choose one with `layer`." if known else "It holds no values at all."
         raise InputError(f"{name} has no {slot if slot in ('X', 'raw') else f'layer {slot!r}'}. {held}")
-    return slot
+    return slots[slot]
 
 
-def as_data_array(matrix: Any, var: pd.DataFrame, obs: pd.DataFrame, slot: str) -> xr.DataArray:
+def as_data_array(matrix: Any, var: pd.DataFrame, obs: pd.DataFrame, key: str) -> xr.DataArray:
     if isinstance(matrix, anndata.abc.CSRDataset | anndata.abc.CSCDataset):
         matrix = streamed(matrix.group)
     elif type(matrix).__module__.startswith(("h5py", "zarr")):
@@ -47,10 +48,10 @@ def as_data_array(matrix: Any, var: pd.DataFrame, obs: pd.DataFrame, slot: str) 
     if sparse.issparse(matrix):
         values: Any = SparseValues(sparse.csr_array(matrix), transposed=True)
     elif hasattr(matrix, "dask"):
-        values = SparseValues(matrix, transposed=True) if is_sparse(matrix._meta) else matrix.T
+        values = SparseValues(matrix, transposed=True) if has_sparse_blocks(matrix) else matrix.T
     else:
         values = np.asarray(matrix).T
-    return labelled_table(values, var, obs).assign_attrs(layer=slot)
+    return labelled_table(values, var, obs, layer="raw" if key == "raw/X" else key.removeprefix("layers/"))
 
 
 def to_anndata(data: Any) -> anndata.AnnData:

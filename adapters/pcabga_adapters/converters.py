@@ -20,4 +20,6 @@ def from_path(data: Any, groups: Any = None) -> xr.DataArray | None:
         return None
     from pcabga_adapters.reading import read
 
-    return read(data)
+    names = [groups] if isinstance(groups, str) else groups if isinstance(groups, list | tuple) else []
+    are_names = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return read(data, groups=names if are_names else None)

@@ -1,106 +1,107 @@
 """``pcabga.read``: find a file's format by its content, and add its sample annotations."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias, Unpack
 
 import pandas as pd
 import xarray as xr
 
-from pcabga.data.admit import admit
-from pcabga.data.errors import InputError
-from pcabga_adapters.formats.added import added_format
-from pcabga_adapters.formats.cls import is_cls
-from pcabga_adapters.formats.count_folder import read_count_folder, sample_name
-from pcabga_adapters.formats.gct import GCT_START, RES_START, read_gct, read_res
-from pcabga_adapters.formats.geo import GEO_START, read_series_matrix
-from pcabga_adapters.formats.table import read_table
-from pcabga_adapters.labelled import NotATable, annotated, damage_reported
-from pcabga_adapters.options import ReadKeywords, ReadOptions
-from pcabga_adapters.sheets import BROAD_TITLE, read_samples
-from pcabga_adapters.text.grid import Grid
-from pcabga_adapters.text.source import opening_bytes, read_text
-
-Sheet: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-
-_HDF5 = b"\x89HDF"
-_OPENING_BYTES = 2**18
-_MARKED_FORMATS = ((GCT_START, read_gct), (RES_START, read_res), (GEO_START, read_series_matrix))
+from pcabga.data.errors import InputError, listing
+from pcabga.data.labels import title_among
+from pcabga.data.notices import keeps_notices, notice
+from pcabga.data.options import documented, gathered
+from pcabga_adapters.chips import with_chip
+from pcabga_adapters.formats.gene_sets import read_chip
+from pcabga_adapters.formats.known import FORMATS
+from pcabga_adapters.labelled import annotated
+from pcabga_adapters.options import ClsOrder, Decimal, ReadOptions
+from pcabga_adapters.sheets import Sheet, SheetSource
+from pcabga_adapters.source import Source
 
 
+@keeps_notices
+@documented(ReadOptions)
 def read(
-    path: str | os.PathLike[str], samples: Sheet | Sequence[Sheet] | None = None, **keywords: Unpack[ReadKeywords]
+    path: str | os.PathLike[str],
+    samples: SheetSource | Sequence[SheetSource] | None = None,
+    *,
+    groups: str | Sequence[str] | None = None,
+    chip: str | os.PathLike[str] | Mapping[str, str] | None = None,
+    layer: str | None = None,
+    raw: bool = False,
+    samples_in_rows: bool | None = None,
+    annotations: Sequence[str] = (),
+    id_column: str | None = None,
+    sample_column: str | None = None,
+    decimal: Decimal | None = None,
+    name: str | None = None,
+    cls_order: ClsOrder | None = None,
 ) -> xr.DataArray:
     """Read an expression table as a DataArray of (gene, sample), with annotations as coordinates.
 
     Parameters
     ----------
     path
-        GCT, GCTX, RES, CSV, TSV, xlsx, featureCounts, a GEO series matrix, h5ad, zarr, or a folder of htseq
-        or salmon files. Text may be gzipped. See docs/formats.md.
+        A table as text or in a workbook, GCT, RES, GEO, h5ad, zarr, 10x, an R file, a table of protein groups, or a
+        folder of read counts. Text may be compressed. See docs/formats.md.
     samples
         One or more sources of sample annotations: a CLS file, which gives the coordinate ``group``, or a
         sheet or DataFrame, which is joined on sample id.
-    **keywords
-        See `pcabga_adapters.options.ReadOptions`.
+    groups
+        The row or column of a plain table that holds the groups. It is read as an annotation, and settles whether
+        samples are rows or columns.
+    chip
+        A CHIP file or a mapping, from probes to symbols or from transcripts to genes. Probes get the annotation
+        ``symbol``, and transcripts are summed.
+
+    Returns
+    -------
+    A DataArray. Its attribute ``notices`` has what was said while reading it, which analyses repeat in their summaries.
     """
-    options, file = ReadOptions(**keywords), Path(path).expanduser()
-    data = _read_values(file, options)
-    if (options.layer or options.raw) and "layer" not in data.attrs:
-        raise InputError(f"--layer and --raw are for AnnData, and {file.name} is not that. Leave them out.")
-    if not data.size:
-        raise InputError(f"{file.name} holds no values.")
-    sheets = [samples] if isinstance(samples, str | os.PathLike | pd.DataFrame) else samples or []
+    options = replace(gathered(ReadOptions, locals()), groups=[groups] if isinstance(groups, str) else groups or ())
+    given = [samples] if isinstance(samples, str | os.PathLike | pd.DataFrame) else samples or []
+    sheets = [Sheet.read(sheet, options) for sheet in given]
+    data = read_table(Path(path), sheets, options, chip)
     for sheet in sheets:
-        data = annotated(data, read_samples(sheet, data, options, file.name), "sample")
+        data, _ = with_sheet(data, sheet, Path(path).name, options)
     return data
 
 
-def _read_values(path: Path, options: ReadOptions) -> xr.DataArray:
-    name = path.name.lower().removesuffix(".gz")
-    if (plugin := added_format(name)) is not None:
-        return admit(plugin.load()(path)).transpose("gene", ...)
-    if path.is_dir():
-        if not any((path / marker).exists() for marker in (".zgroup", "zarr.json")):
-            return read_count_folder(path, options)
-        from pcabga_adapters.formats.anndata_files import read_zarr
-
-        return read_zarr(path, options)
-    if opening_bytes(path).startswith(_HDF5):
-        return _read_hdf5(path, options)
-    if name.endswith((".rds", ".rda", ".rdata")):
-        from pcabga_adapters.formats.r_data import read_r_data
-
-        return read_r_data(path, options)
-
-    text = read_text(path, options.name)
-    for start, reader in _MARKED_FORMATS:
-        if opening := start.search(text, 0, _OPENING_BYTES):
-            return reader(path.name, text, opening, options)
-    if name.endswith((".gct", ".res")):
-        raise InputError(
-            f"{path.name} does not open as that format does: GCT with a line '#1.2' and the counts, and RES with "
-            "Description, Accession and a count on line 3. If it is a plain table, name it .tsv or .csv."
-        )
-    if is_cls(path, text) or text.startswith(BROAD_TITLE) or name.endswith((".gmt", ".chip")):
-        raise NotATable(
-            f"{path.name} annotates an expression table, and is not one. Pass it with --groups, --samples, "
-            "--gene-sets or --chip."
-        )
-    return read_table(Grid(path.name, text), options, sample_name(path))
+def read_table(
+    path: Path, sheets: Sequence[Sheet], options: ReadOptions, chip: str | os.PathLike[str] | Mapping[str, str] | None
+) -> xr.DataArray:
+    """The table alone. The sheets are not joined yet, but they tell which of its rows or columns are samples."""
+    source = Source(path.expanduser(), options.name)
+    chosen = next(known for known in FORMATS if known.recognises(source))
+    options.refuse_all_but([*chosen.options, *["name"] * source.is_workbook], source.name, chosen.title)
+    titles = [title for sheet in sheets for title in sheet.titles]
+    groups = [group for group in options.groups if title_among(group, titles) is None]
+    listed = [ids for sheet in sheets for ids in sheet.possible_ids]
+    by_position = any(sheet.by_position is not None for sheet in sheets)
+    in_rows = False if by_position and options.samples_in_rows is None else options.samples_in_rows
+    data = chosen.read(source, replace(options, groups=groups, listed=listed, samples_in_rows=in_rows))
+    data = data.assign_attrs(format=chosen.title)
+    if not data.size:
+        raise InputError(f"{source.name} holds no values.")
+    if options.cls_order and not by_position:
+        notice(f"`cls_order` has no effect on {source.name}, which has no CLS file.")
+    if (
+        options.sample_column
+        and not any(sheet.tables for sheet in sheets)
+        and data.attrs.get("rows") != "single values"
+    ):
+        notice(f"`sample_column` has no effect on {source.name}, which has no sample sheet.")
+    if chip is not None:
+        return with_chip(data, chip if isinstance(chip, Mapping) else read_chip(chip), source.name)
+    if data.attrs.get("features") == "transcripts":
+        notice(f"The rows of {source.name} are transcripts, not genes. Sum them to genes with `chip`.")
+    return data
 
 
-def _read_hdf5(path: Path, options: ReadOptions) -> xr.DataArray:
-    import h5py
-
-    from pcabga_adapters.formats.gctx import MATRIX, read_gctx
-
-    with damage_reported(path, "h5ad or GCTX"), h5py.File(path.absolute()) as file:
-        if MATRIX in file:
-            return read_gctx(file, path)
-        if "obs" not in file:
-            raise InputError(f"{path.name} is neither h5ad nor GCTX. A result of pcabga opens with pcabga.load.")
-        from pcabga_adapters.formats.anndata_files import read_h5ad
-
-        return read_h5ad(file, path, options)
+def with_sheet(data: xr.DataArray, sheet: Sheet, name: str, options: ReadOptions) -> tuple[xr.DataArray, pd.DataFrame]:
+    """The table with the sheet's annotations, and those annotations."""
+    labels, how = sheet.joined(data, name, options.sample_column)
+    joins = [*data.attrs.get("joined", "").splitlines(), f"{sheet.name} was joined {how}, for {listing(labels, 20)}"]
+    return annotated(data, labels, "sample").assign_attrs(joined="\n".join(joins)), labels

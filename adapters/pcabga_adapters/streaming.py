@@ -1,8 +1,13 @@
-"""A matrix in h5ad or zarr, as a Dask array whose blocks of samples are read by whoever works on them."""
+"""A matrix in h5ad or zarr, as a Dask array whose blocks of samples are read by whoever works on them.
+
+anndata's lazy datasets do the reading. What is here makes sure that the file is still the one whose annotations
+were read, and that it is whole.
+"""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -10,14 +15,17 @@ from uuid import uuid4
 import dask.array
 import h5py
 import numpy as np
+from anndata.io import sparse_dataset
 from scipy import sparse
 
+from pcabga.data.errors import InputError
 from pcabga_adapters.labelled import damage_reported
 from pcabga_adapters.regrouping import regrouped
 
 _BLOCK_VALUES = 2**22
 _CSC_SLAB_VALUES = 2**24
 _MOST_BLOCK_ROWS = 2**15
+_MOST_WATCHED_FILES = 300
 
 
 @dataclass(frozen=True)
@@ -25,80 +33,92 @@ class _Stored:
     """Where a matrix is: all that has to travel to a worker."""
 
     name: str
-    location: Any  # the path of an HDF5 file, or a zarr store
+    path: Path
     key: str
-    encoding: str
+    stamps: dict[Path, tuple[int, int] | None]  # of its files, when the annotations were read
     edges: list[int]  # of its blocks
 
-    def block(self, number: int) -> Any:
-        if not isinstance(self.location, Path):
-            import zarr
+    def block(self, block_id: tuple[int, int]) -> Any:
+        start, stop = self.edges[block_id[0] : block_id[0] + 2]
+        with self._opened() as element:
+            if hasattr(element, "shape"):
+                return np.asarray(element[start:stop])
+            matrix = sparse_dataset(element, should_cache_indptr=False)
+            if matrix.format == "csr":
+                return sparse.csr_array(_checked(matrix[start:stop]))
+            return regrouped(self.name).block(block_id[0], self.edges, _slabs_of_genes(matrix))
 
-            with damage_reported(Path(str(self.location)), "a zarr store"):
-                return self._block(zarr.open(self.location, path=self.key, mode="r"), number)
-        with damage_reported(self.location, "an h5ad file"), h5py.File(self.location) as file:
-            return self._block(file[self.key], number)
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        """The check comes last, so that it covers a change during the reading, and explains an error in it."""
+        try:
+            with damage_reported(self.path, "an AnnData"):
+                if self.path.is_dir():
+                    import zarr
 
-    def _block(self, element: Any, number: int) -> Any:
-        start, stop = self.edges[number : number + 2]
-        if self.encoding == "csr":
-            return _slab(sparse.csr_array, element, start, stop, (stop - start, _shape(element)[1]))
-        if self.encoding == "csc":
-            return regrouped(self.name).block(number, self.edges, _slabs_of_genes(element))
-        return np.asarray(element[start:stop])
+                    yield zarr.open(self.path, path=self.key, mode="r")
+                else:
+                    with h5py.File(self.path) as file:
+                        yield file[self.key]
+        finally:
+            if any(_stamp(path) != stamp for path, stamp in self.stamps.items()):
+                raise InputError(
+                    f"{self.path.name} has changed since it was read, so its values may no longer belong to the "
+                    "samples and genes that were read from it. Read it again."
+                )
 
 
 def streamed(element: Any) -> dask.array.Array:
     """``element`` is an h5py or zarr dataset, or a group that holds a sparse matrix."""
-    is_hdf5 = isinstance(element, h5py.HLObject)
-    location, key = (Path(element.file.filename).absolute(), element.name) if is_hdf5 else (element.store, element.path)
-    encoding = str(element.attrs.get("encoding-type", element.attrs.get("h5sparse_format", "")))[:3]
-    n_samples, n_genes = _shape(element)
-    if encoding == "csr":
-        edges = _edges(np.asarray(element["indptr"]), _BLOCK_VALUES)
-    else:
-        n_values = element["data"].shape[0] if encoding == "csc" else n_samples * n_genes
-        edges = _edges(np.linspace(0, n_values, n_samples + 1), _BLOCK_VALUES)
-    dtype = element["data"].dtype if encoding in ("csr", "csc") else element.dtype
-    meta = sparse.csr_array((0, 0), dtype=dtype) if encoding in ("csr", "csc") else np.empty((0, 0), dtype)
-    stored = _Stored(f"read-{uuid4().hex}", location, key, encoding, edges)
-
-    def block(block_id: tuple[int, int]) -> Any:
-        return stored.block(block_id[0])
-
-    chunks = (tuple(np.diff(edges).tolist()), (n_genes,))
-    return dask.array.map_blocks(block, chunks=chunks, dtype=dtype, meta=meta, name=stored.name)  # type: ignore[no-any-return]
-
-
-def _shape(element: Any) -> tuple[int, int]:
-    attributes = element.attrs
-    n_samples, n_genes = (
-        element.shape if hasattr(element, "shape") else attributes.get("shape", attributes.get("h5sparse_shape"))
+    is_hdf5, is_dense = isinstance(element, h5py.HLObject), hasattr(element, "shape")
+    path = Path(element.file.filename if is_hdf5 else element.store.root).absolute()
+    key = element.name if is_hdf5 else element.path
+    stamps = {file: _stamp(file) for file in ([path] if is_hdf5 else _watched_files(path, key))}
+    if not (is_hdf5 or is_dense):
+        _require_every_chunk(element, path)
+    matrix = element if is_dense else sparse_dataset(element)
+    n_samples, n_genes = map(int, matrix.shape)
+    n_values = n_samples * n_genes if is_dense else element["data"].shape[0]
+    height = min(max(_BLOCK_VALUES * n_samples // max(n_values, 1), 1), _MOST_BLOCK_ROWS)
+    stored = _Stored(f"read-{uuid4().hex}", path, key, stamps, [*range(0, max(n_samples, 1), height), n_samples])
+    meta = np.empty((0, 0), matrix.dtype) if is_dense else sparse.csr_array((0, 0), dtype=matrix.dtype)
+    chunks = (tuple(np.diff(stored.edges).tolist()), (n_genes,))
+    blocks: dask.array.Array = dask.array.map_blocks(
+        stored.block, chunks=chunks, dtype=matrix.dtype, meta=meta, name=stored.name
     )
-    return int(n_samples), int(n_genes)
+    return blocks
 
 
-def _edges(offsets: Any, n_values: int) -> list[int]:
-    """Where to cut rows that start at these offsets, for about ``n_values`` in each piece."""
-    n_rows = len(offsets) - 1
-    cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], n_values))
-    edges = np.unique([0, *cuts, n_rows]).tolist()
-    return [*(edge for a, b in pairwise(edges) for edge in range(a, b, _MOST_BLOCK_ROWS)), n_rows]
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
 
 
-def _slabs_of_genes(element: Any) -> Iterator[Any]:
-    n_samples = _shape(element)[0]
-    for start, stop in pairwise(_edges(np.asarray(element["indptr"]), _CSC_SLAB_VALUES)):
-        yield _slab(sparse.csc_array, element, start, stop, (n_samples, stop - start))
+def _watched_files(store: Path, key: str) -> list[Path]:
+    """The nearest files and folders of the matrix. A folder's time changes when a chunk is replaced or removed."""
+    nearest_first = (file for pattern in ("*", "*/*", "*/*/*") for file in (store / key).glob(pattern))
+    return [store / key, *islice(nearest_first, _MOST_WATCHED_FILES)]
 
 
-def _slab(kind: Any, element: Any, start: int, stop: int, shape: tuple[int, int]) -> Any:
-    offsets = np.asarray(element["indptr"][start : stop + 1])
-    stretch = slice(offsets[0], offsets[-1])
-    indices = element["indices"][stretch]
-    slab = kind(
-        (element["data"][stretch], indices, (offsets - offsets[0]).astype(np.result_type(indices, np.int32))),
-        shape=shape,
-    )
-    slab.check_format()  # SciPy trusts indices, and would crash on those of a damaged file
-    return slab
+def _require_every_chunk(group: Any, store: Path) -> None:
+    """zarr reads a chunk that is absent as zeros. A sparse matrix does not store a chunk of those."""
+    for part in ("data", "indices", "indptr") if group["data"].shape[0] > 1 else ():
+        if n_absent := group[part].nchunks - group[part].nchunks_initialized:
+            raise InputError(
+                f"{store.name} lacks {n_absent:,} of the {group[part].nchunks:,} chunks of {group.path}/{part}. "
+                "Copy or save it again."
+            )
+
+
+def _slabs_of_genes(matrix: Any) -> Iterator[Any]:
+    n_genes = matrix.shape[1]
+    width = max(_CSC_SLAB_VALUES * n_genes // max(matrix.group["data"].shape[0], 1), 1)
+    return (_checked(matrix[:, start : start + width]) for start in range(0, n_genes, width))
+
+
+def _checked(matrix: Any) -> Any:
+    matrix.check_format()  # SciPy trusts indices, and would crash on those of a damaged file
+    return matrix

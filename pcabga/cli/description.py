@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-import pcabga
 from pcabga.data.admit import admit, table_of
 from pcabga.data.errors import counted, listing
 from pcabga.data.labels import Factor, as_measurement, sample_annotations
+from pcabga.preprocess.kinds import kind_of
 from pcabga.preprocess.missing import count_missing
 from pcabga.preprocess.survey import survey_of
 from pcabga.present.parts import Listing, Section, Summary, present
-from pcabga_adapters.formats.cls import is_cls, read_cls
-from pcabga_adapters.sheets import read_sheet
-from pcabga_adapters.text.source import read_text
+from pcabga_adapters.formats.gene_sets import read_gene_sets
+from pcabga_adapters.options import ReadOptions
+from pcabga_adapters.sheets import Sheet
+
+_LOOKS = {"counts": "raw counts", "abundance": "abundances", "intensity": "intensities"}
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,12 @@ def describe_table(path: Path, data: xr.DataArray) -> Description:
     survey = survey_of(table, array)
     by_gene = count_missing(table)[1] if survey.has_missing else np.zeros(1)
     n_missing, slot = int(by_gene.sum()), f" (from {data.attrs['layer']})" if "layer" in data.attrs else ""
+    look = _LOOKS.get(kind_of(survey))
     findings = [
         f"{table.n_genes} genes x {table.n_samples} samples{slot}",
-        (
-            f"Values from {survey.low:.6g} to "
-            f"{survey.high:.6g}{', which look like raw counts' if survey.looks_like_counts else ''}"
-        ),
+        f"Read as {data.attrs['format']}" + (f" whose rows are {data.attrs['rows']}" if "rows" in data.attrs else ""),
+        *data.attrs.get("joined", "").splitlines(),
+        f"Values from {survey.low:.6g} to {survey.high:.6g}{f', which look like {look}' if look else ''}",
         f"{counted(n_missing, 'missing value')}, in {counted(int((by_gene > 0).sum()), 'gene')}"
         if n_missing
         else "No missing values",
@@ -54,8 +56,14 @@ def describe_table(path: Path, data: xr.DataArray) -> Description:
         "minimum": survey.low,
         "maximum": survey.high,
         "n_missing": n_missing,
+        "format": data.attrs["format"],
+        "columns": (columns := _columns(data)),
+        "joined": data.attrs.get("joined", "").splitlines(),
+        "notices": data.attrs["notices"].splitlines(),
     }
+    roles = [(f"{role} ({len(titles):,})", listing(titles, 20)) for role, titles in columns.items()]
     sections = [
+        Section("How the columns were read", [Listing(["as", "columns"], roles)]) if roles else None,
         _section("Sample annotations, for --groups, --block, --subject and --keep", levels["sample"]),
         _section("Gene annotations", levels["gene"]),
     ]
@@ -67,14 +75,29 @@ def describe_table(path: Path, data: xr.DataArray) -> Description:
     )
 
 
-def describe_annotation_file(path: Path, cls_order: str | None) -> Description:
+def _columns(data: xr.DataArray) -> dict[str, list[str]]:
+    """The file's columns by their use, where that was ours to decide."""
+    if "id_column" not in data.attrs:
+        return {}
+    down, across = ("sample", "gene") if data.attrs.get("rows") == "samples" else ("gene", "sample")
+    columns = {
+        "ids": [data.attrs["id_column"]],
+        f"{across}s": [str(name) for name in data[across].values],
+        f"{down} annotations": data.attrs.get("annotation_columns", "").splitlines(),
+    }
+    if data.attrs.get("rows") == "single values":
+        columns = {"ids": columns["ids"], "values": [data.attrs["layer"]]}
+    return {role: titles for role, titles in columns.items() if titles}
+
+
+def describe_annotation_file(path: Path, options: ReadOptions) -> Description:
     if ".gmt" in path.suffixes:
-        sets = pcabga.read_gene_sets(path)
+        sets = read_gene_sets(path)
         return Description(
             Summary(path.name, [f"{counted(len(sets), 'gene set')}: {listing(sets)}"]), {"n_gene_sets": len(sets)}
         )
-    text = read_text(path)
-    sheet = read_cls(path.name, text, cls_order) if is_cls(path, text) else read_sheet(path.name, text, set())
+    source = Sheet.read(path, options)
+    sheet = source.tables[0].indexed_by(0) if source.by_position is None else source.by_position
     levels = {str(name): _levels(column.to_numpy()) for name, column in sheet.items()}
     summary = Summary(
         path.name,

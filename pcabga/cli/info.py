@@ -11,6 +11,7 @@ from pcabga.cli.description import describe_annotation_file, describe_table, she
 from pcabga.cli.flags import as_flags
 from pcabga.cli.inputs import Inputs
 from pcabga.cli.options import option
+from pcabga.cli.reading import Reading
 from pcabga.data.errors import InputError
 from pcabga.data.notices import notice
 from pcabga.results.spreadsheet import write_table
@@ -22,12 +23,15 @@ def info(
         Path, typer.Argument(metavar="FILE", help="An expression table, CLS file, sample sheet or GMT file.")
     ],
     *,
+    groups: Annotated[
+        list[str] | None, option("Read it as a run with these groups would.", "--groups", metavar="NAME|FILE")
+    ] = None,
     sheet: Annotated[
         Path | None, option("Write a sample sheet to edit.", "--write-sheet", "-o", metavar="FILE.csv")
     ] = None,
     as_json: Annotated[bool, option("Print the description as JSON.", "--json")] = False,
     quiet: o.Quiet = False,
-    reading: o.Reading,
+    reading: Reading,
 ) -> None:
     """Show what a file holds: its shape, values and annotations."""
     if sheet is not None and sheet.exists():
@@ -35,11 +39,11 @@ def info(
     if sheet is not None and sheet.suffix not in (".csv", ".tsv", ".txt"):
         raise InputError(f"A sample sheet is written as text. Name it .csv or .tsv, not {sheet.name}.")
     try:
-        data, _ = Inputs(reading).data(file)
+        data, _ = Inputs(reading).data(file, groups)
     except NotATable:
         if sheet is not None:
             raise
-        description = describe_annotation_file(file, reading.cls_order)
+        description = describe_annotation_file(file, reading.options)
     else:
         description = describe_table(file, data)
         if sheet is not None:

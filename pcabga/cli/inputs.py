@@ -1,24 +1,26 @@
 """One command's inputs: reading them with the Reading options, and keeping a record of which they were."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import xarray as xr
 
-import pcabga
+from pcabga.analyses.pseudobulk import pseudobulk
 from pcabga.cli.options import Names, annotation_names
 from pcabga.cli.reading import Reading
 from pcabga.data.errors import InputError, listing
-from pcabga.data.labels import as_measurement, sample_annotations
-from pcabga_adapters.formats.cls import is_cls
-from pcabga_adapters.labelled import annotated
-from pcabga_adapters.options import ReadOptions
-from pcabga_adapters.sheets import read_samples
-from pcabga_adapters.text.source import read_text
+from pcabga.data.labels import as_measurement, sample_annotations, title_among
+from pcabga.data.notices import keeps_notices
+from pcabga_adapters.formats.gene_sets import read_chip
+from pcabga_adapters.reading import read_table, with_sheet
+from pcabga_adapters.sheets import ListsNoSample, Sheet
 
+_FILE_NAME = re.compile(r"(?i)\.(cls|csv|tsv|txt|xlsx?|rds|rda|rdata|gz)$")
 _GROUP_TITLES = ("group", "groups", "class", "label", "condition")
 
 
@@ -37,27 +39,44 @@ class Inputs:
         self, path: Path, groups: str | Sequence[str] | None = None, *, is_test: bool = False
     ) -> tuple[xr.DataArray, Names | None]:
         """A table with its annotations, and the name of the one that holds its groups, or of those to cross."""
-        reading = self._reading
-        data = pcabga.read(self.input(path), **reading.keywords)
-        for sheet in reading.samples or []:
-            if not is_test:
-                data = annotated(data, self._annotations(sheet, data, path), "sample")
-            elif sheet.suffix == ".xlsx" or not is_cls(sheet, read_text(sheet)):
-                with suppress(InputError):  # a sheet of the training samples need not list any test sample
-                    data = annotated(data, self._annotations(sheet, data, path), "sample")
+        words = [groups] if isinstance(groups, str) else list(groups or [])
+        data, label_files = self._annotated(path, words, is_test)
         names = []
-        for name in annotation_names(groups, data):
-            if name not in sample_annotations(data) and (Path(name).suffix or Path(name).exists()):
-                labels = self._annotations(Path(name), data, path)
-                data, name = annotated(data, labels, "sample"), _group_column(labels, name)
-            if name in names:
-                raise InputError(
-                    f"--groups gives {name!r} twice. Groups are crossed by annotations of different names."
-                )
-            names.append(name)
-        if reading.pseudobulk:
-            data = pcabga.pseudobulk(data, [name.strip() for name in reading.pseudobulk.split(",")])
+        for word in annotation_names(words, data):
+            if word in label_files:
+                name = _group_column(label_files[word], word)
+            elif not (name := title_among(word, sample_annotations(data)) or "") and _FILE_NAME.search(word):
+                raise InputError(f"Cannot read {word}: there is no such file. Check the path.")
+            if (name or word) in names:
+                raise InputError(f"--groups gives {name or word!r} twice. Cross annotations of different names.")
+            names.append(name or word)
+        if self._reading.pseudobulk:
+            data = pseudobulk(data, annotation_names(self._reading.pseudobulk, data))
         return data, names[0] if len(names) == 1 else names or None
+
+    def _annotated(self, path: Path, groups: list[str], is_test: bool) -> tuple[xr.DataArray, dict[str, pd.DataFrame]]:
+        """The table with every sheet joined, and the columns of those sheets that were given as groups."""
+        self.input(path)
+        words = [part.strip() for word in groups for part in ([word] if _is_file(word) else word.split(","))]
+        options = replace(self._reading.options, groups=[word for word in words if not _is_file(word)])
+        sheets = [Sheet.read(self.input(sheet), options) for sheet in self._reading.samples or []]
+        sheets = [sheet for sheet in sheets if not is_test or sheet.by_position is None]
+        label_files = {word: Sheet.read(self.input(Path(word)), options) for word in words if _is_file(word)}
+        chip = {probe: gene for file in self._reading.chip or [] for probe, gene in read_chip(self.input(file)).items()}
+        labels = {}
+
+        @keeps_notices
+        def read() -> xr.DataArray:
+            data = read_table(path, [*sheets, *label_files.values()], options, chip or None)
+            for sheet in sheets:
+                # A sheet of the training samples need not list any test sample.
+                with suppress(*[ListsNoSample] * is_test):
+                    data, _ = with_sheet(data, sheet, path.name, options)
+            for word, sheet in label_files.items():
+                data, labels[word] = with_sheet(data, sheet, path.name, options)
+            return data
+
+        return read(), labels
 
     def labelled(self, path: Path, groups: str | Sequence[str]) -> tuple[xr.DataArray, Names]:
         data, names = self.data(path, groups)
@@ -70,8 +89,9 @@ class Inputs:
         data, names = (None, groups or None) if path is None else self.data(path, groups, is_test=True)
         return {"test": data, "test_groups": names}
 
-    def _annotations(self, sheet: Path, data: xr.DataArray, path: Path) -> pd.DataFrame:
-        return read_samples(self.input(sheet), data, ReadOptions(**self._reading.keywords), path.name)
+
+def _is_file(word: str) -> bool:
+    return Path(word).expanduser().is_file()
 
 
 def _group_column(labels: pd.DataFrame, source: str) -> str:
@@ -83,6 +103,8 @@ def _group_column(labels: pd.DataFrame, source: str) -> str:
         for title in titles
         if 1 < labels[title].nunique() < labels[title].count() and as_measurement(labels[title]) is None
     ]
+    if not titles:
+        raise InputError(f"{source} lists the samples, but has no other column. Add one with their groups.")
     if len(named) != 1:
         raise InputError(
             f"{source} has the columns {listing(titles, 20)}, and it is not clear which holds the groups. "

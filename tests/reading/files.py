@@ -8,7 +8,7 @@ import numpy as np
 GENES = ["TP53", "NA", "007", "Größe µ", "HLA-A", "x y"]
 NOTES = ["tumour protein, p53", "5' end; cap", 'the "seventh"', "", "antigen", "plain"]
 SAMPLES = ["a1", "a2", "a3", "b 1", "b2", "é3"]
-GROUPS = ["NA", "NA", "NA", "Müller", "Müller", "Müller"]
+GROUPS = ["null", "null", "null", "Müller", "Müller", "Müller"]
 VALUES = np.random.default_rng(0).uniform(0.2, 1400, (6, 6)).round(2)
 
 

@@ -101,7 +101,7 @@ def test_numbers_are_read_as_they_were_meant(write, text, expected):
     ("text", "mark"), [("gene\ta\tb\nx\t1,234\t2\ny\t7\t3\n", ","), ("gene;a;b\nx;1.234;2\ny;7;3\n", ".")]
 )
 def test_an_ambiguous_mark_is_not_guessed(write, text, mark):
-    with pytest.raises(InputError, match=r"1[.,]234.*--decimal"):
+    with pytest.raises(InputError, match=r"1[.,]234.*`decimal="):
         pcabga.read(path := write("t.csv", text))
     assert pcabga.read(path, decimal=mark).values[0, 0] == 1.234
     assert pcabga.read(path, decimal=",."[mark == ","]).values[0, 0] == 1234
@@ -109,7 +109,7 @@ def test_an_ambiguous_mark_is_not_guessed(write, text, mark):
 
 def test_counts_with_points_for_thousands_are_not_taken_for_decimals(write):
     path = write("t.tsv", "gene\ta\tb\tc\nx\t1.452\t961\t3.308\ny\t12\t14.200\t7\n")
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="`decimal="):
         pcabga.read(path)
     assert pcabga.read(path, decimal=",").values.tolist() == [[1452, 961, 3308], [12, 14200, 7]]
 
@@ -124,11 +124,6 @@ def test_one_cell_that_shows_the_decimal_mark_settles_it_for_every_column(write,
     rows = [[f"g{i}", *(f'"{v:,}"'.translate(str.maketrans(".,", marks)) for v in vs)] for i, vs in enumerate(values)]
     text = "".join(separator.join(cells) + "\n" for cells in [["gene", "a", "b", "c"], *rows])
     assert pcabga.read(write("t.txt", text)).values.tolist() == values
-
-
-def test_a_gzip_too_large_to_read_unmeasured_is_read_whole(write, monkeypatch):
-    monkeypatch.setattr("pcabga_adapters.text.source._UNMEASURED_BYTES", 64)
-    assert_is_the_table(pcabga.read(write("t.tsv.gz", gzip.compress(write("t.tsv", plain_rows()).read_bytes()))))
 
 
 def test_one_workbook_may_hold_notes_the_table_and_the_sample_sheet(tmp_path):

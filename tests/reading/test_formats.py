@@ -114,7 +114,7 @@ def test_cls_labels(write, text, groups):
 
 def test_a_cls_file_that_genepattern_and_gsea_read_differently_is_not_guessed(write):
     table, labels = write("t.csv", "gene,a,b,c,d\nx,1,2,3,4\n"), write("t.cls", "4 2 1\n# Case Control\n1 0 1 0\n")
-    with pytest.raises(InputError, match=r"0 = Case, 1 = Control \(--cls-order index\).*0 = Control, 1 = Case"):
+    with pytest.raises(InputError, match=r"0 = Case, 1 = Control \(`cls_order=.index.`\).*0 = Control, 1 = Case"):
         pcabga.read(table, labels)
     assert [pcabga.read(table, labels, cls_order=order).group.values[0] for order in ("index", "appearance")] == [
         "Control",
@@ -217,7 +217,7 @@ def test_r_files_are_read_without_r(file, name):
 
 
 def test_an_rda_with_several_tables_needs_a_name():
-    with pytest.raises(InputError, match=r"values, frame.*--name"):
+    with pytest.raises(InputError, match=r"values, frame.*`name`"):
         pcabga.read(R_FILES / "both.rda")
 
 
@@ -276,4 +276,4 @@ for path in sys.argv[1:]:
     bomb = write("bomb.tsv.gz", gzip.compress(b"1\t" * 2**23, 1) * 200)
     first, second = python(code, liar, bomb).splitlines()
     assert "announces 1000000000 genes, but 6 were found" in first
-    assert "more than the limit of 1 GiB" in second
+    assert "a line is longer than 64 MiB" in second

@@ -3,13 +3,16 @@
 import os
 import signal
 import tracemalloc
+from functools import partial
 from unittest.mock import Mock
 
 import anndata
 import dask.array
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
+import zarr
 from scipy import sparse
 
 import pcabga
@@ -91,12 +94,54 @@ def test_every_form_of_anndata_gives_the_same_model_and_its_numbers(cells, tmp_p
 
 def test_a_file_stored_by_gene_is_scanned_once(cells, tmp_path, monkeypatch):
     monkeypatch.setattr(streaming, "_CSC_SLAB_VALUES", 1000)
-    monkeypatch.setattr(streaming, "_slab", spy := Mock(wraps=streaming._slab))
+    monkeypatch.setattr(streaming, "_checked", spy := Mock(wraps=streaming._checked))
     model = pcabga.bga(on_disk(cells, tmp_path / "x.h5ad", sparse.csc_matrix), "kind", n_permutations=9)
     assert_same_model(model, pcabga.bga(cells, "kind", n_permutations=9))
-    stretches = [range(*call.args[2:4]) for call in spy.call_args_list]
-    assert len(stretches) > 1
-    assert [gene for stretch in stretches for gene in stretch] == list(range(cells.n_vars))
+    slabs = [call.args[0] for call in spy.call_args_list]
+    assert len(slabs) > 1
+    np.testing.assert_array_equal(sparse.hstack(slabs).toarray(), cells.X)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("form", ["h5ad dense", "h5ad csr", "h5ad csc", "zarr dense", "zarr csr"])
+@pytest.mark.parametrize("rows", [slice(None, None, -1), slice(50)], ids=["reordered", "shortened"])
+def test_a_file_that_is_saved_again_after_it_was_read_is_refused(cells, tmp_path, form, rows):
+    data = pcabga.read(FORMS[form](cells, tmp_path))
+    data[:, -1].to_numpy()
+    FORMS[form](cells[rows].copy(), tmp_path)
+    with pytest.raises(pcabga.InputError, match="has changed since it was read"):
+        pcabga.bga(data.isel(sample=slice(120, 210)), "kind")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("part", ["data", "indices", "indptr"])
+def test_a_sparse_store_that_lacks_a_chunk_is_refused(cells, tmp_path, part):
+    store = zarr.open_group(path := tmp_path / "x.zarr", mode="w", zarr_format=2)
+    anndata.io.write_elem(store, "/", with_x(cells, sparse.csr_matrix(cells.X)))
+    anndata.io.write_elem(store, "X", sparse.csr_matrix(cells.X), dataset_kwargs={"chunks": (100,)})
+    read_before = pcabga.read(path)
+    (path / "X" / part / "1").unlink()
+    with pytest.raises(pcabga.InputError, match=f"lacks 1 of the .* chunks of X/{part}"):
+        pcabga.read(path)
+    with pytest.raises(pcabga.InputError, match="has changed"):
+        pcabga.bga(read_before, "kind")
+
+
+def test_a_layer_called_x_does_not_stand_in_for_x(cells, tmp_path):
+    cells.layers["X"] = 2 * cells.X
+    cells.write_h5ad(path := tmp_path / "x.h5ad")
+    for read in (partial(pcabga.read, path), partial(pcabga.from_anndata, cells)):
+        np.testing.assert_array_equal([read().T, read(layer="X").T], [cells.X, 2 * cells.X])
+
+
+def test_xarray_chunks_a_file_with_annotations_of_every_type(cells, tmp_path):
+    cells.obs["age"] = pd.array([None, *range(cells.n_obs - 1)], dtype="Int64")
+    path = on_disk(cells, tmp_path / "x.h5ad", np.asarray)
+    for keywords in ({"chunks": {}}, {"chunks": "auto"}, {"decode_times": False}, {"decode_cf": False}):
+        data = xr.open_dataarray(path, engine="pcabga", **keywords)
+        np.testing.assert_array_equal(data.T, cells.X)
+        np.testing.assert_array_equal(data.age, cells.obs.age.astype(float))
+        assert data.kind.values.tolist() == cells.obs.kind.tolist()
 
 
 def test_no_room_to_regroup_a_file_stored_by_gene_names_the_way_out(cells, tmp_path, monkeypatch):
@@ -177,7 +222,7 @@ def cluster():
 @pytest.mark.parametrize("form", ["h5ad csr", "h5ad csc"])
 def test_a_cluster_gives_the_same_model_and_its_workers_read(cells, tmp_path, cluster, cli, monkeypatch, form):
     path, expected = FORMS[form](cells, tmp_path), [pcabga.bga(cells, "kind", **options) for options in OPTIONS]
-    monkeypatch.setattr("pcabga_adapters.streaming._slab", None)  # in this process only
+    monkeypatch.setattr("pcabga_adapters.streaming._checked", None)  # in this process only
     with cluster.get_client():
         for options, model in zip(OPTIONS, expected, strict=True):
             assert_same_model(pcabga.bga(path, "kind", **options), model)

@@ -1,19 +1,20 @@
 """CLS files: class labels or numeric covariates, by position."""
 
 import re
-from pathlib import Path
 
 import pandas as pd
 
 from pcabga.data.errors import InputError, listing
+from pcabga.data.notices import notice
+from pcabga_adapters.source import Source
 from pcabga_adapters.text.cells import annotation, is_missing
 
 _COUNTS_LINE = rb'[ "]*(#\s*(?i:numeric)|\d+[ \t,;"]+\d+[ \t,;"]+1)[ \t,;"]*(?:\n|\Z)'
 _AFTER_ANY_TITLE = re.compile(rb"(?:.*\n){0,5}?" + _COUNTS_LINE)
 
 
-def is_cls(path: Path, text: bytes) -> bool:
-    return path.name.lower().endswith((".cls", ".cls.gz")) or re.match(_COUNTS_LINE, text[:2000].lstrip()) is not None
+def is_cls(source: Source) -> bool:
+    return source.ends_in(".cls") or re.match(_COUNTS_LINE, source.grid.text[:2000].lstrip()) is not None
 
 
 def read_cls(name: str, text: bytes, order: str | None) -> pd.DataFrame:
@@ -35,6 +36,8 @@ def read_cls(name: str, text: bytes, order: str | None) -> pd.DataFrame:
         found = names if len(seen) <= n_classes else seen
         raise InputError(f"{name} announces {n_classes} classes, but has {len(found)}: {listing(found, 10)}.")
     meaning = _meaning(name, seen, names, order)
+    if any(label != meant for label, meant in meaning.items()):
+        notice(f"Read the labels of {name} as {_shown(meaning)}.")
     return pd.DataFrame({"group": [meaning[label] for label in labels]}, dtype=object)
 
 
@@ -54,19 +57,29 @@ def _meaning(name: str, seen: list[str], names: list[str], order: str | None) ->
     folded = {class_name.casefold(): class_name for class_name in names}
     if all(label.casefold() in folded for label in seen):
         return {label: folded[label.casefold()] for label in seen}
+    abbreviated = {label: [name for name in names if name.casefold().startswith(label.casefold())] for label in seen}
+    fitting = {label: found[0] for label, found in abbreviated.items() if len(found) == 1 and not label.isdigit()}
+    if len(set(fitting.values())) == len(seen):
+        return fitting
     by_appearance = dict(zip(seen, names, strict=False))
     if not set(seen) <= {str(i) for i in range(len(names))}:
-        if any(folded.get(label.casefold(), meant) != meant for label, meant in by_appearance.items()):
-            raise InputError(f"{name} mixes its class names ({listing(names)}) with other labels ({listing(seen)}).")
+        if any(fitting.get(label, meant) != meant for label, meant in by_appearance.items()):
+            raise InputError(
+                f"{name} mixes its class names ({listing(names)}) with other labels ({listing(seen)}). "
+                "Write the class names as the labels."
+            )
         return by_appearance
     by_index = {label: names[int(label)] for label in seen}
     if by_index != by_appearance and order is None:
-        first, second = (listing((f"{k} = {v}" for k, v in sorted(m.items())), 10) for m in (by_index, by_appearance))
         raise InputError(
-            f"{name} can be read in two ways. GenePattern reads {first} (--cls-order index), and GSEA reads "
-            f"{second} (--cls-order appearance). Choose one, or write the class names as the labels."
+            f'{name} can be read in two ways. GenePattern reads {_shown(by_index)} (`cls_order="index"`), and GSEA '
+            f'reads {_shown(by_appearance)} (`cls_order="appearance"`). Choose one, or write the class names as labels.'
         )
     return by_appearance if order == "appearance" else by_index
+
+
+def _shown(meaning: dict[str, str]) -> str:
+    return listing((f"{label} = {name}" for label, name in sorted(meaning.items())), 10)
 
 
 def _covariates(name: str, lines: list[str]) -> pd.DataFrame:

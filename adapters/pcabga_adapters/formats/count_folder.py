@@ -1,6 +1,7 @@
-"""A folder of per-sample htseq or salmon files, as one table."""
+"""A folder with a file of counts for each sample, as one table."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,47 +10,90 @@ import xarray as xr
 from pcabga.data.errors import InputError, listing
 from pcabga.data.ids import positions
 from pcabga.data.notices import notice, progress
-from pcabga_adapters.formats.table import read_table
+from pcabga_adapters.formats import counters, plain
 from pcabga_adapters.labelled import frame, labelled_table, require_size
 from pcabga_adapters.options import ReadOptions
+from pcabga_adapters.source import Format, Source
 from pcabga_adapters.text.cells import looks_numeric
-from pcabga_adapters.text.grid import Grid
-from pcabga_adapters.text.source import read_text
 
-_ENDINGS = re.compile(r"(?i)([._-](htseq|counts?|quant))*(\.(txt|tsv|csv|tab|out|sf|htseq|counts?))(\.gz)?$")
-_ABOUT_THE_STUDY = re.compile(r"(?i)readme|sample_?(sheet|info|table|s\b)|metadata|coldata|design")
+# Genes come before transcripts.
+_TOOLS_FILES = (
+    "quant.genes.sf",
+    "genes.results",
+    "star_gene_counts.tsv",
+    "ReadsPerGene.out.tab",
+    "quant.sf",
+    "abundance.tsv",
+    "isoforms.results",
+)
+_ABOUT_THE_STUDY = re.compile(r"(?i)readme|manifest|.*sample_?(sheet|info|table|s\b)|metadata|coldata|design")
 
 
-def sample_name(path: Path) -> str:
-    """salmon names every file quant.sf, and the folder after the sample."""
-    return path.absolute().parent.name if path.name.startswith("quant.sf") else _ENDINGS.sub("", path.name)
-
-
-def read_count_folder(folder: Path, options: ReadOptions) -> xr.DataArray:
-    found = sorted([*folder.glob("*"), *folder.glob("*/quant.sf*")])
-    files = [path for path in found if path.is_file() and _ENDINGS.search(path.name) and not path.name.startswith(".")]
-    tables: dict[Path, xr.DataArray] = {}
-    for path in progress(files, "Reading"):
-        grid = Grid(str(path.relative_to(folder)), read_text(path))
-        if _ABOUT_THE_STUDY.match(path.name) or not any(looks_numeric(row.cells[-1]) for row in grid.head):
-            notice(f"Skipped {grid.name} in {folder.name}: it is not a file of counts.")
-            continue
-        tables[path] = read_table(grid, options, sample_name(path))
-        if tables[path].sizes["sample"] != 1:
-            raise InputError(
-                f"{path} holds several samples. A folder is read as one file for each: pass this file itself."
-            )
-        require_size(tables[path].sizes["gene"], len(files), folder.name)
-    if not tables:
-        raise InputError(f"{folder} holds no htseq or salmon count files, and is not a zarr store. Pass a file.")
-
-    first, genes = next((path, table.indexes["gene"]) for path, table in tables.items())
-    values = np.empty((len(tables), len(genes)))
-    for row, (path, table) in zip(values, tables.items(), strict=True):
+def _read(source: Source, options: ReadOptions) -> xr.DataArray:
+    files = _count_files(source.path)
+    if not files:
+        raise InputError(
+            f"{source.path} holds no files of counts (from STAR, the GDC, RSEM, kallisto, salmon, htseq or 10x), and "
+            "is not a zarr store. Pass a file."
+        )
+    first = _one_sample(files[0], options)
+    genes, layers = first.indexes["gene"], set()
+    require_size(len(genes), len(files), source.name)
+    values = np.empty((len(files), len(genes)))
+    for row, path in zip(values, progress(files, "Reading"), strict=True):
+        table = _one_sample(path, options)
         if len(odd := genes.symmetric_difference(table.indexes["gene"])):
             raise InputError(
-                f"{path} and {first} do not list the same genes ({listing(odd)}). One may be cut short, or "
+                f"{path} and {files[0]} do not list the same genes ({listing(odd)}). One may be cut short, or "
                 "counted against another annotation."
             )
         row[:] = table.values[positions(genes, table.indexes["gene"]), 0]
-    return labelled_table(values.T, frame(genes), frame([sample_name(path) for path in tables]))
+        layers.add(table.attrs.get("layer"))
+    if len(layers) > 1 and layers <= set(counters.STRANDS):
+        notice(f"The libraries in {source.name} differ in strand, so the unstranded counts of all were read.")
+        return _read(source, replace(options, layer="unstranded"))
+    if options.layer is None and layers <= set(counters.STRANDS):
+        notice(f"Read the {first.attrs['layer']} counts in {source.name}, as their strands show.")
+    data = labelled_table(values.T, frame(genes), frame(_sample_names(files)), **first.attrs)
+    return data.assign_coords({name: c for name, c in first.coords.variables.items() if c.dims == ("gene",)})
+
+
+def _count_files(folder: Path) -> list[Path]:
+    """Those of the tool that has written the most, or else any that end in a column of numbers."""
+    found = sorted(path for pattern in ("*", "*/*", "*/*/*") for path in folder.glob(pattern))
+    found = [path for path in found if not path.name.startswith(".") and path.is_file()]
+    by_tool = [[path for path in found if path.name.removesuffix(".gz").endswith(name)] for name in _TOOLS_FILES]
+    if any(by_tool):
+        return max(by_tool, key=len)
+    texts = [path for path in found if counters.ENDING.search(path.name)]
+    beside = [path for path in texts if path.parent == folder and _holds_counts(path)]
+    files = beside or [path for path in texts if path.parent.parent == folder and _holds_counts(path)]
+    if skipped := [path.name for path in texts if path.parent == folder and path not in files]:
+        notice(f"Skipped {listing(skipped)} in {folder.name}: not a file of counts.")
+    return files
+
+
+def _holds_counts(path: Path) -> bool:
+    if _ABOUT_THE_STUDY.match(path.name):
+        return False
+    return any(looks_numeric(row.cells[-1]) for row in Source(path).grid.head)
+
+
+def _one_sample(path: Path, options: ReadOptions) -> xr.DataArray:
+    source = Source(path)
+    table = (counters.read_counts if counters.FORMAT.recognises(source) else plain.FORMAT.read)(source, options)
+    if table.sizes["sample"] != 1:
+        raise InputError(f"{path} holds several samples. A folder is read as one file for each: pass this file itself.")
+    return table
+
+
+def _sample_names(files: list[Path]) -> list[str]:
+    """From the files' names, or else from the nearest folders that tell them apart."""
+    choices = [
+        list(map(counters.sample_name, files)),
+        *([path.absolute().parents[up].name for path in files] for up in (0, 1)),
+    ]
+    return next((names for names in choices if len(set(names)) == len(names)), choices[0])
+
+
+FORMAT = Format("a folder of counts", lambda source: source.path.is_dir(), _read, ["decimal", "layer"])

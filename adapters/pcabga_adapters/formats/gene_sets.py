@@ -4,16 +4,17 @@ import os
 from pathlib import Path
 
 from pcabga.data.errors import InputError
+from pcabga.data.genes import NO_SYMBOL
+from pcabga_adapters.layout.columns import counts_rows
+from pcabga_adapters.layout.titles import NAMES_OF_THINGS, names_rows
+from pcabga_adapters.source import Source
 from pcabga_adapters.text.grid import Grid
 from pcabga_adapters.text.header import find_header
-from pcabga_adapters.text.source import read_text
-
-_NO_SYMBOL = ("", "---", "NA", "null")
 
 
 def read_gene_sets(path: str | os.PathLike[str]) -> dict[str, list[str]]:
     """A GMT file: on each line a set's name, its description, and its genes."""
-    grid = _grid(path)
+    grid = _grid(path).tabbed()
     sets: dict[str, list[str]] = {}
     for row in grid.rows(0):
         if len(row.cells) < 3 or row.cells[0].startswith("#"):
@@ -27,17 +28,19 @@ def read_gene_sets(path: str | os.PathLike[str]) -> dict[str, list[str]]:
 
 
 def read_chip(path: str | os.PathLike[str]) -> dict[str, str]:
-    """A CHIP file, or any table of probes with a symbol column: each probe's gene symbol."""
+    """A CHIP file, or any table of probes or transcripts and their genes: each one's symbol or second cell."""
     grid = _grid(path)
-    header, titles, _ = find_header(grid)
-    column = next((i for i, title in enumerate(titles) if i and "symbol" in title.lower()), 1)
-    rows = (row.cells for row in grid.rows(header.end))
-    symbols = {cells[0]: cells[column] for cells in rows if len(cells) > column and cells[column] not in _NO_SYMBOL}
+    header = find_header(grid)
+    titles = header.titles
+    first = int(len(titles) > 2 and counts_rows(titles[0], header.columns[0]))
+    column = next((i for i, title in enumerate(titles) if i > first and "symbol" in title.lower()), first + 1)
+    has_header = any(names_rows(title) or NAMES_OF_THINGS.fullmatch(title) for title in titles)
+    rows = (row.padded(column + 1) for row in grid.rows(header.row.end if has_header else header.row.start))
+    symbols = {cells[first]: cells[column] for cells in rows if cells[column] not in NO_SYMBOL}
     if not symbols:
         raise InputError(f"{grid.name} is not a CHIP file: it needs the columns Probe Set ID and Gene Symbol.")
     return symbols
 
 
 def _grid(path: str | os.PathLike[str]) -> Grid:
-    file = Path(path).expanduser()
-    return Grid(file.name, read_text(file))
+    return Source(Path(path).expanduser()).whole_grid()

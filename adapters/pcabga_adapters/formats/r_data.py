@@ -1,71 +1,245 @@
-"""R's .rds and .rda files. They are parsed as data, so this needs no R and runs no code from the file."""
+"""R's .rds and .rda files: matrices, data frames, and the containers of Bioconductor and Seurat."""
 
-import warnings
-from pathlib import Path
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
-import rdata
 import xarray as xr
 
 from pcabga.data.errors import InputError, listing
-from pcabga_adapters.labelled import damage_reported, frame, labelled_table
+from pcabga.data.ids import aligned_to_samples, as_text
+from pcabga.data.labels import sample_annotations, title_among
+from pcabga.data.notices import notice
+from pcabga.data.sparse import SparseValues
+from pcabga_adapters.labelled import NotATable, annotated, counted_off, damage_reported, frame, labelled_table
+from pcabga_adapters.layout.columns import OPTIONS, read_columns
+from pcabga_adapters.layout.matrix import sorted_out
+from pcabga_adapters.layout.orientation import has_samples_in_rows
 from pcabga_adapters.options import ReadOptions
+from pcabga_adapters.source import Format, Source
+from pcabga_adapters.text.grid import Grid
+from pcabga_adapters.text.header import Header
+
+if TYPE_CHECKING:
+    from pcabga_adapters.r_objects import RValue
+
+_MAIN_ASSAYS = ("counts", "exprs", "E")
+_MOST_SAMPLES_IN_A_SHEET = 100  # a longer frame may be a table although most of its columns are text
 
 
-def read_r_data(path: Path, options: ReadOptions) -> xr.DataArray:
-    # The parser warns of every R class that it has no Python class for, such as those in an ExpressionSet.
-    with damage_reported(path, "an R data file"), warnings.catch_warnings(action="ignore"):
-        content = rdata.read_rds(path, default_encoding="utf8")
-        if isinstance(content, dict):
-            content = _chosen(content, path, options.name)
-        if not _is_table(content):
-            raise InputError(
-                f"{path.name} holds no numeric matrix, data frame or ExpressionSet. Save one of those from R."
-            )
-        if hasattr(content, "assayData"):
-            values, genes, samples = _matrix(content.assayData["exprs"])
-            return labelled_table(
-                values, _indexed(content.featureData.data, genes), _indexed(content.phenoData.data, samples)
-            )
-        values, rows, columns = _data_frame(content, options) if isinstance(content, pd.DataFrame) else _matrix(content)
-    return labelled_table(values.T, columns, rows) if options.samples_in_rows else labelled_table(values, rows, columns)
+class _Container(NamedTuple):
+    assays: dict[str, RValue]
+    genes: RValue | None = None
+    samples: RValue | None = None
 
 
-def _is_table(content: Any) -> bool:
-    if isinstance(content, np.ndarray | xr.DataArray):
-        return content.ndim == 2 and content.dtype.kind in "iuf"
-    return isinstance(content, pd.DataFrame) or hasattr(content, "assayData")
+def is_r_file(source: Source) -> bool:
+    return source.ends_in(".rds", ".rda", ".rdata")
 
 
-def _chosen(objects: dict[str, Any], path: Path, name: str | None) -> Any:
-    tables = [str(key) for key, content in objects.items() if _is_table(content)]
-    if name in tables or (name is None and len(tables) <= 1):
-        return objects[name or tables[0]] if tables else None
-    raise InputError(f"{path.name} holds these tables: {listing(tables, 20)}. Choose one with --name.")
+def sheet_grids(source: Source) -> list[Grid]:
+    """Each data frame in the file, for use as a sample sheet."""
+    frames = {name: value.frame() for name, value in _objects(source).items() if value.is_frame}
+    if not frames:
+        raise InputError(f"{source.name} holds no data frame to use as a sample sheet.")
+    return [_as_grid(table, f"{source.name} ({name})" if name else source.name) for name, table in frames.items()]
 
 
-def _matrix(matrix: Any) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
-    if not isinstance(matrix, xr.DataArray):
-        matrix = xr.DataArray(np.ma.filled(np.ma.asarray(matrix).astype(np.float64), np.nan))
-    rows, columns = (
-        frame(
-            matrix[dim].values.astype(str) if dim in matrix.coords else np.arange(1, matrix.sizes[dim] + 1).astype(str)
+def _objects(source: Source) -> dict[str, RValue]:
+    from pcabga_adapters.r_objects import RValue
+
+    return dict(_members(RValue.in_file(source.path), ""))
+
+
+def _members(value: RValue, name: str) -> Iterator[tuple[str, RValue]]:
+    """Everything in a workspace or in plain lists, by its name in R: ``study$counts``."""
+    if value.type in ("LIST", "VEC") and not value.classes and (value.type == "LIST" or not _container(value)):
+        for key, member in value.items.items():
+            yield from _members(member, f"{name}${key}" if name else key)
+    else:
+        yield name, value
+
+
+def _container(value: RValue) -> _Container | None:
+    slots = value.attributes
+    if "assayData" in slots:  # ExpressionSet
+        genes, samples = (
+            slots[key].attributes.get("data") if key in slots else None for key in ("featureData", "phenoData")
         )
-        for dim in matrix.dims
+        return _Container(slots["assayData"].items, genes, samples)
+    if "colData" in slots and "assays" in slots:  # SummarizedExperiment, and the classes that extend it
+        assays = slots["assays"].attributes.get("data") or slots["assays"].items[".->data"]
+        ranges = slots["rowRanges"].attributes if "rowRanges" in slots else {}
+        return _Container(assays.items, ranges.get("elementMetadata") or slots.get("elementMetadata"), slots["colData"])
+    if "meta.data" in slots and "assays" in slots:  # Seurat
+        assay = slots["assays"].items[value.text("active.assay")[0]].attributes
+        layers = assay["layers"].items if "layers" in assay else {k: assay[k] for k in ("counts", "data") if k in assay}
+        return _Container(layers, None, slots["meta.data"])
+    members = value.items if value.type == "VEC" and not value.is_frame else {}
+    is_known = value.classes or not {"countsFromAbundance", "stat"}.isdisjoint(members)
+    if is_known and any(members[name].is_matrix for name in _MAIN_ASSAYS if name in members):
+        # The lists of edgeR, limma, tximport and Rsubread.
+        genes = members.get("genes") or members.get("annotation")
+        return _Container(members, genes, members.get("samples") or members.get("targets"))
+    return None
+
+
+def _read(source: Source, options: ReadOptions) -> xr.DataArray:
+    objects = _objects(source)
+    with damage_reported(source.path, "an R object that pcabga knows"):
+        frames = {name: value.frame() for name, value in objects.items() if value.is_frame}
+        name = _chosen(source.name, objects, frames, options.name)
+        factors = _factors_beside(name, objects)
+        if name in frames:
+            named = title_among(options.groups[0], factors) if options.groups else None
+            if named and options.samples_in_rows is None and len(factors[named]) == len(frames[name]):
+                options = replace(options, samples_in_rows=len(frames[name]) != frames[name].shape[1] or None)
+            grid = _as_grid(frames.pop(name), source.name)
+            data = read_columns(grid, Header(grid.head[0], grid.head[0].cells, grid.head[1:]), options)
+        elif container := _container(objects[name]):
+            data = _from_container(source.name, objects[name], container, options)
+        else:
+            data = _from_matrix(source.name, objects[name], options)
+    return _with_annotations_beside(data, frames, factors, source.name)
+
+
+def _chosen(file: str, objects: dict[str, RValue], frames: dict[str, pd.DataFrame], asked: str | None) -> str:
+    candidates = [name for name, value in objects.items() if value.is_matrix or value.is_frame or _container(value)]
+    if named := [name for name in candidates if asked == name] or [n for n in candidates if n.endswith(f"${asked}")]:
+        tables = named
+    else:
+        columns = {name: set(frames[name] if name in frames else _column_names(objects[name])) for name in candidates}
+        tables = [name for name in candidates if name not in frames or _holds_measurements(name, frames[name], columns)]
+    if not tables:
+        found = "a data frame of annotations, but no" if frames else "no"
+        raise (NotATable if frames else InputError)(
+            f"{file} holds {found} numeric matrix, data frame of measurements, or container of Bioconductor or Seurat. "
+            "Save the expression values from R as one of those."
+        )
+    if len(tables) > 1 or (asked is not None and not named):
+        if tables == [""]:
+            raise InputError(f"{file} holds one table, which has no name. Leave out `name`.")
+        raise InputError(f"{file} holds these tables: {listing(tables, 20)}. Choose one with `name`.")
+    return tables[0]
+
+
+def _column_names(value: RValue) -> list[str]:
+    assays = container.assays.values() if (container := _container(value)) else [value]
+    return next((assay.matrix()[2] for assay in assays if assay.is_matrix), [])
+
+
+def _holds_measurements(name: str, table: pd.DataFrame, columns: dict[str, set[str]]) -> bool:
+    """A phenotype sheet has mostly text, or lists the columns of another table."""
+    others = [titles for other, titles in columns.items() if other != name]
+    if any(_column_that_lists(titles, table) is not None for titles in others):
+        return False
+    n_numeric = table.select_dtypes("number").shape[1]
+    return n_numeric > 1 and (2 * n_numeric > table.shape[1] or len(table) > _MOST_SAMPLES_IN_A_SHEET)
+
+
+def _column_that_lists(samples: set[str], table: pd.DataFrame) -> pd.Index[str] | None:
+    """The row names or the text column that holds most of the samples. Row numbers name none."""
+    columns = (pd.Index(as_text(ids)) for ids in (table.index, *(c for _, c in table.select_dtypes(object).items())))
+    lists = (
+        ids for ids in columns if 2 * len(samples.intersection(ids)) > len(samples) and not ids.str.isdigit().all()
     )
-    return matrix.values, rows, columns
+    return next(lists, None)
 
 
-def _data_frame(table: pd.DataFrame, options: ReadOptions) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
-    """A data frame without row names, such as a tibble, has its ids in its first column."""
-    if pd.api.types.is_integer_dtype(table.index) and not pd.api.types.is_numeric_dtype(table.iloc[:, 0]):
-        table = table.set_index(table.columns[0])
-    measured = [name for name in table.select_dtypes("number") if name not in options.annotations]
-    notes = table.drop(columns=measured).set_axis(table.index.astype(str))
-    return (table[measured].to_numpy(dtype=np.float64, na_value=np.nan), notes, frame([str(name) for name in measured]))
+def _as_grid(table: pd.DataFrame, name: str) -> Grid:
+    """As R's write.csv would write it, so that it is read as any other table is."""
+    import pyarrow as pa
+    import pyarrow.csv
+
+    columns = [pa.array(as_text(table.index)), *(pa.array(column, from_pandas=True) for _, column in table.items())]
+    text = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(pa.table(columns, ["", *map(str, table)]), text)
+    return Grid(name, text.getvalue().to_pybytes(), separator=",")
 
 
-def _indexed(annotations: pd.DataFrame, ids: pd.DataFrame) -> pd.DataFrame:
-    return annotations.set_axis(ids.index) if len(annotations.columns) else ids
+def _from_container(file: str, value: RValue, container: _Container, options: ReadOptions) -> xr.DataArray:
+    options.refuse_all_but(["layer", "name"], file, f"an R {(value.classes or ['list'])[0]}")
+    assays = {name: assay for name, assay in container.assays.items() if assay.is_matrix and _n_values(assay)}
+    if not assays:
+        raise InputError(
+            f"{file} keeps its values in another file, or in a class that needs R. In R, convert them with as.matrix()."
+        )
+    layer = options.chosen_layer(sorted(assays, key=lambda name: name not in _MAIN_ASSAYS), file)
+    if len(assays) > 1 and options.layer is None:
+        others = listing(name for name in assays if name != layer)
+        notice(f"Read the assay {layer} of {file}. Choose another ({others}) with `layer`.")
+    values, rows, columns = assays[layer].matrix()
+    genes = _annotations(container.genes, _gene_names(value, layer) or rows, values.shape[0])
+    samples = _annotations(container.samples, columns, values.shape[1])
+    attrs = {"layer": layer} | ({"values": "counts"} if layer == "counts" else {})
+    return labelled_table(_held(values), genes, samples, **attrs)
+
+
+def _n_values(matrix: RValue) -> int:
+    return int(np.prod(matrix.text("dim") or matrix.text("Dim")))  # type: ignore[arg-type]
+
+
+def _gene_names(value: RValue, layer: str) -> list[str]:
+    """SummarizedExperiment and Seurat 5 keep them beside the matrix, which may have none, or stale ones."""
+    slots = value.attributes
+    if "rowRanges" in slots:
+        parts = slots["rowRanges"].attributes
+        return next((parts[key].text("NAMES") for key in ("partitioning", "ranges") if key in parts), [])
+    if "meta.data" in slots and (
+        features := slots["assays"].items[value.text("active.assay")[0]].attributes.get("features")
+    ):
+        in_layer, names, layers = features.matrix()
+        return list(np.array(names, dtype=object)[in_layer[:, layers.index(layer)].astype(bool)])
+    return value.text("NAMES")
+
+
+def _annotations(described: RValue | None, ids: list[str], length: int) -> pd.DataFrame:
+    """A container holds its annotations in the order of the matrix."""
+    table = described.frame() if described is not None and described.is_frame else frame([])
+    if len(table) != length:
+        return frame(ids or counted_off(length))
+    return table.set_axis(ids or (list(table.index) if table.index.dtype == object else counted_off(length)))
+
+
+def _from_matrix(file: str, value: RValue, options: ReadOptions) -> xr.DataArray:
+    options.refuse_all_but(["samples_in_rows", "annotations", "name"], file, "an R matrix")
+    values, rows, columns = value.matrix()
+    rows, columns = rows or counted_off(values.shape[0]), columns or counted_off(values.shape[1])
+    if has_samples_in_rows(file, rows, columns, options):
+        values, rows, columns = values.T, columns, rows
+    if isinstance(values, np.ndarray):
+        return sorted_out(file, values, frame(rows), frame(columns), options)
+    options.refuse_all_but(["samples_in_rows", "name"], file, "a sparse R matrix")
+    return labelled_table(_held(values), frame(rows), frame(columns))
+
+
+def _held(values: np.ndarray) -> np.ndarray | SparseValues:
+    return values if isinstance(values, np.ndarray) else SparseValues(values.T.tocsr(), transposed=True)
+
+
+def _factors_beside(name: str, objects: dict[str, RValue]) -> dict[str, np.ndarray]:
+    """Those in the same list as the table, or in the same workspace."""
+    beside = {key: value for key, value in objects.items() if key.rpartition("$")[0] == name.rpartition("$")[0]}
+    return {key.rpartition("$")[2]: value.vector() for key, value in beside.items() if "factor" in value.classes}
+
+
+def _with_annotations_beside(
+    data: xr.DataArray, frames: dict[str, pd.DataFrame], factors: dict[str, np.ndarray], file: str
+) -> xr.DataArray:
+    samples, own = set(as_text(data["sample"].values)), sample_annotations(data)
+    for name, table in frames.items():
+        if (ids := _column_that_lists(samples, table)) is not None:
+            notice(f"Took sample annotations from {name} in {file}.")
+            new = table.drop(columns=own, errors="ignore").set_axis(ids)
+            data = annotated(data, aligned_to_samples(new, data, name), "sample") if new.shape[1] else data
+    fitting = {name: labels for name, labels in factors.items() if len(labels) == len(samples) and name not in own}
+    if fitting:
+        notice(f"Took the factor {listing(fitting)} in {file} as the samples' labels, in their order.")
+    return annotated(data, pd.DataFrame(fitting), "sample")
+
+
+FORMAT = Format("an R data file", is_r_file, _read, {*OPTIONS, "name"} - {"decimal"})

@@ -3,17 +3,21 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from pcabga.data.errors import InputError
+from pcabga.data.types import Labels
 
-MISSING = ("", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "#NV", "#VALUE!", "#DIV/0!", "#NUM!")
+NO_LABEL = ("", "NA", "<NA>", "N/A", "n/a", "NaN", "nan", "#N/A", "#NV", "#VALUE!", "#DIV/0!", "#NUM!")
+MISSING = (*NO_LABEL, "na", "NULL", "null", "Filtered")  # as labels, these can mean something
 
 _DELIMITERS = ["\t", ",", ";", "|", " "]
 _SNIFFED_LINES, _SNIFFED_BYTES = 30, 2**14
@@ -29,18 +33,45 @@ class Row:
     cells: list[str]  # stripped, and without the empty cells at its end
     width: int  # with them
 
+    def padded(self, width: int) -> list[str]:
+        return self.cells + [""] * (width - len(self.cells))
+
 
 @dataclass(frozen=True)
 class Grid:
-    """The text between two offsets, as a table."""
+    """The text between two offsets, as a table. A large file goes on in later blocks."""
 
     name: str
     text: bytes
     start: int = 0
     end: int | None = None
+    separator: str | None = None  # where the format fixes it
+    later_blocks: Callable[[], Iterator[bytes]] | None = None
+    lines_before: int = 0
+
+    def tabbed(self, start: int = 0, end: int | None = None) -> "Grid":
+        """A part of a format that is separated by tabs, unless a spreadsheet has saved it with none."""
+        has_tabs = self.separator is None and self.text.find(b"\t", start, end) >= 0
+        return replace(self, start=start, end=end, separator="\t" if has_tabs else self.separator)
+
+    def blocks(self, start: int, until: bytes | None = None) -> Iterator["Grid"]:
+        """The rest of the file from an offset on, or as far as the line that holds a closing mark."""
+        block, later = self, self.later_blocks() if self.later_blocks else iter(())
+        while True:
+            mark = -1 if until is None else block.text.find(until, start)
+            end = block.end if mark < 0 else block.text.rfind(b"\n", 0, mark) + 1
+            yield replace(block, start=start, end=end, separator=self.delimiter)
+            if mark >= 0 or (text := next(later, None)) is None:
+                break
+            lines_before, start = block.lines_before + block.text.count(b"\n"), 0
+            block = Grid(self.name, text, separator=self.delimiter, lines_before=lines_before)
+        if until is not None and mark < 0:
+            raise InputError(f"{self.name} has no line {until.decode()}: it is cut short. Download it again.")
 
     @cached_property
     def delimiter(self) -> str:
+        if self.separator is not None:
+            return self.separator
         sample: list[str] = []
         size = 0
         for line in self._lines(self.start):
@@ -76,7 +107,7 @@ class Grid:
 
     def rows(self, start: int) -> Iterator[Row]:
         """The rows that are not blank, from an offset on."""
-        first_line, end = self.text.count(b"\n", 0, start), start
+        first_line, end = self.lines_before + self.text.count(b"\n", 0, start), start
 
         def lines() -> Iterator[str]:
             nonlocal end
@@ -96,8 +127,13 @@ class Grid:
                     yield Row(first_line + reader.line_num, row_start, end, cells, len(fields))
                 row_start = end
         except csv.Error as error:
-            line = self.text.count(b"\n", 0, row_start) + 1
+            line = self.lines_before + self.text.count(b"\n", 0, row_start) + 1
             raise InputError(f"{self.name}, line {line}: {error}. Look for a quote that is never closed.") from error
+
+    def first_row(self, start: int, what: str) -> Row:
+        if (row := next(self.rows(start), None)) is None:
+            raise InputError(f"{self.name} ends where {what} was expected. The file may be cut short.")
+        return row
 
     def cleaned(self, field: str) -> str:
         field = field.strip()
@@ -105,49 +141,49 @@ class Grid:
             return field[1:-1].replace('""', '"').strip()
         return field
 
-    def columns(
-        self, start: int, width: int, as_text: Collection[int], least: int | None = None, decimal: str = "."
-    ) -> list[pa.ChunkedArray]:
-        """The rows from an offset on, as ``width`` columns. Rows may end early, but not before cell ``least``."""
-        first = next(self.rows(start), None)
-        if first is None:
-            raise InputError(f"{self.name} has a header but no rows. The file may be cut short.")
+    def texts(self, column: pa.ChunkedArray) -> Labels:
+        cells: Labels = pc.utf8_trim_whitespace(column).to_numpy()
+        if pc.any(pc.starts_with(column, '"')).as_py() and not self.quoted:
+            return np.array([self.cleaned(cell) for cell in cells], dtype=object)
+        return cells
+
+    def as_typed(self, width: int, numeric: Collection[int], decimal: str) -> pa.Table | None:
+        """The rows as ``width`` columns, if they are regular and the numeric ones hold only plain numbers."""
+        if self.delimiter == " " or (self.quoted and self.delimiter.encode() + b' "' in self.text):
+            return None
+        first = self.first_row(self.start, "a row")
         body = pa.py_buffer(self.text)[first.start : self.end]
         try:
-            columns = self._parsed(body, max(first.width, width), as_text, decimal, self.delimiter, self.quoted)
-            regular = all(column.null_count == len(column) for column in columns[width:])
-            regular &= len(columns[0]) == self._line_count(first.start) or not self.quoted
+            table = self._parsed(body, max(first.width, width), numeric, decimal, self.delimiter, self.quoted)
         except pa.ArrowInvalid:
-            regular = False
-        if not regular or self.delimiter == " " or (self.quoted and self.delimiter.encode() + b' "' in self.text):
-            tidy = self._tidied(first.start, width, width if least is None else least)
-            columns = self._parsed(pa.py_buffer(tidy), width, as_text, decimal, "\t", quoted=True)
-        return columns[:width]
+            return None
+        return table.select(range(width)) if self._is_regular(table, width, first.start) else None
 
-    def _line_count(self, start: int) -> int:
+    def as_text(self, width: int, least: int | None = None) -> pa.Table:
+        """The rows as ``width`` columns of text. Rows may end early, but not before cell ``least``."""
+        if (table := self.as_typed(width, (), ".")) is not None:
+            return table
+        tidy = self._tidied(self.start, width, width if least is None else least)
+        return self._parsed(pa.py_buffer(tidy), width, (), ".", "\t", quoted=True)
+
+    def _is_regular(self, table: pa.Table, width: int, start: int) -> bool:
+        """Nothing stands beyond the last column, and no open quote has swallowed a line."""
+        if any(any(table.column(i).unique().to_pylist()) for i in range(width, table.num_columns)):
+            return False
         end = len(self.text) if self.end is None else self.end
-        return self.text.count(b"\n", start, end - 1) + 1 if self.quoted else 0
+        return not self.quoted or bool(table.num_rows == self.text.count(b"\n", start, end - 1) + 1)
 
     def _parsed(
-        self, body: pa.Buffer, width: int, as_text: Collection[int], decimal: str, delimiter: str, quoted: bool
-    ) -> list[pa.ChunkedArray]:
+        self, body: pa.Buffer, width: int, numeric: Collection[int], decimal: str, delimiter: str, quoted: bool
+    ) -> pa.Table:
         longest = max(map(len, islice(self._lines(self.start), _HEAD_ROWS)))
-        table = pa.csv.read_csv(
+        types = {str(i): pa.float64() if i in numeric else pa.string() for i in range(width)}
+        return pa.csv.read_csv(
             body,
-            pa.csv.ReadOptions(
-                column_names=[str(i) for i in range(width)], block_size=min(max(2**22, 256 * longest), 2**30)
-            ),
+            pa.csv.ReadOptions(column_names=list(types), block_size=min(max(2**22, 256 * longest), 2**30)),
             pa.csv.ParseOptions(delimiter=delimiter, quote_char='"' if quoted else False, newlines_in_values=quoted),
-            pa.csv.ConvertOptions(
-                column_types={str(i): pa.string() for i in as_text},
-                null_values=MISSING,
-                true_values=[],
-                false_values=[],
-                decimal_point=decimal,
-                check_utf8=False,
-            ),
+            pa.csv.ConvertOptions(column_types=types, null_values=MISSING, decimal_point=decimal, check_utf8=False),
         )
-        return list(table.columns)
 
     def _tidied(self, start: int, width: int, least: int) -> bytes:
         """Row by row: even out harmless raggedness, and name the line of any other kind."""
@@ -167,7 +203,7 @@ class Grid:
                     f"{self.name}, line {row.line}: a cell swallows whole rows. Close the quote before it."
                 )
             writer.writerow([*row.cells, *[""] * (width - len(row.cells))])
-        return tidy.getvalue().encode()
+        return tidy.getvalue().encode() or b"\t" * (width - 1) + b"\n"
 
     def _lines(self, start: int) -> Iterator[bytes]:
         end = len(self.text) if self.end is None else self.end

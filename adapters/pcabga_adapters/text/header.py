@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
 
 from pcabga_adapters.text.cells import is_missing, looks_numeric
 from pcabga_adapters.text.grid import Grid, Row
@@ -10,8 +12,21 @@ ID_TITLE = re.compile(r"(?i)(sample|gene|probe|patient|feature)s?[ _.]?(id|name|
 _MOST_TITLE_ROWS = 10
 
 
-def find_header(grid: Grid) -> tuple[Row, list[str], list[Row]]:
-    """The header, its titles, and the first rows below it. Titles and comments above it are narrower."""
+@dataclass(frozen=True)
+class Header:
+    row: Row
+    titles: list[str]
+    below: list[Row]  # the first rows
+
+    @cached_property
+    def columns(self) -> list[list[str]]:
+        """The first cells below each title."""
+        rows = [row.padded(len(self.titles)) for row in self.below]
+        return [[row[i] for row in rows] for i in range(len(self.titles))]
+
+
+def find_header(grid: Grid) -> Header:
+    """Titles and comments above the header are narrower than it."""
     head = grid.head
     widths = Counter(len(row.cells) for row in head[len(head) // 2 :])
     width = max(widths, key=lambda w: (widths[w], w))
@@ -24,7 +39,7 @@ def find_header(grid: Grid) -> tuple[Row, list[str], list[Row]]:
     titles = list(header.cells)
     if below and header.width == len(titles) == width - 1 and all(row.width > header.width for row in below[:-1]):
         titles.insert(0, "")  # R's write.table has no title for the row names
-    return header, titles, below
+    return Header(header, titles, below)
 
 
 def _could_be_header(row: Row, following: list[Row], width: int) -> bool:

@@ -1,0 +1,125 @@
+"""What read counters write for a sample: STAR, the GDC, RSEM, kallisto, salmon and htseq."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from pcabga.data.notices import notice
+from pcabga_adapters.formats.cls import is_cls
+from pcabga_adapters.labelled import counted_off, frame, is_summary, labelled_table
+from pcabga_adapters.layout.titles import NAMES_OF_THINGS, UNTITLED, names_rows
+from pcabga_adapters.options import ReadOptions
+from pcabga_adapters.source import Format, Source
+from pcabga_adapters.text.body import Layout, read_body
+from pcabga_adapters.text.cells import looks_numeric, titled
+
+STRANDS = ("unstranded", "forward", "reverse")
+ENDING = re.compile(
+    r"(?i)[._-]?(ReadsPerGene\.out\.tab|(rna_seq\.)?(augmented_)?star_gene_counts\.tsv|(genes|isoforms)\.results"
+    r"|abundance\.tsv|quant(\.genes)?\.sf|((htseq|counts?|quant)[._-]?)*\.(txt|tsv|csv|tab|out|sf|htseq|counts?))(\.gz)?$"
+)
+
+_LEAST_SHARE_OF_A_STRAND = 0.8
+
+
+@dataclass(frozen=True)
+class _Tool:
+    ids: str
+    layers: Mapping[str, str]  # our name for each column of values, and its title; counts come first
+    notes: Sequence[str] = ()
+    of_transcripts: bool = False
+
+
+_TOOLS = (
+    _Tool(
+        "gene_id",
+        dict(zip(STRANDS, ("unstranded", "stranded_first", "stranded_second"), strict=True))
+        | {"tpm": "tpm_unstranded", "fpkm": "fpkm_unstranded"},
+        ["gene_name", "gene_type"],
+    ),
+    _Tool("transcript_id", {"counts": "expected_count", "tpm": "TPM", "fpkm": "FPKM"}, ["gene_id"], True),
+    _Tool("gene_id", {"counts": "expected_count", "tpm": "TPM", "fpkm": "FPKM"}),
+    _Tool("target_id", {"counts": "est_counts", "tpm": "tpm"}, ["length"], True),
+    _Tool("Name", {"counts": "NumReads", "tpm": "TPM"}, ["Length"], True),
+)
+
+
+def sample_name(path: Path) -> str:
+    """salmon and kallisto give every sample's file the same name, and name the folder after the sample."""
+    return ENDING.sub("", path.name) or path.absolute().parent.name
+
+
+def _tool(titles: list[str]) -> _Tool | None:
+    return next((tool for tool in _TOOLS if {tool.ids, next(iter(tool.layers.values()))} <= set(titles)), None)
+
+
+def _lacks_header(source: Source) -> bool:
+    """STAR and htseq write none. One count for each gene is known for theirs, and so are their rows of totals."""
+    first = source.grid.head[0].cells
+    if len(first) < 2 or not looks_numeric(first[-1]) or source.header.row.start > source.grid.head[0].start:
+        return False
+    if names_rows(first[0]) or UNTITLED.fullmatch(first[0]) or NAMES_OF_THINGS.fullmatch(first[0]):
+        return False
+    is_narrow = sum(map(looks_numeric, first[1:])) == 1 and len(first) <= 3
+    return is_narrow or first[0] == "N_unmapped" or b"\n__no_feature" in source.grid.text
+
+
+def _read(source: Source, options: ReadOptions) -> xr.DataArray:
+    data = read_counts(source, options)
+    if data.attrs.get("layer") in STRANDS and options.layer is None:
+        notice(f"Read the {data.attrs['layer']} counts of {source.name}, as its strands show.")
+    return data
+
+
+def read_counts(source: Source, options: ReadOptions) -> xr.DataArray:
+    titles, first = source.header.titles, source.grid.head[0]
+    start, of_transcripts = first.start, False
+    if tool := _tool(titles):
+        layers = {titles.index(title): layer for layer, title in tool.layers.items() if title in titles}
+        notes = {titles.index(title): title for title in tool.notes if title in titles}
+        layout, start = Layout(len(titles), titles.index(tool.ids), layers, notes), source.header.row.end
+        of_transcripts = tool.of_transcripts and not source.ends_in("genes.sf")
+    elif first.cells[0] == "N_unmapped" and len(first.cells) == 1 + len(STRANDS):
+        layout = Layout(len(first.cells), 0, dict(enumerate(STRANDS, start=1)))
+    else:
+        return _read_htseq(source, options)
+    values, genes, _ = read_body(source.grid, start, layout, options.decimal or ".")
+    offered = list(layout.measured.values())
+    layer = options.chosen_layer(offered, source.name)
+    if options.layer is None and offered[: len(STRANDS)] == list(STRANDS):
+        layer = _strand(*np.nansum(values[~is_summary(genes.index), 1:3], axis=0))
+    attrs = {"layer": layer, "values": "abundance" if layer in ("tpm", "fpkm") else "counts"}
+    attrs |= {"features": "transcripts"} if of_transcripts else {}
+    return labelled_table(values[:, [offered.index(layer)]], genes, frame([sample_name(source.path)]), **attrs)
+
+
+def _strand(forward: float, reverse: float) -> str:
+    """An unstranded library has about half of its reads on each."""
+    if max(forward, reverse) <= _LEAST_SHARE_OF_A_STRAND * (forward + reverse):
+        return "unstranded"
+    return "forward" if forward > reverse else "reverse"
+
+
+def _read_htseq(source: Source, options: ReadOptions) -> xr.DataArray:
+    """Ids, any further attributes such as the gene's name, and then a column for each file of reads."""
+    options.chosen_layer(["counts"], source.name)
+    first = source.grid.head[0]
+    width = len(first.cells)
+    n_texts = 1 + max(i for i, cell in enumerate(first.cells) if not i or (not cell.isdigit() and i < width - 1))
+    names = [sample_name(source.path)] if width - n_texts == 1 else counted_off(width - n_texts)
+    if len(names) > 1:
+        notice(f"{source.name} does not name its {len(names)} samples, so they are numbered from 1 in its order.")
+    layout = Layout(width, 0, dict(enumerate(names, start=n_texts)), titled(["", "gene_name"], range(1, n_texts)))
+    values, genes, _ = read_body(source.grid, first.start, layout, options.decimal)
+    return labelled_table(values, genes, frame(names))
+
+
+def _recognises(source: Source) -> bool:
+    return _tool(source.header.titles) is not None or (_lacks_header(source) and not is_cls(source))
+
+
+FORMAT = Format("a read counter's file", _recognises, _read, ["decimal", "layer"])

@@ -1,0 +1,80 @@
+"""Columns of numbers that their values show to be no samples: sums and means of others, ids, statistics."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pcabga.data.types import Floats, Ints
+
+_LEAST_ROWS, _MOST_ROWS = 20, 400
+_OUTER_COLUMNS = 25  # in a wide table, sums are looked for among these at either end
+_ROUNDING = 0.005
+_SIDES: tuple[Literal["left"], Literal["right"]] = ("left", "right")
+
+
+def no_samples(values: NDArray[Any], titles: Sequence[str]) -> dict[int, str]:
+    """The columns of a genes x samples table that are none of its samples, each with the reason."""
+    if len(values) < _LEAST_ROWS or values.shape[1] < 3:
+        return {}
+    rows = values[:: -(-len(values) // _MOST_ROWS)].astype(np.float64)
+    reasons = dict.fromkeys(_unlike(rows, titles).tolist(), "unlike the samples")
+    rest = np.delete(np.arange(len(titles)), list(reasons))
+    for column, (word, first, last) in _sums_and_means(rows[:, rest]).items():
+        reasons[int(rest[column])] = f"the {word} of {titles[rest[first]]} to {titles[rest[last]]}"
+    return reasons
+
+
+def _unlike(rows: Floats, titles: Sequence[str]) -> Ints:
+    """Columns with a title of their own kind, and other values, that do not even rise and fall with the rest.
+
+    A failed library, which is mostly zeros, is still a sample.
+    """
+    stems = [re.sub(r"\d+", "", title) for title in titles]
+    n_with_stem = Counter(stems)
+    odd = np.flatnonzero([n_with_stem[stem] == 1 for stem in stems])
+    if not len(odd) or len(titles) < 4:
+        return odd[:0]
+    table = pd.DataFrame(rows)
+    is_whole = ~(rows > np.floor(rows)).any(axis=0)
+    typical, pooled = table.median(axis=1), np.sort(rows[~np.isnan(rows)])
+    unlike = []
+    for column in odd:
+        own = np.sort(table[column].dropna())
+        if np.count_nonzero(own) < max(_LEAST_ROWS, len(own) / 2):
+            continue
+        # Kolmogorov's distance between the column's values and those of the whole table.
+        gaps = [np.searchsorted(pooled, own, s) / len(pooled) - np.searchsorted(own, own, s) / len(own) for s in _SIDES]
+        if np.abs(gaps).max() > 0.5 or is_whole[column] != (is_whole.mean() > 0.5):
+            ranks = pd.DataFrame({"own": table[column], "typical": typical}).corr("spearman")
+            unlike += [] if ranks.to_numpy()[0, 1] > 0.5 else [column]
+    return np.array(unlike if 2 * len(unlike) < len(titles) else [], dtype=np.intp)
+
+
+def _sums_and_means(rows: Floats) -> dict[int, tuple[str, int, int]]:
+    """Columns that equal the sum or the mean of a run of other columns, with the run's first and last."""
+    rows = rows[~np.isnan(rows).any(axis=1) & (np.ptp(rows, axis=1) > 0)]
+    if len(rows) < _LEAST_ROWS:
+        return {}
+    spread = rows.std(axis=0)
+    rows = rows[np.argsort(-np.abs(rows).min(axis=1))[:_LEAST_ROWS]]  # where rounding matters least
+    n_columns = rows.shape[1]
+    outer = np.flatnonzero(np.minimum(np.arange(n_columns), np.arange(n_columns)[::-1]) < _OUTER_COLUMNS)
+    column, first, last = (part.ravel() for part in np.meshgrid(outer, outer, outer))
+    runs = (first < last) & ((column < first) | (column > last))
+    found = {}
+    for word in ("mean", "sum"):
+        at, start, stop = column[runs], first[runs], last[runs] + 1
+        for row, running in zip(rows, np.pad(rows.cumsum(axis=1), ((0, 0), (1, 0))), strict=True):
+            result = (running[stop] - running[start]) / (stop - start if word == "mean" else 1)
+            agrees = np.abs(result - row[at]) <= _ROUNDING * np.minimum(np.abs(row[at]), spread[at])
+            at, start, stop = at[agrees], start[agrees], stop[agrees]
+        for one, begin, end in zip(at.tolist(), start.tolist(), stop.tolist(), strict=True):
+            copies = np.isclose(rows[:, begin:end], rows[:, [one]], rtol=2 * _ROUNDING).all(axis=0)
+            if rows[:, one].any() and not copies.any():
+                found[one] = (word, begin, end - 1)
+    return found

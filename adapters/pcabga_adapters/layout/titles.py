@@ -1,0 +1,29 @@
+"""What a title says about its column. The values have their say too."""
+
+import re
+
+_SUFFIX = r"s?[ _.]?(id|name|symbol|accession)?s?"
+
+GENE = re.compile(rf"(?i)(gene|probe|probe[ _.]?set|feature|protein|transcript|metabolite|otu){_SUFFIX}|symbol|id_ref")
+SAMPLE = re.compile(rf"(?i)sample{_SUFFIX}")
+OF_A_SAMPLE = re.compile(rf"(?i)(patient|subject|run|cell|library|array|file|specimen){_SUFFIX}|barcode|geo_accession")
+ANY_ID = re.compile(r"(?i:(.*[ _.])?(id|name)s?|.*(entrez|ensembl|accession|symbol).*)|.*[a-z]I[Dd]s?")
+NAMES_OF_THINGS = re.compile(r"(?i)\D*(gene|name|probe|feature|protein|patient|transcript|locus)\D*")
+# R reads an untitled column as X, readr as ...1 and pandas as Unnamed: 0.
+UNTITLED = re.compile(r"(?i)|x|#|no\.?|index|row(\.?names)?|\.\.\.1|unnamed: 0")
+
+LABEL = re.compile(r"(?i)(class|group|label|condition|treatment|target|outcome|status|phenotype|diagnosis|type)(e?s)?")
+COVARIATE = re.compile(r"(?i)batch|age|sex|gender|time|day|dose|replicate|response|stage|grade")
+NOTE = re.compile(r"(?i)descr|note|comment|remark|symbol|name")
+OF_A_GENE = re.compile(
+    r"(?i)chr|chrom|chromosome|start|end|strand|width|(gene|effective|transcript)?[ _.]?length|entrez.*"
+    r"|(.*[ _.])?(gene|tax)[ _.]?id"
+)
+STATISTIC = re.compile(
+    r"(?i)(grand|row|base)?[ _.]?(totals?|sums?|means?|median|average)|sd|stdev|variance|aveexpr|logcpm|lfcse|stat"
+    r"|log2?[ _.]?(fc|fold[ _.]?change)|fold[ _.]?change|(adj[ _.]?)?[pq][ _.-]?val(ue)?|p[ _.]?adj|fdr"
+)
+
+
+def names_rows(title: str) -> bool:
+    return any(kind.fullmatch(title) for kind in (GENE, SAMPLE, OF_A_SAMPLE, ANY_ID))
