@@ -2,9 +2,12 @@ from . import datasets as datasets
 from . import pl as pl
 from . import tl as tl
 from .analyses.bga import bga as bga
+from .analyses.coinertia import coinertia as coinertia
 from .analyses.interpret_pca import interpret_pca as interpret_pca
 from .analyses.markers import markers as markers
 from .analyses.ordinate import ordinate as ordinate
+from .analyses.overview import overview as overview
+from .analyses.partition import partition as partition
 from .analyses.permutation_test import permutation_test as permutation_test
 from .analyses.predict import predict as predict
 from .analyses.pseudobulk import pseudobulk as pseudobulk

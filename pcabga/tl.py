@@ -9,11 +9,22 @@ from pcabga_adapters.tl.bga import bga
 from pcabga_adapters.tl.interpret_pca import interpret_pca
 from pcabga_adapters.tl.markers import markers
 from pcabga_adapters.tl.ordinate import ordinate
+from pcabga_adapters.tl.partition import partition
 from pcabga_adapters.tl.pseudobulk import pseudobulk
 from pcabga_adapters.tl.response import response
 from pcabga_adapters.tl.transfer_labels import transfer_labels
 
-__all__ = ["bga", "interpret_pca", "markers", "ordinate", "pseudobulk", "response", "result", "transfer_labels"]
+__all__ = [
+    "bga",
+    "interpret_pca",
+    "markers",
+    "ordinate",
+    "partition",
+    "pseudobulk",
+    "response",
+    "result",
+    "transfer_labels",
+]
 
 
 def result(adata: Any, key: str | None = None) -> xr.Dataset:

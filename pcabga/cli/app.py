@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from pcabga.cli import (
+    coinertia,
     components,
     example,
     export,
@@ -12,6 +13,8 @@ from pcabga.cli import (
     info,
     markers,
     ordinate,
+    overview,
+    partition,
     predict,
     report,
     response,
@@ -45,7 +48,8 @@ def _main(
 
 
 for _panel, _functions in {
-    "Groups": (run.run, markers.markers, response.response, predict.predict, sweep.sweep),
+    "Groups": (run.run, markers.markers, predict.predict, sweep.sweep),
+    "Whole studies": (overview.overview, partition.partition, response.response, coinertia.coinertia),
     "Components": (ordinate.ordinate, components.interpret),
     "Checks": (golub.golub, validate.validate),
     "Files": (info.info, report.report, export.export, example.example),

@@ -1,17 +1,25 @@
 """``pcabga validate``: our numbers against ade4's. It exits 1 on a difference."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 from pcabga.cli import options as o
-from pcabga.cli.options import given, number_or_word, switched_off
+from pcabga.cli.options import given, number_or_word, option, switched_off
 from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 
 
 def validate(
     data: o.Data,
-    groups: o.Groups,
     *,
+    groups: Annotated[
+        list[str] | None, option("The groups, as for run. Optional with --second.", metavar="G,...")
+    ] = None,
+    second: Annotated[
+        Path | None, option("Another table of the same samples: compare co-inertia.", metavar="DATA")
+    ] = None,
     test: o.Test = None,
     method: o.Method = None,
     scale: o.Scale = None,
@@ -28,13 +36,10 @@ def validate(
     from pcabga_r.validation import validate
 
     session = Session(output, reading)
-    table, name = session.labelled(data, groups)
-    choices = given(method=method, scale=scale, select=select, n_genes=number_or_word(n_genes)) | nuisance.keywords(
-        table
-    )
-    choices |= given(test=session.test(test, None)["test"]) | switched_off(
-        check_scale=check_scale, check_depth=check_depth
-    )
+    table, name = session.data(data, groups)
+    others = {role: session.data(path, is_test=True)[0] for role, path in given(test=test, second=second).items()}
+    choices = given(method=method, scale=scale, select=select, n_genes=number_or_word(n_genes), **others)
+    choices |= nuisance.keywords(table) | switched_off(check_scale=check_scale, check_depth=check_depth)
     result = validate(table, name, **choices, **preprocessing.keywords(table, name))
     session.deliver(result)
     raise typer.Exit(0 if result["passed"] else 1)

@@ -12,6 +12,9 @@ from .markers import gene_values as gene_values
 from .markers import marker_dots as marker_dots
 from .markers import marker_heatmap as marker_heatmap
 from .markers import volcano as volcano
+from .quality import depths as depths
+from .quality import distances as distances
+from .quality import distributions as distributions
 from .samples import scores as scores
 from .selection import sweep as sweep
 from .significance import permutations as permutations
@@ -19,3 +22,9 @@ from .stability import jaccard as jaccard
 from .stability import overlap as overlap
 from .stability import recovery as recovery
 from .strata import responses as responses
+from .terms import shares as shares
+from .terms import term_overlap as term_overlap
+from .terms import term_scores as term_scores
+from .two_tables import agreement as agreement
+from .two_tables import paired_scores as paired_scores
+from .two_tables import table_genes as table_genes

@@ -9,3 +9,7 @@ THIOULOUSE = (
     "Thioulouse J et al. (2021). Overcoming the spurious groups problem in between-group PCA. "
     "Evolutionary Biology 48:458."
 )
+DOLEDEC = (
+    "Doledec S, Chessel D (1994). Co-inertia analysis: an alternative method for studying species-environment "
+    "relationships. Freshwater Biology 31:277."
+)

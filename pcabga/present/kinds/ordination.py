@@ -3,12 +3,10 @@
 import xarray as xr
 
 from pcabga import pl
-from pcabga.data.labels import Factor, as_measurement
 from pcabga.present import axes, preparation
 from pcabga.present.parts import Explorer, Figure, Part, Section, Summary
-from pcabga.results.wording import inertia_shares, method_name, percent, sample_notes
-
-_MOST_COLOURS = 10
+from pcabga.results.views import first_grouping
+from pcabga.results.wording import inertia_shares, method_name, percent
 
 
 def summary(result: xr.Dataset) -> Summary:
@@ -17,7 +15,7 @@ def summary(result: xr.Dataset) -> Summary:
     finding = f"{first}, and the first two {percent(shares[:2].sum())}." if len(shares) > 1 else f"{first}."
     caption = "Samples on the first axes. No groups were used to find them."
     parts: list[Part] = [
-        Figure(caption, lambda ax: pl.scores(result, color=_first_grouping(result), ax=ax)),
+        Figure(caption, lambda ax: pl.scores(result, color=first_grouping(result), ax=ax)),
         Explorer("The samples, on any pair of axes.", {"scores": "score"}),
         *axes.shares(result),
     ]
@@ -38,11 +36,3 @@ def _methods(result: xr.Dataset) -> list[str]:
     if tolerance := float(result.get("tolerance", 0)):
         sentences.append(f"The axes came from an iterative solver, to a relative residual of {tolerance:.1g}.")
     return sentences
-
-
-def _first_grouping(result: xr.Dataset) -> str | None:
-    most = min(_MOST_COLOURS, result.sizes["sample"] // 2)
-    for name, values in sample_notes(result).items():
-        if as_measurement(values) is None and 1 < len(Factor.of(values).levels) <= most:
-            return name
-    return None

@@ -5,7 +5,8 @@ import xarray as xr
 
 from pcabga.data.errors import listing
 from pcabga.present.parts import Listing, Section, Summary
-from pcabga.present.references import CULHANE
+from pcabga.present.references import CULHANE, DOLEDEC
+from pcabga.results.cube import parameters_of
 
 _ADE4 = (
     "Dray S, Dufour AB (2007). The ade4 package: implementing the duality diagram for ecologists. "
@@ -34,13 +35,13 @@ def summary(result: xr.Dataset) -> Summary:
         ]
         for name, value, note in zip(names, difference, result["note"].values, strict=True)
     ]
-    how = (
-        f"Between-group analysis (Culhane et al. 2002) by pcabga {result.attrs['pcabga_version']} "
-        f"was compared with {versions} (Dray and Dufour 2007)."
-    )
+    analysis, paper = "Between-group analysis (Culhane et al. 2002)", CULHANE
+    if "second" in parameters_of(result):
+        analysis, paper = "Co-inertia analysis (Doledec and Chessel 1994)", DOLEDEC
+    how = f"{analysis} by pcabga {result.attrs['pcabga_version']} was compared with {versions} (Dray and Dufour 2007)."
     table = Listing(["quantity", "difference", ""], rows)
     return Summary.of(
-        "Cross-check with ade4", [Section("Largest relative differences", [table], [finding], [how], [CULHANE, _ADE4])]
+        "Cross-check with ade4", [Section("Largest relative differences", [table], [finding], [how], [paper, _ADE4])]
     )
 
 

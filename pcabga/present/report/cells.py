@@ -28,15 +28,15 @@ class Shown:
         return [cells(column.to_numpy()) for _, column in self.frame.items()]
 
 
-def cells(values: Any) -> list[Any]:
-    """Floats to four digits, with None for what is missing. JSON has no infinity, so that becomes text."""
-    return [_cell(value) for value in np.asarray(values, dtype=object).tolist()]
+def cells(values: Any, digits: int = 4) -> list[Any]:
+    """Floats rounded, with None for what is missing. JSON has no infinity, so that becomes text."""
+    return [_cell(value, digits) for value in np.asarray(values, dtype=object).tolist()]
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: Any, digits: int) -> Any:
     match value:
         case float() | np.floating():
-            return float(f"{value:.4g}") if np.isfinite(value) else None if np.isnan(value) else str(value)
+            return float(f"{value:.{digits}g}") if np.isfinite(value) else None if np.isnan(value) else str(value)
         case bool() | np.bool_():
             return "yes" if value else "no"
         case int() | np.integer() if abs(int(value)) < 2**53:

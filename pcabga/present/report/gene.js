@@ -3,6 +3,21 @@ const dialog = document.querySelector("#gene");
 const genes = dataOf(dialog);
 const genePosition = new Map(genes.ids.map((id, position) => [id, position]));
 
+function writeGene(cell, text, id = text) {
+  if (!genePosition.has(id)) return cell.replaceChildren(text);
+  cell.replaceChildren(Object.assign(document.createElement("button"), { textContent: text, onclick: () => showGene(id) }));
+}
+
+// Short listings give symbols. One that several probes share could mean any of them, and gets no link.
+for (const table of document.querySelectorAll(".listing table")) {
+  const column = [...table.rows[0].cells].findIndex((cell) => cell.textContent === "gene");
+  for (const row of column < 0 ? [] : table.tBodies[0].rows) {
+    const text = row.cells[column].textContent;
+    const probes = genes.ids.filter((_, position) => genes.symbols[position] === text);
+    writeGene(row.cells[column], text, probes.length === 1 ? probes[0] : text);
+  }
+}
+
 function showGene(id) {
   const [gene, { groups, statistics }] = [genePosition.get(id), genes];
   const statistic = (name, group) => statistics[name]?.[gene * groups.length + group] ?? null;

@@ -24,7 +24,7 @@ _MOST_NUMBERS = 200_000
 def gene_data(result: xr.Dataset, tables: Iterable[pd.DataFrame]) -> dict[str, Any]:
     """Each group's statistics for the genes nearest the top of any table, and single samples for the leading genes."""
     if "gene" not in result.indexes or "group" not in result.indexes:
-        return {"ids": []}
+        return {"ids": [], "symbols": []}
     ids = result.indexes["gene"].astype(str)
     leading = result.indexes["shown_gene"].astype(str).tolist() if "shown_sample" in result.indexes else []
     columns, wanted = pd.DataFrame({"group": result["group"].values}), leading
@@ -42,6 +42,7 @@ def gene_data(result: xr.Dataset, tables: Iterable[pd.DataFrame]) -> dict[str, A
             "  ".join(texts).strip()
             for texts in zip(gene_names(result, genes), descriptions(result, genes), strict=True)
         ],
+        "symbols": gene_names(result, genes).tolist() if "gene_symbol" in result else [],
         "groups": [", ".join(map(str, row)) for row in columns.itertuples(index=False)],
         "colours": positions(pd.Index(columns["group"]), result.indexes["group"]).tolist(),
         "statistics": {title: cells(values.values[genes].ravel()) for title, values in statistics.items()},
@@ -56,5 +57,5 @@ def _samples(result: xr.Dataset) -> dict[str, Any]:
     return {
         "samples": shown.astype(str).tolist(),
         "sampleGroups": positions(pd.Index(labels), result.indexes["group"]).tolist(),
-        "values": [cells(row) for row in result["expression"].transpose("shown_gene", "shown_sample").values],
+        "values": [cells(row, digits=6) for row in result["expression"].transpose("shown_gene", "shown_sample").values],
     }

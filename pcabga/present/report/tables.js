@@ -16,10 +16,8 @@ for (const holder of document.querySelectorAll(".data-table")) {
   };
 
   const fill = (cell, value, column) => {
-    const isLink = titles[column] === "gene" && genePosition.has(String(value));
-    const text = isLink ? cell.appendChild(document.createElement("button")) : cell;
-    text.textContent = typeof value === "number" && value && Math.abs(value) < 1e-3 ? value.toExponential(2) : (value ?? "");
-    if (isLink) text.addEventListener("click", () => showGene(String(value)));
+    if (titles[column] === "gene") writeGene(cell, String(value));
+    else cell.textContent = typeof value === "number" && value && Math.abs(value) < 1e-3 ? value.toExponential(2) : (value ?? "");
   };
 
   const render = () => {
