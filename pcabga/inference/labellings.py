@@ -59,4 +59,4 @@ class Labellings:
         counted = slice(self.exact, None)  # all labellings include the true one already
         n_below = [np.searchsorted(np.sort(row[counted]), row - _TIE) for row in bounded]
         extremity = np.max(n_below, axis=0)
-        return float(np.mean(extremity[counted] >= extremity[0]))
+        return max(float(np.mean(extremity[counted] >= extremity[0])), self.smallest_p)  # a draw can miss the ties

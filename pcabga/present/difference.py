@@ -3,11 +3,12 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import counted, listing
-from pcabga.present.parts import Figure, Listing, Part, Section
+from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
 from pcabga.present.verdicts import Test, on_separation
 from pcabga.results.cube import parameters_of
 from pcabga.results.wording import SIGNIFICANCE, p_text
@@ -30,7 +31,7 @@ def section(result: xr.Dataset) -> Section:
     figure = Figure(
         f"{what} the real groups, against that of shuffled ones.", lambda ax: pl.permutations(result, ax=ax)
     )
-    parts: list[Part] = [" ".join(how), *_spread_listing(result), *_pair_listing(result), figure]
+    parts: list[Part] = [" ".join(how), *_spread_listing(result), *_pair_tables(result), figure]
     is_random = not result["p_value_is_exact"] or _is_subsample(result)
     seed = [f"The random seed was {parameters_of(result)['seed']}."] if is_random else []
     findings = [*on_separation(result), *_on_pairs(result), *_on_spreads(result)]
@@ -57,7 +58,7 @@ def _on_pairs(result: xr.Dataset) -> list[str]:
         )
         sentences = [f"{count} (adjusted p at most {SIGNIFICANCE}): {listing(differing, 6)}."]
         sentences += [f"No difference was shown for {listing(unshown, 6)}."] if unshown else []
-    sentences += [f"Samples are too few for a test of {listing(untestable, 6)}."] if untestable else []
+    sentences += [f"Comparable samples are too few for a test of {listing(untestable, 6)}."] if untestable else []
     return [" ".join(sentences)]
 
 
@@ -83,11 +84,22 @@ def _spread_listing(result: xr.Dataset) -> list[Listing]:
     return [Listing(["group", "independent units", "spread about its centre"], rows)]
 
 
-def _pair_listing(result: xr.Dataset) -> list[Listing]:
-    if "pair_q" not in result or len(pairs := _pairs(result)) > _MOST_LISTED:
+def _pair_tables(result: xr.Dataset) -> list[Part]:
+    if "pair_q" not in result:
         return []
-    p, q = result["pair_p"].values, result["pair_q"].values
-    return [Listing(["pair", "p", "adjusted p"], [[name, p_text(p[at]), p_text(q[at])] for at, name in pairs.items()])]
+    p, q, smallest = (result[name].values for name in ("pair_p", "pair_q", "pair_smallest_p"))
+    rows = [[name, p_text(p[at]), p_text(q[at])] for at, name in _pairs(result).items() if smallest[at] <= SIGNIFICANCE]
+    if len(rows) > _MOST_LISTED:
+        note = "No p-value can be below the smallest that its pair allows."
+        return [DataTable("Pairs of groups", note, lambda: _pair_frame(result))]
+    return [Listing(["pair", "p", "adjusted p"], rows)] if rows else []
+
+
+def _pair_frame(result: xr.Dataset) -> pd.DataFrame:
+    first, second = np.triu_indices(result.sizes["group"], 1)
+    groups = {"group": result["group"].values[first], "other_group": result["group"].values[second]}
+    figures = {name: result[f"pair_{name}"].values[first, second] for name in ("p", "q", "smallest_p")}
+    return pd.DataFrame(groups | figures).sort_values("p", kind="stable")
 
 
 def _pairs(result: xr.Dataset) -> dict[tuple[int, int], str]:
