@@ -1,6 +1,6 @@
 """Between-group analysis, with all that one would ask of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import xarray as xr
@@ -10,15 +10,17 @@ from pcabga.analyses.predict import predict, replicate_entries
 from pcabga.classify.new_samples import admit_test
 from pcabga.classify.rules import RuleName, choose_rule
 from pcabga.classify.selection import candidate_variants
-from pcabga.classify.training import learn_rule, train
+from pcabga.classify.training import train
 from pcabga.data.errors import InputError, counted, require_whole_number
+from pcabga.data.genes import GeneSets
 from pcabga.data.labels import Annotation, Keep
 from pcabga.data.matrices import ratio
 from pcabga.data.notices import keeps_notices, notice
-from pcabga.data.options import documented
+from pcabga.data.options import documented, gathered
 from pcabga.data.scheduling import one_blas_thread
 from pcabga.design.folds import CrossValidation
 from pcabga.inference.intervals import cv_accuracy_entries
+from pcabga.inference.markers import MarkerOptions, leading_markers, marker_entries
 from pcabga.inference.permutation import permutation_entries
 from pcabga.ordination.fit import Fit
 from pcabga.ordination.methods import MethodName
@@ -36,19 +38,23 @@ _NO_DIFFERENCE = 1e-20  # a between-group share of inertia below this is roundin
 
 
 @keeps_notices
-@documented(StudyOptions, Recipe)
+@documented(StudyOptions, Recipe, MarkerOptions)
 def bga(
     data: Any,
     groups: Annotation,
     *,
     method: MethodName | None = None,
     scale: bool | None = None,
-    rule: RuleName = "centroid",
+    rule: RuleName = "discriminant",
     select: RankingName | None = None,
     n_genes: int | Literal["auto"] | None = None,
     cv: CrossValidation = "auto",
     n_permutations: int = 0,
     seed: int = 0,
+    markers: bool = True,
+    reference: Any = None,
+    gene_sets: GeneSets | None = None,
+    symbols: str | Mapping[str, str] | None = None,
     test: Any = None,
     test_groups: "Annotation | None" = None,
     subject: "Annotation | Literal[False] | None" = None,
@@ -77,7 +83,8 @@ def bga(
     Parameters
     ----------
     rule
-        How samples are called: ``centroid``, the paper's ``threshold``, or ``gaussian`` with probabilities.
+        How samples are called: by the ``discriminant``, a signature of genes with calibrated probabilities; or on
+        the axes, by the nearest ``centroid``, the paper's ``threshold``, or a ``gaussian`` model.
     select
         Analyse only the best genes by ``t`` or ``bss_wss``, chosen again in every fold and permutation.
     n_genes
@@ -88,6 +95,8 @@ def bga(
         Also run the permutation test, with this many shuffles.
     seed
         For the shuffles.
+    markers
+        Also find each group's markers, as `markers` does.
     test
         New samples to `predict`. The model is then fitted on the genes that both tables have.
     test_groups
@@ -115,31 +124,37 @@ def bga(
     require_whole_number("n_permutations", n_permutations, least=0)
     if test is None and test_groups is not None:
         raise InputError("`test_groups` labels the samples of `test`. Pass that too.")
+    if not markers and (reference is not None or gene_sets is not None):
+        raise InputError("`reference` and `gene_sets` are for the markers. Leave out `markers=False`.")
     cv = None if cv == "none" else cv  # type: ignore[comparison-overlap]
     test = None if test is None else admit_test(test, replicates, test_groups)
     study = Study.of(data, locals(), test)
-    candidates = candidate_variants(study, select, n_genes)
+    candidates, asked = candidate_variants(study, select, n_genes), gathered(MarkerOptions, locals())
+    of_markers = marker_entries(study, asked) if markers else {}
 
     with one_blas_thread():
         trained = train(study, candidates, rule_kind, cv, ranks=select is not None)
-        fit, shown = trained.fit, ShownValues.of(study, axis_leaders(study, trained.fit))
+        fit, leading = trained.fit, [leading_markers(study, of_markers)] if markers else []
+        shown = ShownValues.of(study, axis_leaders(study, fit), *leading)
         scores, (expression,) = fitted_scores(study.table, fit, shown.request, lengths=fit.weighting.inertia is None)
         inertia = total_inertia(fit, scores)
         entries = study.entries | score_entries(study, fit, scores, inertia) | fit_entries(study, fit)
-        entries |= shown.entries(expression)
+        entries |= shown.entries(expression) | of_markers
         entries |= trained.selection.entries(select, entries["contribution"][1] @ fit.eigenvalue)
-        entries |= learn_rule(rule_kind, fit, study.design.groups.codes, scores.score, trained.held_out).entries()
         entries["outlier_distance"] = ("", trained.outlier_distance(inertia), "distance that is unlike any group")
-        if cv is not None and trained.held_out is not None:
-            entries |= trained.held_out_entries(scores.score, selects=select is not None)
-            entries |= cv_accuracy_entries(study.design, trained.held_out.predicted)
+        of_rule, calls = rule_kind.model_entries(trained, scores.score, cross_validated=cv is not None)
+        entries |= of_rule
+        if calls is not None:
+            entries |= trained.held_out_entries(scores.score, calls)
+            entries |= cv_accuracy_entries(study.design, calls.predicted)
     if n_permutations:
         sizes = [v.size or study.table.n_genes for v in dict.fromkeys([trained.variant, *candidates])]
         weighted = study.weighted() if select else WeightedTable(study.table, fit.weighting)
         entries |= permutation_entries(study, weighted, n_permutations, seed, select, sizes, inertia)
 
     chosen = {"rule": rule, "cv": cv, "select": select, "n_genes": select and (n_genes or "auto")}
-    parameters = study.method.parameters | chosen | {"n_permutations": n_permutations, "seed": seed} | study.parameters
+    chosen |= {"n_permutations": n_permutations, "seed": seed, "markers": markers}
+    parameters = study.method.parameters | chosen | asked.parameters | study.parameters
     model = assemble("run", entries, study.data, parameters)
     if "replicate" in study.data.dims:
         model = extended(model, replicate_entries(model, study.data, scores, ""))

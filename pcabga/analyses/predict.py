@@ -7,6 +7,7 @@ import xarray as xr
 
 from pcabga.classify.new_samples import NewSamples
 from pcabga.classify.rules import choose_rule
+from pcabga.classify.rules.base import Query
 from pcabga.classify.rules.centroid import nearest_centroid
 from pcabga.data.admit import admit
 from pcabga.data.errors import counted, require_choice
@@ -77,11 +78,13 @@ def predict(
         notice(text, aloud=False)
     new, fit = NewSamples.of(model, data, groups, block, replicates, keep), stored_fit(model)
 
-    table = replay(model, new.data, fill_absent=missing == "mean", check_scale=check_scale)
+    rule = choose_rule(parameters_of(model)["rule"])
+    table = replay(
+        model, new.data, fill_absent=missing == "mean", check_scale=check_scale, allow_absent=rule.imputes_absent_genes
+    )
     scores = new.projection(table, fit).on(table)
-    rule = choose_rule(parameters_of(model)["rule"]).stored_in(model)
     nearest, distance = nearest_centroid(scores, fit)
-    calls = rule.classify(scores.score, nearest)
+    calls = rule.call(model, Query(new, table, scores.score, nearest))
     empty = scores.mass == 0
     if empty.any():
         notice(f"{counted(int(empty.sum()), 'new sample')} had only zeros in the model's genes, and got score 0.")
@@ -89,15 +92,16 @@ def predict(
     levels = model["group"].values
     entries: Entries = {
         "test_score": ("test_sample axis", scores.score, "score of the new sample"),
-        "test_predicted": ("test_sample", decode(levels, calls), "call for the new sample"),
+        "test_predicted": ("test_sample", decode(levels, calls.predicted), "call for the new sample"),
         "test_distance": ("test_sample", distance, "distance to the nearest centroid, over all genes analysed"),
         "test_outlier": ("test_sample", distance > float(model["outlier_distance"]), "whether it is unlike any group"),
     }
-    if (probability := rule.probabilities(scores.score)) is not None:
-        entries["test_probability"] = ("test_sample group", probability, "probability of each group")
+    entries |= calls.entries
+    if calls.probability is not None:
+        entries["test_probability"] = ("test_sample group", calls.probability, "probability of each group")
     if new.truth is not None:
         entries["test_label"] = ("test_sample", new.truth.values, "known group of the new sample")
-        entries |= accuracy_entries(new.known_groups(levels), calls, levels, "test", "test")
+        entries |= accuracy_entries(new.known_groups(levels), calls.predicted, levels, "test", "test")
     if "replicate" in new.data.dims:
         entries |= replicate_entries(model, new.data, scores, "test_")
     return with_warnings(extended(model, entries, new_samples=new.data).assign_attrs(command="predict"))

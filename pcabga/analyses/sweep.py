@@ -1,7 +1,7 @@
 """Does choosing genes first help? Accuracy over methods, rankings and numbers of genes."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import xarray as xr
@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from pcabga.classify.crossval import CrossValidator, HeldOut
 from pcabga.classify.new_samples import NewSamples, admit_test
-from pcabga.classify.rules import RuleName, choose_rule
+from pcabga.classify.rules import AxisRuleName, choose_rule
 from pcabga.classify.rules.centroid import nearest_centroid
 from pcabga.classify.selection import Selection, Variant
-from pcabga.classify.training import folds_for, learn_rule, summed
+from pcabga.classify.training import folds_for, summed
 from pcabga.data.errors import InputError, require_choice, require_whole_number
 from pcabga.data.labels import Annotation, Keep
 from pcabga.data.notices import keeps_notices
@@ -41,7 +41,7 @@ def selection_sweep(
     *,
     test: Any = None,
     test_groups: "Annotation | None" = None,
-    rule: RuleName = "centroid",
+    rule: AxisRuleName = "centroid",
     methods: Sequence[MethodName] | None = None,
     scale: bool | None = None,
     rankings: Sequence[RankingName] = ("t", "bss_wss"),
@@ -104,7 +104,8 @@ def selection_sweep(
     _check_grid(methods, rankings, sizes, cv)
     if (test is None) != (test_groups is None):
         raise InputError("A blind test needs both `test` and `test_groups`.")
-    rule_kind, rankings = choose_rule(rule), list(dict.fromkeys(rankings))
+    require_choice("rule", rule, get_args(AxisRuleName))
+    rule_kind, rankings = choose_rule(rule).on_axes(), list(dict.fromkeys(rankings))
     test = None if test is None else admit_test(test, replicates, test_groups)
     study = Study.of(data, locals() | {"method": methods and methods[0], "scale": None}, test)
     names = list(dict.fromkeys(methods or ("coa", "pca")))
@@ -145,7 +146,9 @@ def selection_sweep(
         table, ((v, new.projection(table, fit, lengths=False)) for v, fit in fits.items())
     ):
         fit = fits[variant]
-        learned = learn_rule(rule_kind, fit, known.codes, fitted_scores(study.table, fit)[0].score, results[variant])
+        learned = rule_kind.of_study(
+            fit.centroid, known.codes, fitted_scores(study.table, fit)[0].score, results[variant]
+        )
         blind[variant] = learned.classify(scores.score, nearest_centroid(scores, fit)[0])
     calls = np.reshape([blind[variant] for variant in honest], (*shape, -1))
     tested = accuracy_entries(new.known_groups(known.levels), calls, known.levels, "test", "test", _GRID)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcabga.classify.rules.base import Rule
 from pcabga.classify.rules.centroid import NearestCentroid, nearest_centroid
+from pcabga.classify.rules.on_axes import AxisRule
 from pcabga.classify.selection import Selection, Variant
 from pcabga.data.notices import progress
 from pcabga.data.types import Floats, Ints, Mask
@@ -34,6 +34,7 @@ class HeldOut:
     predicted: Ints
     times_selected: Ints
     centroids: dict[int, Floats] = field(default_factory=dict)  # each fold's, on the same axes as the scores
+    probability: Floats | None = None
 
     @classmethod
     def empty(cls, n_samples: int, n_genes: int, n_axes: int) -> "HeldOut":
@@ -58,17 +59,22 @@ class CrossValidator:
     folds: Folds
 
     def run(
-        self, centroids: Mapping[Variant, Floats], rule: type[Rule], *, choosing: bool = False, distances: bool = False
-    ) -> tuple[dict[Variant, HeldOut], Ints | None]:
+        self,
+        centroids: Mapping[Variant, Floats],
+        rule: type[AxisRule],
+        *,
+        choosing: bool = False,
+        distances: bool = False,
+    ) -> tuple[dict[Variant, HeldOut], dict[int, Variant]]:
         """Results for each variant, on the axes of the given centroids.
 
-        When ``choosing``, also each sample's call by the variant that its fold's own training samples favour.
+        When ``choosing``, also the variant that each fold's own training samples favour.
         """
         outer, groups = self.folds.outer, self.whole.study.design.groups.codes
         results = self._hold_out(outer, np.zeros(len(outer), dtype=bool), centroids, rule, distances)
         if not (choosing or rule.needs_held_out_scores):
-            return results, None
-        chosen = np.full(len(outer), -1)
+            return results, {}
+        chosen = {}
         for fold in progress(list(next(iter(results.values())).centroids), "Nested cross-validation"):
             own_centroids = {variant: result.centroids[fold] for variant, result in results.items()}
             inner = self._hold_out(self.folds.inner, outer == fold, own_centroids)
@@ -79,8 +85,11 @@ class CrossValidator:
                         inner[variant].score, groups, inner[variant].nearest >= 0, own_centroids[variant]
                     )
                     result.predicted[rows] = learned.classify(result.score[rows], result.nearest[rows])
-            chosen[rows] = results[self.best(inner)].predicted[rows]
-        return results, chosen if choosing else None
+                    if result.probability is None:
+                        result.probability = np.full((len(outer), len(own_centroids[variant])), np.nan)
+                    result.probability[rows] = learned.probabilities(result.score[rows])
+            chosen[fold] = self.best(inner)
+        return results, chosen
 
     def best(self, results: Mapping[Variant, HeldOut]) -> Variant:
         """The first variant with the best balanced accuracy by the centroid rule."""
@@ -96,7 +105,7 @@ class CrossValidator:
         fold: Ints,
         unseen: Mask,
         centroids: Mapping[Variant, Floats],
-        rule: type[Rule] = NearestCentroid,
+        rule: type[AxisRule] = NearestCentroid,
         distances: bool = False,
     ) -> dict[Variant, HeldOut]:
         """Each fold in turn. ``unseen`` samples, those of an outer fold, have no part in any of it."""
@@ -118,7 +127,7 @@ class CrossValidator:
                     projection = Projection(table, weighting, fit.direction, rows, adjustment, distances)
                     yield (variant, folds, held_out, fit, False), projection
 
-        learned: Rule = NearestCentroid()
+        learned: AxisRule = NearestCentroid()
         for (variant, folds, held_out, fit, is_training), scores in projected(table, jobs()):
             if is_training:
                 score = scores.score if fit.model is None else fit.model.adjusted(scores.score)
@@ -140,7 +149,7 @@ class CrossValidator:
             yield _Stack(stack, held_out, Selection(study, Sums(self.whole.sums.parts, held_out | unseen)))
 
     def _record(
-        self, result: HeldOut, folds: Ints, held_out: Mask, fit: Fit, scores: Scores, rule: Rule, centroid: Floats
+        self, result: HeldOut, folds: Ints, held_out: Mask, fit: Fit, scores: Scores, rule: AxisRule, centroid: Floats
     ) -> None:
         """Every fit of a stack has scored all of the stack's samples, and only its own are kept."""
         rows = np.flatnonzero(held_out.reshape(len(folds), -1).any(axis=0))

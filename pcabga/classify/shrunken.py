@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pcabga.classify.nuisance import Nuisance
 from pcabga.data.grouping import sum_by, sums_by
 from pcabga.data.labels import Factor
 from pcabga.data.matrices import dense, is_sparse
@@ -62,31 +63,6 @@ class Training:
         return np.asarray(self.values.take(rows[:, None] * self.values.shape[1] + genes))
 
 
-@dataclass(frozen=True)
-class Nuisance:
-    """What blocks and covariates add to some columns: to genes, or to scores that are linear in them."""
-
-    blocks: Floats
-    covariates: Floats
-    covariate_mean: Floats
-    mean: Floats
-
-    def on(self, columns: Ints) -> "Nuisance":
-        return Nuisance(self.blocks[:, columns], self.covariates[:, columns], self.covariate_mean, self.mean[columns])
-
-    def times(self, weights: Floats) -> "Nuisance":
-        return Nuisance(self.blocks @ weights, self.covariates @ weights, self.covariate_mean, self.mean @ weights)
-
-    def removed(self, values: Floats, block: Ints, covariates: Floats, new_sets: bool = False) -> Floats:
-        """A batch that is unknown, -1, is left as it is. New matched sets are each moved to the training mean."""
-        if len(self.covariates):
-            values = values - (covariates - self.covariate_mean) @ self.covariates
-        if new_sets:
-            _, block, sizes = np.unique(block, return_inverse=True, return_counts=True)
-            return np.asarray(values - (sum_by(values, block, len(sizes)) / sizes[:, None] - self.mean)[block])
-        return values - self.blocks[block] * (block >= 0)[:, None] if len(self.blocks) else values
-
-
 class Candidate(NamedTuple):
     size: int
     shrinkage: float
@@ -109,6 +85,7 @@ class Discriminants:
     centre: Floats
     scale: Floats
     deviation: Floats  # groups x genes, scaled
+    varies: Mask  # within groups
     nuisance: Nuisance
     _covariances: dict[int, tuple[Floats, Floats]] = field(default_factory=dict)
 
@@ -123,15 +100,15 @@ class Discriminants:
         deviation *= scale
         deviation[sizes == 0] = 0
         genes = _by_turns(training, deviation[sizes > 0], used)
-        return cls(training, rows, sizes, genes, centre[genes], scale[genes], deviation[:, genes], nuisance.on(genes))
+        listed = centre[genes], scale[genes], deviation[:, genes], variance[genes] > 0, nuisance.on(genes)
+        return cls(training, rows, sizes, genes, *listed)
 
-    def scaled(self, rows: Ints, size: int | None = None, new_sets: bool = False) -> Floats:
+    def scaled(self, rows: Ints, size: int | None = None, whole_sets: bool = False) -> Floats:
         """Rows x the first genes of the list, about the centre and less the nuisance effects."""
-        design, first = self.training.design, np.arange(len(self.genes))[:size]
-        values = self.training.block(rows, self.genes[first])
+        design, values = self.training.design, self.training.block(rows, self.genes[:size])
         if design.has_nuisance:
             block, covariates = design.blocks.codes[rows], design.covariates[rows]
-            values = self.nuisance.on(first).removed(values, block, covariates, new_sets)
+            values = self.nuisance.on(slice(size)).removed_from_held_out(values, block, covariates, whole_sets)
         values -= self.centre[:size]
         values *= self.scale[:size]
         return values
@@ -142,21 +119,26 @@ class Discriminants:
         weights = deviation = self.deviation[:, :size].T
         if shrinkage < 1:
             residuals, products = self._covariance(size)
-            if ridge := shrinkage / (1 - shrinkage) * np.trace(products) / size:
+            if ridge := shrinkage / (1 - shrinkage) * np.trace(products) / len(deviation):
                 system = products + ridge * np.eye(len(products))
-                if len(residuals) < size:  # by Woodbury's identity, on the smaller of the two cross-products
+                if len(residuals) < len(deviation):  # by Woodbury's identity, on the smaller of the two cross-products
                     weights = deviation - residuals.T @ np.linalg.solve(system, residuals @ deviation)
                 else:
                     weights = ridge * np.linalg.solve(system, deviation)
         return weights, np.einsum("jg,jg->g", weights, deviation)
 
+    def residuals(self, rows: Ints, size: int | None = None) -> Floats:
+        """Of training rows, from their groups' means."""
+        residuals = self.scaled(rows, size)
+        residuals -= self.deviation[self.training.design.groups.codes[rows], :size]
+        residuals[:, ~self.varies[:size]] = 0
+        return residuals
+
     def _covariance(self, size: int) -> tuple[Floats, Floats]:
         if size not in self._covariances:
             rows = self.rows[: _MOST_COVARIANCE_ROWS if size <= _LARGEST_SYSTEM else _LARGEST_SYSTEM]
-            residuals = self.scaled(rows, size)
-            residuals -= self.deviation[self.training.design.groups.codes[rows], :size]
-            residuals *= np.abs(residuals) > np.sqrt(_RESIDUE) * np.abs(self.deviation[:, :size]).max(axis=0)
-            products = residuals @ residuals.T if len(rows) < size else residuals.T @ residuals
+            residuals = self.residuals(rows, size)
+            products = residuals @ residuals.T if len(rows) < residuals.shape[1] else residuals.T @ residuals
             self._covariances[size] = residuals, products
         return self._covariances[size]
 

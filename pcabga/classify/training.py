@@ -1,12 +1,14 @@
 """Training a model: sum the table, fit it and, where that is asked for or needed, cross-validate."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from pcabga.classify.crossval import CrossValidator, HeldOut
-from pcabga.classify.rules.base import Rule
+from pcabga.classify.rules.base import Calls, Rule
 from pcabga.classify.rules.centroid import NearestCentroid, centroid_gaps
+from pcabga.classify.rules.on_axes import AxisRule
 from pcabga.classify.selection import Selection, Variant
 from pcabga.data.errors import InputError, listing
 from pcabga.data.grouping import sum_by
@@ -25,23 +27,28 @@ _OUTLIER_QUANTILE, _BEYOND_HELD_OUT, _BEYOND_FITTED = 0.95, 1.5, 2.5
 @dataclass(frozen=True)
 class Trained:
     selection: Selection
+    selects: bool
     variant: Variant
     fit: Fit
     folds: Folds | None = None
     held_out: HeldOut | None = None
+    chosen: Mapping[int, Variant] = field(default_factory=dict)  # by each fold, where there was a choice
 
-    def held_out_entries(self, score: Floats, selects: bool) -> Entries:
+    def held_out_entries(self, score: Floats, calls: Calls) -> Entries:
         """``score`` is the fitted one."""
-        assert self.folds is not None and self.held_out is not None
+        assert self.folds is not None
+        assert self.held_out is not None
         study, held_out = self.selection.study, self.held_out
         index = spurious_separation(score, self.fit.centroid, held_out.score, study.design.groups.codes)
         entries = self.folds.entries() | {
             "cv_score": ("sample axis", held_out.score, "cross-validated sample score"),
-            "cv_predicted": ("sample", decode(study.design.groups.levels, held_out.predicted), "cross-validated call"),
+            "cv_predicted": ("sample", decode(study.design.groups.levels, calls.predicted), "cross-validated call"),
             "cv_distance": ("sample", held_out.distance, "cross-validated distance to the nearest centroid"),
             "spurious_separation": ("", index, "spurious-separation index: 0 if real, 50 or more for noise"),
         }
-        if selects:
+        if calls.probability is not None:
+            entries["cv_probability"] = ("sample group", calls.probability, "cross-validated probability of each group")
+        if self.selects:
             frequency = study.on_all_genes(held_out.times_selected / max(self.folds.count, 1))
             entries["selection_frequency"] = ("gene", frequency, "share of folds that selected the gene")
         return entries
@@ -58,33 +65,31 @@ class Trained:
 
 def train(study: Study, candidates: list[Variant], rule: type[Rule], cv: CrossValidation, ranks: bool) -> Trained:
     """Some rules, and a choice among several candidates, need folds even where ``cv`` is None."""
-    choosing, reported = len(candidates) > 1, cv is not None
-    needs_folds = choosing or rule.needs_held_out_scores
-    folds = folds_for(study, rule, cv) if reported or needs_folds or study.design.hold_out else None
+    choosing, reported, on_axes = len(candidates) > 1, cv is not None, rule.on_axes()
+    needs_folds = choosing or on_axes.needs_held_out_scores
+    folds = folds_for(study, on_axes, cv) if reported or needs_folds or study.design.hold_out else None
     whole = summed(study, candidates, folds, nested=needs_folds and reported, ranks=ranks)
     fits = {variant: whole.fit(variant).oriented() for variant in candidates}
     if folds is None:
-        return Trained(whole, candidates[0], fits[candidates[0]].trimmed())
+        return Trained(whole, ranks, candidates[0], fits[candidates[0]].trimmed())
 
     validator, centroids = CrossValidator(whole, folds), {variant: fit.centroid for variant, fit in fits.items()}
-    results, nested_calls = validator.run(
-        centroids, rule if reported else NearestCentroid, choosing=choosing and reported, distances=True
+    results, chosen = validator.run(
+        centroids, on_axes if reported else NearestCentroid, choosing=choosing and reported, distances=True
     )
     variant = validator.best(results)
     fit, held_out = fits[variant].trimmed(), results[variant]
-    calls = held_out.predicted if nested_calls is None else nested_calls
-    held_out = replace(held_out, score=held_out.score[:, : len(fit.eigenvalue)], predicted=calls)
-    return Trained(whole, variant, fit, folds, held_out)
+    for fold, own in chosen.items():
+        rows = folds.outer == fold
+        held_out.predicted[rows] = results[own].predicted[rows]
+        if held_out.probability is not None and (probability := results[own].probability) is not None:
+            held_out.probability[rows] = probability[rows]
+    return Trained(
+        whole, ranks, variant, fit, folds, replace(held_out, score=held_out.score[:, : len(fit.eigenvalue)]), chosen
+    )
 
 
-def learn_rule(rule: type[Rule], fit: Fit, groups: Ints, score: Floats, held_out: HeldOut | None) -> Rule:
-    """From the fitted scores or, if the rule needs them, from the held-out ones."""
-    if rule.needs_held_out_scores and held_out is not None:
-        return rule.learn(held_out.score, groups, held_out.nearest >= 0, fit.centroid)
-    return rule.learn(score, groups, np.ones(len(groups), dtype=bool), fit.centroid)
-
-
-def folds_for(study: Study, rule: type[Rule], cv: CrossValidation) -> Folds:
+def folds_for(study: Study, rule: type[AxisRule], cv: CrossValidation) -> Folds:
     folds = deal_folds(study.design, cv)
     if (few := folds.units_per_group < rule.fewest_subjects).any():
         raise InputError(

@@ -1,7 +1,8 @@
 """One linear discriminant from many candidates, each weighed by how it does on inner folds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from pcabga.data.labels import combined
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
-from pcabga.design.folds import deal_folds
+from pcabga.design.folds import deal
 
 _INNER_FOLDS = 5
 _LEAST_SUBJECTS = 3
@@ -22,26 +23,10 @@ _MOST_EVIDENCE = 30  # more lets one candidate win outright, and an average carr
 _NEGLIGIBLE_SHARE = 0.01
 
 
-@dataclass(frozen=True)
-class InnerFolds:
-    """How a training set is dealt. ``turns`` has its rows in the order in which any subsample draws them."""
-
-    held_out: list[Ints]
-    turns: Ints
-    of_matched_sets: bool
-
-    @classmethod
-    def of(cls, training: Training) -> "InnerFolds":
-        """Subjects stay together where every group has three. Of a large set, only the first folds are needed."""
-        rows = np.flatnonzero(training.included)
-        design = training.design.subset(rows)
-        groups = design.groups.codes
-        if np.bincount(groups[combined(design.subjects.codes, groups)[1]]).min() < _LEAST_SUBJECTS:
-            design = design.with_role("subject", None).with_role("block", None)
-        fold = deal_folds(design.with_role("hold_out", None), _INNER_FOLDS).outer
-        n_folds = np.searchsorted(np.bincount(fold[fold >= 0]).cumsum(), _ENOUGH_HELD_OUT) + 1
-        held_out = [rows[fold == number] for number in range(min(n_folds, fold.max() + 1))]
-        return cls(held_out, rows[by_turns(design, groups)], design.has_matched_sets)
+class InnerFold(NamedTuple):
+    fit: Discriminants
+    truth: Ints
+    values: Floats  # of the held-out rows, as the fit scales them
 
 
 class Tuned(NamedTuple):
@@ -49,7 +34,33 @@ class Tuned(NamedTuple):
 
     fit: Discriminants
     weights: Floats
-    intercept: Floats
+    intercept: Floats  # minus infinity for a group with no sample
+    folds: list[InnerFold]
+
+
+@dataclass(frozen=True)
+class Dealt:
+    """A training set's inner folds. ``turns`` has its rows in the order in which any subsample draws them."""
+
+    held_out: list[Ints]
+    turns: Ints
+    whole_sets: bool
+
+    @classmethod
+    def of(cls, training: Training) -> "Dealt":
+        """Subjects stay together where every group has three. Of a large set, only the first folds are needed."""
+        rows = np.flatnonzero(training.included)
+        design = training.design.subset(rows)
+        groups = design.groups.codes
+        n_subjects = np.bincount(groups[combined(design.subjects.codes, groups)[1]])
+        if (n_subjects < np.minimum(design.groups.sizes, _LEAST_SUBJECTS)).any():
+            design = design.with_role("subject", None).with_role("block", None)
+        fold = deal(design, _INNER_FOLDS)
+        n_folds = np.searchsorted(np.bincount(fold[fold >= 0]).cumsum(), _ENOUGH_HELD_OUT) + 1
+        held_out = [rows[fold == number] for number in range(min(n_folds, fold.max() + 1))]
+        return cls(
+            held_out, rows[by_turns(design, groups)], design.has_matched_sets and training.design.has_matched_sets
+        )
 
 
 def by_turns(design: Design, codes: Ints) -> Ints:
@@ -60,63 +71,68 @@ def by_turns(design: Design, codes: Ints) -> Ints:
     return queue[np.argsort(turn, kind="stable")]
 
 
-def tune(training: Training, used: Mask, folds: InnerFolds) -> Tuned:
-    fit = Discriminants.of(training, used, folds.turns)
-    tried = candidates(len(fit.genes), np.count_nonzero(fit.sizes))
-    if not folds.held_out:  # one sample a group: the nearest of them, with nothing to say how sure that is
-        weights, own = fit.weights(Candidate(len(fit.genes), 1.0))
-        return Tuned(fit, *(ratio(part, own.sum()) for part in (weights, -own / 2)))
-    scores, truth, optimism = _held_out_scores(training, used, folds, tried)
-    loss = HeldOutLoss(truth)
+def tune(training: Training, dealt: Dealt, used: Mask, used_in_folds: Iterable[Mask]) -> Tuned:
+    """``used`` are the genes to choose among, which each inner fold must have selected for itself."""
+    fit = Discriminants.of(training, used, dealt.turns)
+    folds, present = list(_inner_folds(training, dealt, used_in_folds, fit.sizes > 0)), fit.sizes > 0
+    tried = candidates(len(fit.genes), np.count_nonzero(present))
+    if folds:
+        scores, truth, optimism = _held_out_scores(folds, tried, present)
+        amounts = _amounts(scores, HeldOutLoss(truth))
+    else:  # the nearest sample, with nothing to say how sure that is
+        tried, optimism = [Candidate(len(fit.genes), 1.0)], np.zeros((1, 1))
+        amounts = ratio([1.0], np.square(fit.deviation).sum())
+
+    chosen = np.flatnonzero(amounts)
+    weights = np.zeros((max((tried[number].size for number in chosen), default=1), len(present)))
+    intercept = np.where(present, 0.0, -np.inf)
+    for number in chosen:
+        part, own = fit.weights(tried[number])
+        weights[: len(part)] += amounts[number] * part
+        intercept[present] -= amounts[number] * (own[present] - optimism[number] / fit.sizes[present]) / 2
+    return Tuned(fit, weights, intercept, folds)
+
+
+def _inner_folds(training: Training, dealt: Dealt, used_in_folds: Iterable[Mask], present: Mask) -> Iterator[InnerFold]:
+    """But for any that would take a group's last sample along."""
+    codes = training.design.groups.codes
+    for rows, used in zip(dealt.held_out, used_in_folds, strict=False):
+        fit = Discriminants.of(training.without(rows), used, dealt.turns)
+        if fit.sizes[present].all():
+            yield InnerFold(fit, codes[rows], fit.scaled(rows, whole_sets=dealt.whole_sets))
+
+
+def _amounts(scores: Floats, loss: HeldOutLoss) -> Floats:
+    """What to multiply each candidate by: its gains, weighed by their likelihood, and then the gain of the sum."""
     gains = loss.gains(scores)
     shares = likelihoods(loss.losses(scores, gains), min(loss.n_effective, _MOST_EVIDENCE))
-    chosen = np.flatnonzero(shares.sum(axis=1) >= _NEGLIGIBLE_SHARE)
-    amounts = np.vecdot(shares, gains)[chosen]
-    amounts *= loss.calibrated_gain(np.tensordot(amounts, scores[chosen], 1))
-
-    weights, intercept = np.zeros((tried[chosen[-1]].size, len(fit.sizes))), np.zeros(len(fit.sizes))
-    for number, amount in zip(chosen, amounts, strict=True):
-        part, own = fit.weights(tried[number])
-        weights[: len(part)] += amount * part
-        intercept[fit.sizes > 0] -= amount * (own[fit.sizes > 0] - optimism[number] / fit.sizes[fit.sizes > 0]) / 2
-    return Tuned(fit, weights, intercept)
+    amounts = np.vecdot(shares, gains) * (shares.sum(axis=1) >= _NEGLIGIBLE_SHARE)
+    return np.asarray(amounts * loss.calibrated_gain(np.tensordot(amounts, scores, 1)))
 
 
-def _held_out_scores(
-    training: Training, used: Mask, folds: InnerFolds, tried: list[Candidate]
-) -> tuple[Floats, Ints, Floats]:
-    """Candidates x rows x groups; the rows' groups; and candidates x groups, the optimism of a group of one.
+def _held_out_scores(folds: list[InnerFold], tried: list[Candidate], present: Mask) -> tuple[Floats, Ints, Floats]:
+    """Candidates x rows x present groups; the rows' groups; and candidates x groups, the optimism of a group of one.
 
     A group's mean scores higher on its own discriminant than its new members will, by its optimism over its size.
     Left in the intercept, that would take calls from the small groups. So it is measured on the held-out rows,
     with the estimate that all groups share counting as one more row, and never with the row that is being judged.
     """
-    parts = zip(*_fold_scores(training, used, folds, tried), strict=True)
-    linear, own, sizes = (np.concatenate(part, axis=-2) for part in parts)
-    present = np.flatnonzero(sizes[0])
-    truth = np.searchsorted(present, training.design.groups.codes[np.concatenate(folds.held_out)])
-    rows, n_groups = np.arange(len(truth)), len(present)
-    if n_groups < sizes.shape[1]:
-        linear, own, sizes = linear[..., present], own[..., present], sizes[:, present]
+    groups = np.flatnonzero(present)
+    truth = np.searchsorted(groups, np.concatenate([fold.truth for fold in folds]))
+    fold_of = np.repeat(np.arange(len(folds)), [len(fold.truth) for fold in folds])
+    rows, sizes = np.arange(len(truth)), np.stack([fold.fit.sizes[groups] for fold in folds])
+    scores, own = np.empty((len(tried), len(truth), len(groups))), np.empty((len(tried), *sizes.shape))
+    for (number, candidate), (place, fold) in product(enumerate(tried), enumerate(folds)):
+        weights, on_own_mean = fold.fit.weights(candidate)
+        scores[number, fold_of == place] = fold.values[:, : len(weights)] @ weights[:, present]
+        own[number, place] = on_own_mean[present]
 
-    size = sizes[rows, truth]
+    size = sizes[fold_of, truth]
     # Deviations are from the mean of the groups, which has drawn a share of each one's optimism after it.
-    seen = (own[:, rows, truth] - linear[:, rows, truth]) * size * n_groups / max(n_groups - 1, 1)
-    total = sum_by(seen.T, truth, n_groups).T + np.average(seen, axis=1, weights=size**-2.0)[:, None]
-    count = np.bincount(truth, minlength=n_groups) + 1
+    seen = (own[:, fold_of, truth] - scores[:, rows, truth]) * size * len(groups) / max(len(groups) - 1, 1)
+    total = sum_by(seen.T, truth, len(groups)).T + np.average(seen, axis=1, weights=size**-2.0)[:, None]
+    count = np.bincount(truth, minlength=len(groups)) + 1
     optimism = total / count
-    own -= optimism[:, None] / sizes
-    own[:, rows, truth] += (optimism[:, truth] - (total[:, truth] - seen) / (count[truth] - 1)) / size
-    return linear - own / 2, truth, optimism
-
-
-def _fold_scores(
-    training: Training, used: Mask, folds: InnerFolds, tried: list[Candidate]
-) -> Iterator[tuple[Floats, Floats, Floats]]:
-    """For each fold's rows and each group: weights . x and weights . d of every candidate, and the group's size."""
-    for rows in folds.held_out:
-        fit = Discriminants.of(training.without(rows), used, folds.turns)
-        values = fit.scaled(rows, new_sets=folds.of_matched_sets)
-        weights, own = zip(*map(fit.weights, tried), strict=True)
-        linear = np.stack([values[:, : len(part)] @ part for part in weights])
-        yield linear, np.broadcast_to(np.stack(own)[:, None], linear.shape), np.broadcast_to(fit.sizes, linear.shape[1:])
+    scores -= ((own - optimism[:, None] / sizes) / 2)[:, fold_of]
+    scores[:, rows, truth] += ((total[:, truth] - seen) / (count[truth] - 1) - optimism[:, truth]) / (2 * size)
+    return scores, truth, optimism

@@ -4,13 +4,20 @@ from typing import Literal
 
 from pcabga.classify.rules.base import Rule
 from pcabga.classify.rules.centroid import NearestCentroid
+from pcabga.classify.rules.discriminant import Discriminant
 from pcabga.classify.rules.gaussian import Gaussian
 from pcabga.classify.rules.threshold import Thresholds
 from pcabga.data.errors import require_choice
 
-RuleName = Literal["centroid", "threshold", "gaussian"]
+RuleName = Literal["discriminant", "centroid", "threshold", "gaussian"]
+AxisRuleName = Literal["centroid", "threshold", "gaussian"]
 
-_RULES: dict[str, type[Rule]] = {"centroid": NearestCentroid, "threshold": Thresholds, "gaussian": Gaussian}
+_RULES: dict[str, type[Rule]] = {
+    "discriminant": Discriminant,
+    "centroid": NearestCentroid,
+    "threshold": Thresholds,
+    "gaussian": Gaussian,
+}
 
 
 def choose_rule(name: str) -> type[Rule]:

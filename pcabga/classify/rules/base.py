@@ -1,38 +1,51 @@
-"""What every rule does: it learns from scores, calls samples, and stores itself."""
+"""What every rule does: it learns from a study, calls samples, and stores itself."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import xarray as xr
 
-from pcabga.data.types import Floats, Ints, Mask
+from pcabga.classify.new_samples import NewSamples
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Ints
 from pcabga.results.cube import Entries
+
+if TYPE_CHECKING:
+    from pcabga.classify.rules.on_axes import AxisRule
+    from pcabga.classify.training import Trained
+
+
+class Calls(NamedTuple):
+    """Each sample's group, or -1; the probability of each group, where the rule has one; and what else it found."""
+
+    predicted: Ints
+    probability: Floats | None
+    entries: Entries
+
+
+class Query(NamedTuple):
+    """New samples, through the model's preprocessing and on its axes."""
+
+    samples: NewSamples
+    table: Table
+    score: Floats
+    nearest: Ints
 
 
 class Rule(ABC):
-    needs_fitted_scores: ClassVar[bool] = False
-    needs_held_out_scores: ClassVar[bool] = False
-    fewest_subjects: ClassVar[int] = 1
+    imputes_absent_genes: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
-    def learn(cls, score: Floats, groups: Ints, counted: Mask, centroid: Floats) -> Self:
-        """From the counted samples' scores, of the kind that the rule needs."""
+    def on_axes(cls) -> "type[AxisRule]":
+        """The rule with which the axes are cross-validated."""
 
     @classmethod
     @abstractmethod
-    def stored_in(cls, model: xr.Dataset) -> Self: ...
+    def model_entries(cls, trained: "Trained", score: Floats, cross_validated: bool) -> tuple[Entries, Calls | None]:
+        """What the rule learns from the whole study, given its fitted scores; and if asked for, the held-out calls."""
 
+    @classmethod
     @abstractmethod
-    def classify(self, score: Floats, nearest: Ints) -> Ints:
-        """Each sample's group. Where the rule cannot tell, it is that of the nearest centroid."""
-
-    def probabilities(self, score: Floats) -> Floats | None:
-        return None
-
-    def entries(self) -> Entries:
-        return {}
-
-
-def by_group_and_axis(model: xr.Dataset, name: str) -> Floats:
-    return model[name].transpose("group", "axis").values
+    def call(cls, model: xr.Dataset, query: Query) -> Calls:
+        """By the rule that a model holds. The entries have ``test_outlier``, or else the plain distance decides."""

@@ -5,13 +5,13 @@ from typing import Self
 import numpy as np
 import xarray as xr
 
-from pcabga.classify.rules.base import Rule
+from pcabga.classify.rules.on_axes import AxisRule
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.ordination.fit import Fit
 from pcabga.ordination.projection import Scores
 
 
-class NearestCentroid(Rule):
+class NearestCentroid(AxisRule):
     @classmethod
     def learn(cls, score: Floats, groups: Ints, counted: Mask, centroid: Floats) -> Self:
         return cls()

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import xarray as xr
 
-from pcabga.classify.rules.base import Rule, by_group_and_axis
+from pcabga.classify.rules.on_axes import AxisRule, by_group_and_axis
 from pcabga.data.grouping import indicator
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Mask
@@ -17,7 +17,7 @@ _VOTES_AT_A_TIME = 2**18
 
 
 @dataclass(frozen=True)
-class Thresholds(Rule):
+class Thresholds(AxisRule):
     """For each group against the rest, as groups x axes. The cuts are NaN where any group has one sample."""
 
     needs_fitted_scores = True

@@ -1,0 +1,170 @@
+"""How unlike its group a sample is, against held-out samples of that group.
+
+Three distances are measured on the scaled genes of the discriminant's longest list:
+
+- Mahalanobis, in the few directions along which the groups differ or mainly vary, with the group's own covariance;
+- the angle, seen from the training mean, to the group's mean, with genes weighed by how well they separate groups;
+- the plain one, which tells little about a kindred type, but much about another tissue or platform.
+
+Their logs are standardised within each group. Novelty is the sum of the first two, standardised again, or half of the
+third where that is more.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pcabga.classify.shrunken import Discriminants
+from pcabga.classify.tuning import InnerFold
+from pcabga.data.grouping import sum_by
+from pcabga.data.matrices import ratio
+from pcabga.data.types import Floats, Ints, Mask
+from pcabga.ordination.decomposition import decompose
+
+_MOST_BETWEEN, _MOST_WITHIN = 30, 10
+_ROWS_FOR_DIRECTIONS, _ROWS_FOR_COVARIANCES = 200, 1000
+_PRIOR_ROWS = 20  # what is pooled over the groups counts for this many rows of each
+_HALF_WEIGHT = 0.25  # the mean squared deviation at which a gene has half its weight in the angle
+_TINY = 1e-9
+_LEAST_LIMIT, _ORDINARY_SHARE = 2.5, 0.975
+_MOST_SHIFT_ALLOWED = 1.0
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """Where the groups lie and how they spread, on scaled genes."""
+
+    deviation: Floats  # groups x genes
+    mean: Floats
+    basis: Floats  # genes x directions, orthonormal
+    covariance: Floats  # groups x directions x directions
+    squared_residual: float  # of the average training sample
+
+    @classmethod
+    def of(cls, fit: Discriminants) -> "Shapes":
+        rows, n_groups = fit.rows[:_ROWS_FOR_COVARIANCES], len(fit.sizes)
+        residuals, groups = fit.residuals(rows), fit.training.design.groups.codes[rows]
+        freedom = len(rows) - len(np.unique(groups))
+        between = _main_directions(fit.deviation[:_ROWS_FOR_DIRECTIONS], min(n_groups - 1, _MOST_BETWEEN))
+        within = _main_directions(residuals[:_ROWS_FOR_DIRECTIONS], min(freedom // 4, _MOST_WITHIN))
+        basis = _main_directions(np.hstack([between, within]).T, between.shape[1] + within.shape[1])
+
+        along = residuals @ basis
+        own = sum_by(along[:, :, None] * along[:, None, :], groups, n_groups)
+        squared = float(np.vdot(residuals, residuals)) / max(freedom, 1) or 1.0
+        # A few samples say little of a covariance, so it leans towards that of the average gene.
+        pooled = (own.sum(axis=0) + np.eye(basis.shape[1]) * squared / len(basis)) / (freedom + 1)
+        sizes = np.bincount(groups, minlength=n_groups)[:, None, None]
+        covariance = (own + _PRIOR_ROWS * pooled) / (sizes + _PRIOR_ROWS)
+        return cls(fit.deviation, fit.sizes @ fit.deviation / fit.sizes.sum(), basis, covariance, squared)
+
+    def distances(self, values: Floats, groups: Ints) -> Floats:
+        """Rows x the logs of the three."""
+        weight, towards = self._angle
+        distances = np.empty((len(values), 3))
+        for group in np.unique(groups):
+            rows = groups == group
+            residuals = values[rows] - self.deviation[group]
+            along, onward = residuals @ self.basis, residuals @ (weight * towards[group])
+            squares = np.square(residuals, out=residuals)
+            length = weight @ np.square(towards[group])
+            cosine = ratio(onward + length, np.sqrt(length * np.abs(squares @ weight + 2 * onward + length)))
+            mahalanobis = np.vecdot(along @ self._precision[group], along)
+            distances[rows] = np.column_stack([mahalanobis, 1 - cosine, squares.sum(axis=1)])
+        return np.asarray(np.log(np.maximum(distances, _TINY)))
+
+    def shared_shifts(self, residuals: Floats, groups: Ints) -> Floats:
+        """Groups x genes: as much of each group's mean residual as the other groups of a batch have too.
+
+        A new type shifts only the group that it is taken for. Nor is a shift allowed for beyond the length of an
+        ordinary residual, or another tissue would pass for another batch.
+        """
+        totals, sizes = (
+            sum_by(residuals, groups, len(self.deviation)),
+            np.bincount(groups, minlength=len(self.deviation)),
+        )
+        others = ratio(totals.sum(axis=0) - totals, len(groups) - sizes[:, None])
+        squared = np.vecdot(others, others)
+        shared = ratio(np.vecdot(totals, others), sizes * squared).clip(0, 1)
+        most = np.sqrt(ratio(_MOST_SHIFT_ALLOWED * self.squared_residual, squared))
+        return np.asarray(np.minimum(shared, most)[:, None] * others)
+
+    def shift(self, residuals: Floats) -> float:
+        """The mean inner product of distinct residuals, over the training samples' mean squared residual."""
+        total, n_pairs = residuals.sum(axis=0), len(residuals) * (len(residuals) - 1)
+        return (
+            float(total @ total - np.vdot(residuals, residuals)) / n_pairs / self.squared_residual
+            if n_pairs
+            else np.nan
+        )
+
+    def imputation(self, absent: Mask) -> Floats:
+        """Present genes x directions: with ``basis[absent].T``, the regression of the absent genes on the others."""
+        along = self.deviation @ self.basis
+        factors, basis = along.T @ along / len(along) + self.covariance.mean(axis=0), self.basis[~absent]
+        system = factors @ basis.T @ basis + self._gene_variance * np.eye(len(factors))
+        return np.asarray(basis @ np.linalg.solve(system, factors).T)
+
+    def sharpness(self, weights: Floats) -> float:
+        """Of genes x groups: how far apart the scores put the groups, over the scores' variance within them."""
+        along = self.basis.T @ weights
+        beyond = np.vdot(weights, weights) - np.vdot(along, along)
+        variance = np.vdot(along, self.covariance.mean(axis=0) @ along) + self._gene_variance * beyond
+        return float(ratio(np.vdot(weights, self.deviation.T), variance))
+
+    @property
+    def _gene_variance(self) -> float:
+        return self.squared_residual / len(self.basis)
+
+    @cached_property
+    def _precision(self) -> Floats:
+        return np.linalg.inv(self.covariance)
+
+    @cached_property
+    def _angle(self) -> tuple[Floats, Floats]:
+        separation = np.square(self.deviation).mean(axis=0)
+        return separation / (separation + _HALF_WEIGHT), self.deviation - self.mean
+
+
+@dataclass(frozen=True)
+class Novelty:
+    shapes: Shapes
+    location: Floats  # groups x distances
+    spread: Floats
+    joint_spread: float
+    limit: float  # beyond which a sample is unlike any group
+
+    @classmethod
+    def learn(cls, fit: Discriminants, folds: list[InnerFold]) -> "Novelty":
+        shapes, n_groups = Shapes.of(fit), len(fit.sizes)
+        if not folds:
+            return cls(shapes, np.zeros((n_groups, 3)), np.ones((n_groups, 3)), 1.0, np.inf)
+        distances = np.concatenate([Shapes.of(fold.fit).distances(fold.values, fold.truth) for fold in folds])
+        groups = np.concatenate([fold.truth for fold in folds])
+        sizes = np.bincount(groups, minlength=n_groups)[:, None]
+        location = (sum_by(distances, groups, n_groups) + distances.mean(axis=0)) / (sizes + 1)
+        squares = sum_by(np.square(distances - location[groups]), groups, n_groups)
+        pooled = squares.sum(axis=0) / max(len(groups) - np.count_nonzero(sizes), 1)
+        spread = np.sqrt((squares + _PRIOR_ROWS * pooled) / (sizes + _PRIOR_ROWS) + _TINY)
+        joint = ((distances - location[groups]) / spread[groups])[:, :2].sum(axis=1)
+        novelty = cls(shapes, location, spread, max(float(joint.std()), 1.0), np.inf)
+        # A limit that is estimated from few samples must be wider, as Student's t is.
+        least = _LEAST_LIMIT * (1 + 3 / len(groups))
+        return replace(novelty, limit=max(float(np.quantile(novelty._of(distances, groups), _ORDINARY_SHARE)), least))
+
+    def of(self, values: Floats, groups: Ints) -> Floats:
+        """Of scaled rows, as members of these groups: about 0 for an ordinary one, in standard deviations."""
+        return self._of(self.shapes.distances(values, groups), groups)
+
+    def _of(self, distances: Floats, groups: Ints) -> Floats:
+        mahalanobis, angle, plain = ((distances - self.location[groups]) / self.spread[groups]).T
+        return np.asarray(np.maximum((mahalanobis + angle) / self.joint_spread, plain / 2))
+
+
+def _main_directions(rows: Floats, count: int) -> Floats:
+    """Genes x at most that many orthonormal directions."""
+    if not count:
+        return rows[:0].T
+    squares, vectors = decompose(rows @ rows.T, count)
+    return np.asarray(rows.T @ vectors[:, squares > 0] / np.sqrt(squares[squares > 0]))
