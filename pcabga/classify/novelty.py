@@ -119,7 +119,7 @@ class Shapes:
 
     @cached_property
     def _precision(self) -> Floats:
-        return np.linalg.inv(self.covariance)
+        return np.asarray(np.linalg.inv(self.covariance))
 
     @cached_property
     def _angle(self) -> tuple[Floats, Floats]:

@@ -155,7 +155,7 @@ def group_moments(training: Training, sizes: Ints) -> tuple[Floats, Floats, Nuis
         fitted = n_samples * mean**2 + effects.nuisance_squares + (effects.groups * effects.partial_totals).sum(axis=0)
         nuisance = Nuisance(effects.blocks, effects.covariates, model.covariate_mean, mean)
     else:
-        means, rank = totals.groups / np.maximum(sizes, 1)[:, None], np.count_nonzero(sizes)
+        means, rank = totals.groups / np.maximum(sizes, 1)[:, None], int(np.count_nonzero(sizes))
         fitted = np.einsum("gj,gj->j", means, totals.groups)
         nuisance = Nuisance(totals.blocks, totals.covariates, np.empty(0), mean)
     within = training.squares - fitted
@@ -178,7 +178,7 @@ def _by_turns(training: Training, deviation: Floats, used: Mask) -> Ints:
     keys = training.gene_order - ((coarsened(np.abs(deviation)) + used) << TIE_BITS)
     keys.partition(length - 1)
     ranked = np.sort(keys[:, :length]) & ((1 << TIE_BITS) - 1)
-    return training.genes_by_label[pd.unique(ranked.T.ravel())[:length]]
+    return np.asarray(training.genes_by_label[pd.unique(ranked.T.ravel())[:length]])
 
 
 def _sums(values: Matrix, design: Design, rows: Ints | slice) -> tuple[Totals, Floats]:
@@ -195,4 +195,4 @@ def _sums(values: Matrix, design: Design, rows: Ints | slice) -> tuple[Totals, F
         squares = np.bincount(values.indices, np.square(values.data), values.shape[1])
     else:
         squares = np.einsum("ij,ij->j", values, values)
-    return Totals(covariates, groups, blocks), squares
+    return Totals(covariates, groups, blocks), np.asarray(squares, dtype=np.float64)

@@ -75,7 +75,7 @@ def tune(training: Training, dealt: Dealt, used: Mask, used_in_folds: Iterable[M
     """``used`` are the genes to choose among, which each inner fold must have selected for itself."""
     fit = Discriminants.of(training, used, dealt.turns)
     folds, present = list(_inner_folds(training, dealt, used_in_folds, fit.sizes > 0)), fit.sizes > 0
-    tried = candidates(len(fit.genes), np.count_nonzero(present))
+    tried = candidates(len(fit.genes), int(present.sum()))
     if folds:
         scores, truth, optimism = _held_out_scores(folds, tried, present)
         amounts = _amounts(scores, HeldOutLoss(truth))

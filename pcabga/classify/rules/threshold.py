@@ -32,7 +32,8 @@ class Thresholds(AxisRule):
 
         def by_group(values: Floats | Mask) -> Floats:
             by_sample = np.moveaxis(values * counted[..., None], -2, 0)
-            return np.moveaxis((members @ by_sample.reshape(len(groups), -1)).reshape(-1, *by_sample.shape[1:]), 0, -2)
+            sums: Floats = members @ by_sample.reshape(len(groups), -1)
+            return np.moveaxis(sums.reshape(-1, *by_sample.shape[1:]), 0, -2)
 
         count = by_group(np.ones((*counted.shape, 1)))
         mean = ratio(by_group(score), count)
