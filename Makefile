@@ -2,7 +2,7 @@ PYTHON ?= $(shell python3 -c 'import sys; assert sys.version_info >= (3, 11); pr
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-newest lint bench
+.PHONY: demo test test-newest test-lowest lint bench calibrate
 
 demo: .venv/has-pcabga
 	$(BIN)/pcabga example demo >/dev/null
@@ -18,6 +18,13 @@ test-newest:
 	scripts/conda-r.sh
 	.r-env/bin/python -m pytest --numprocesses auto
 
+# The tests that need neither R nor a browser, on the lowest versions that pyproject.toml declares.
+test-lowest:
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/python scripts/lowest.py >.venv-lowest/constraints.txt
+	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/constraints.txt --editable '.[test]'
+	.venv-lowest/bin/python -m pytest --numprocesses auto --ignore tests/r --ignore tests/output/test_report.py
+
 lint: .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -27,6 +34,9 @@ lint: .venv/has-lint
 bench: .venv/has-test
 	scripts/conda-r.sh
 	RSCRIPT=.r-env/bin/Rscript $(BIN)/python -m benchmarks $(PARTS)
+
+calibrate: .venv/has-test
+	$(BIN)/python -m calibration $(PARTS)
 
 .venv/has-pcabga: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
