@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xarray as xr
 from scipy.stats import norm, ranksums, zscore
 from sklearn.decomposition import PCA
 
@@ -52,17 +53,31 @@ def directions(x: Any) -> Any:
     return p
 
 
-def against_literal_versions(data_dir: Path) -> Iterator[Row]:
-    raw = pcabga.read(data_dir / "diabetes/Diabetes_collapsed_symbols.gct", data_dir / "diabetes/Diabetes.cls")
-    data = np.log2(raw[raw.max("sample") > 100].clip(min=1))
-    x, y = np.ascontiguousarray(data.values), data.group.values
+def of_the_papers_size() -> xr.DataArray:
+    random = np.random.default_rng(0)
+    values = random.normal(8, 1.5, (10983, 1)) + random.normal(0, 0.5, (10983, 35)) * random.lognormal(
+        0, 0.4, (10983, 1)
+    )
+    return xr.DataArray(values, {"group": ("sample", np.repeat(["A", "B"], [17, 18]))}, ("gene", "sample"))
 
+
+def both_grids_row(data: xr.DataArray, shape: str) -> Row:
+    x, y = np.ascontiguousarray(data.values), data.group.values
     ours, theirs, results, expected = in_turn(
         lambda: (pcabga.noise_stability(data), pcabga.subset_stability(data, "group")), lambda: both_grids(x, y), 5
     )
     found = np.vstack([result.overlap.mean("replicate") for result in results])
     same = np.abs(found - expected).mean() < 0.02  # the two sides draw different noise and subsets
-    yield Row("Both stability grids, 8,123 x 34", "scikit-learn `PCA` and Python sets", ours, theirs, 8, same)
+    return Row(f"Both stability grids, {shape}", "scikit-learn `PCA` and Python sets", ours, theirs, 8, same)
+
+
+def against_literal_versions(data_dir: Path) -> Iterator[Row]:
+    raw = pcabga.read(data_dir / "diabetes/Diabetes_collapsed_symbols.gct", data_dir / "diabetes/Diabetes.cls")
+    data = np.log2(raw[raw.max("sample") > 100].clip(min=1))
+    x = np.ascontiguousarray(data.values)
+
+    yield both_grids_row(data, "8,123 x 34")
+    yield both_grids_row(of_the_papers_size(), "simulated, 10,983 x 35")
 
     ours, theirs, result, expected = in_turn(
         lambda: pcabga.interpret_pca(data, covariates=[]), lambda: directions(x), 15

@@ -27,21 +27,23 @@ def noise_entries(study: Study, sigmas: Floats, settings: Settings) -> Entries:
     table = in_label_order(study)
     spread, n_genes = covariance(table), table.shape[1]
     original = Components.of(spread, settings.n_components)
-    original_sets = GeneSets.beyond(original.standardiser @ table, settings.cuts)
+    original_sets = GeneSets.beyond(settings.cuts, original.standardiser, lambda genes: table[:, genes], n_genes)
 
     def at_each_level(replicate: int) -> list[Repeat]:
         # One draw serves every level, so that the levels differ in nothing but the noise's size.
         random = settings.random(1, replicate)
         draw = centred(random.standard_normal(table.shape))
         cross, of_draw = table @ draw.T / (n_genes - 1), covariance(draw)
-        noisy, repeats = np.empty(table.shape), []
-        for sigma in sigmas:
+
+        def at_level(sigma: float) -> Repeat:
             between = spread + sigma * cross
             found = Components.of(between + sigma * cross.T + sigma**2 * of_draw, settings.n_components)
-            np.add(table, np.multiply(sigma, draw, out=noisy), out=noisy)
-            comparison = Comparison(original_sets, GeneSets.beyond(found.standardiser @ noisy, settings.cuts))
-            repeats.append(Repeat.of(comparison, score_recovery(original, found, between), random))
-        return repeats
+            sets = GeneSets.beyond(
+                settings.cuts, found.standardiser, lambda genes: sigma * draw[:, genes] + table[:, genes], n_genes
+            )
+            return Repeat.of(Comparison(original_sets, sets), score_recovery(original, found, between), random)
+
+        return [at_level(sigma) for sigma in sigmas]
 
     grid, n_replicates = Grid(len(sigmas), len(original.variance), n_genes, settings), settings.n_replicates
     results = progress(on_threads(at_each_level, range(n_replicates)), "Adding noise", n_replicates)

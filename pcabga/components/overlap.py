@@ -1,13 +1,16 @@
 """How alike two analyses are: the Jaccard index of every pair of their components' extreme genes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pcabga.data.matrices import ratio
+from pcabga.data.matrices import gene_slices, ratio
 from pcabga.data.types import Floats, Ints, Mask
+
+_STRIP_VALUES = 2**16
 
 
 @dataclass(frozen=True)
@@ -17,9 +20,13 @@ class GeneSets:
     member: Mask
 
     @classmethod
-    def beyond(cls, standard_scores: Floats, cuts: Floats) -> "GeneSets":
-        """The scores are overwritten."""
-        return cls(np.abs(standard_scores, out=standard_scores) >= cuts[:, None, None])
+    def beyond(cls, cuts: Floats, standardiser: Floats, values: Callable[[slice], Floats], n_genes: int) -> "GeneSets":
+        """``values`` gives the table a few genes at a time, so that neither it nor its scores leave the cache."""
+        member = np.empty((len(cuts), len(standardiser), n_genes), dtype=bool)
+        for genes in gene_slices(standardiser.shape[1], n_genes, _STRIP_VALUES):
+            scores = standardiser @ values(genes)
+            np.greater_equal(np.abs(scores, out=scores), cuts[:, None, None], out=member[..., genes])
+        return cls(member)
 
     @cached_property
     def bits(self) -> NDArray[np.uint64]:

@@ -33,13 +33,16 @@ def subset_entries(study: Study, groups: Factor, sizes: list[int], settings: Set
     _, lone, is_shared = standing(whole, spread, chance_variance(shuffled_covariances(table, settings.shuffles())))
     is_lone_sample, lone_last = np.isin(np.arange(len(table)), lone), np.argsort(lone >= 0, kind="stable")
 
+    def analyse(rows: Ints) -> tuple[GeneSets, Components]:
+        found = Components.of(spread[np.ix_(rows, rows)], settings.n_components)
+        sets = GeneSets.beyond(settings.cuts, found.standardiser, lambda genes: table[rows, genes], table.shape[1])
+        return sets, _without(found, is_lone_sample[rows])
+
     def compare(task: tuple[int, int]) -> tuple[Repeat, float]:
         level, replicate = task
         random = settings.random(2, all_sizes[level], level == len(sizes), replicate)
         subsets = _draw(members, all_sizes[level], random, disjoint=level == len(sizes))
-        found = [Components.of(spread[np.ix_(rows, rows)], settings.n_components) for rows in subsets]
-        sets = (GeneSets.beyond(f.standardiser @ table[r], settings.cuts) for f, r in zip(found, subsets, strict=True))
-        first, second = (_without(f, is_lone_sample[r]) for f, r in zip(found, subsets, strict=True))
+        sets, (first, second) = zip(*map(analyse, subsets), strict=True)
         recovery = score_recovery(first, second, spread[np.ix_(*subsets)])
         return Repeat.of(Comparison(*sets), recovery, random), float(np.isin(subsets[0], subsets[1]).mean())
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcabga.components.decomposition import MOSTLY, Components, centred, covariance
+from pcabga.components.decomposition import MOSTLY, Components, covariance
 from pcabga.data.matrices import ratio
 from pcabga.data.scheduling import on_threads
 from pcabga.data.types import Floats, Ints, Mask
@@ -27,7 +27,14 @@ class Standing(NamedTuple):
 
 def shuffled_covariances(table: Floats, streams: Sequence[np.random.Generator]) -> list[Floats]:
     """Of the centred table with each gene shuffled across samples, which keeps only its level and spread."""
-    return list(on_threads(lambda random: covariance(centred(random.permuted(table.T, axis=1).T)), streams))
+    by_gene = np.ascontiguousarray(table.T)
+
+    def shuffled(random: np.random.Generator) -> Floats:
+        values = random.permuted(by_gene, axis=1)
+        values -= values.mean(axis=0)
+        return covariance(values.T)
+
+    return list(on_threads(shuffled, streams))
 
 
 def chance_variance(shuffled: Iterable[Floats]) -> Floats:
