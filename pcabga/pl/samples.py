@@ -21,6 +21,7 @@ from pcabga.results.embedded import as_result
 from pcabga.results.wording import sample_notes
 
 _ELLIPSE_SDS = 2.0
+_AXIS_RULES = ("centroid", "threshold", "gaussian")  # those that call a sample by its place on the axes
 _MOST_KEYS = 40
 _MOST_LABEL_CHARACTERS = 70
 _MOST_VECTOR_POINTS = 2000
@@ -194,8 +195,7 @@ def _strip(
     ax.set_yticks(range(len(cloud.groups.levels)), [literal(name) for name in cloud.groups.levels])
     ax.set_ylim(n_rows - 0.4, -0.6)
     keys = [key("centroid", NEUTRAL, markersize=9, markeredgecolor=INK)] if len(cloud.centres) else []
-    # The discriminant rule does not call samples by their place on this axis.
-    if with_boundary and result.sizes.get("group") == 2 and parameters_of(result)["rule"] != "discriminant":
+    if with_boundary and result.sizes.get("group") == 2 and parameters_of(result).get("rule") in _AXIS_RULES:
         ax.axvline(_boundary(result), color=INK, linestyle="--", linewidth=1)
         keys.append(key("decision boundary", INK, "", linestyle="--", linewidth=1))
     return keys

@@ -20,7 +20,8 @@ def test_a_result_loads_as_it_was_saved(fresh_and_loaded):
 def test_every_variable_has_a_long_name_and_no_name_is_one_of_xarrays(fresh_and_loaded):
     result = fresh_and_loaded[0]
     assert [name for name, variable in result.variables.items() if not variable.attrs.get("long_name")] == []
-    assert not {*result.variables, *result.dims} & {*dir(xr.Dataset), *inspect.signature(xr.Dataset.sel).parameters}
+    assert {*result.variables, *result.dims} & {*dir(xr.Dataset)} == set()
+    assert {*result.coords, *result.dims} & {*inspect.signature(xr.Dataset.sel).parameters} == set()
 
 
 def test_every_variable_is_in_the_manual(fresh_and_loaded):
