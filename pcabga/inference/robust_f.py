@@ -71,10 +71,10 @@ class Nuisance:
         return np.asarray(np.square(self._of_blocks[:, 0]) + np.square(self._of_covariates).sum(axis=1))
 
     def removed(self, vectors: Floats) -> Floats:
-        if self.design.n_blocks == 1:
-            left = vectors - (vectors @ self._of_blocks.mT) * self._of_blocks
-        else:
-            left = vectors - self._block_totals(vectors * self._of_blocks) * self._of_blocks
+        one_block = self.design.n_blocks == 1
+        amounts = vectors @ self._of_blocks.mT if one_block else self._block_totals(vectors * self._of_blocks)
+        left = amounts * self._of_blocks
+        np.subtract(vectors, left, out=left)
         if self._of_covariates.size:
             left -= (left @ self._of_covariates.mT) @ self._of_covariates
         return np.asarray(left)
@@ -105,7 +105,7 @@ class Nuisance:
     def _block_totals(self, vectors: Floats) -> Floats:
         """For each unit, the total over its block."""
         totals = vectors.reshape(-1, vectors.shape[-1]) @ self._members.T
-        return np.asarray(totals[:, self.design.blocks.codes]).reshape(vectors.shape)
+        return np.take(totals, self.design.blocks.codes, axis=1).reshape(vectors.shape)
 
 
 def indicators(labellings: Ints, n_groups: int) -> Mask:
