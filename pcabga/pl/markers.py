@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.patches import Rectangle
 
 from pcabga.data.errors import InputError, listing
-from pcabga.data.ids import positions
 from pcabga.data.labels import Factor
 from pcabga.data.matrices import ratio
-from pcabga.data.types import Floats, Ints, Labels
+from pcabga.data.types import Ints
+from pcabga.pl.heat import draw_heat, stored_values
 from pcabga.pl.labels import label_points
 from pcabga.pl.style import HIGH, INK, LOW, NEUTRAL, SMALL, canvas, colour, key, legend, literal, matrix, name_ticks
 from pcabga.results.cube import parameters_of
@@ -22,7 +20,6 @@ from pcabga.results.markers import DOWN, UP, Markers
 from pcabga.results.wording import SIGNIFICANCE, gene_names
 
 _MAKERS = "markers or bga"
-_HEAT_RANGE = 2.5
 _MOST_GROUPS = 40
 _SUREST = 10  # a dot stops growing at a q of ten to the minus this
 
@@ -47,7 +44,7 @@ def volcano(result: Any, group: Any = None, *, n_genes: int = 14, ax: Axes | Non
         ax.plot(effect[genes], height[genes], ".", color=shade, markersize=4, markeredgewidth=0, rasterized=True)
     named = np.concatenate([markers.leading(at, n_genes // 2, side) for side in (UP, DOWN)])
     named = named[sure[named]]
-    label_points(ax, np.column_stack([effect, height])[named], list(gene_names(result)[named]))
+    label_points(ax, np.column_stack([effect, height])[named], list(gene_names(result, named)))
     ax.axvline(0, color=INK, linewidth=0.6)
     ax.margins(0.1)
     ax.set_ylim(bottom=0)
@@ -67,8 +64,8 @@ def marker_dots(result: Any, *, n_genes: int = 36, ax: Axes | None = None) -> Ax
     genes = _leading(markers, n_genes)
     mean = markers.mean[genes, :_MOST_GROUPS]
     level = ratio(mean - mean.min(axis=1, keepdims=True), np.ptp(mean, axis=1, keepdims=True))
-    values, codes = _stored(result, genes)
-    if parameters_of(result).get("cells") and np.isfinite(values).all():
+    values, codes = stored_values(result, genes)
+    if parameters_of(result).get("cells") and values.size and np.isfinite(values).all():
         detected = values > values.min(axis=1, keepdims=True)
         area = np.column_stack([detected[:, codes == g].mean(axis=1) for g in range(mean.shape[1])])
         sizes = {f"in {share:.0%} of cells": share for share in (0.25, 0.5, 1.0)}
@@ -84,7 +81,7 @@ def marker_dots(result: Any, *, n_genes: int = 36, ax: Axes | None = None) -> Ax
     bar.set_ticks([0, 1], labels=["lowest", "highest"], fontsize=SMALL)
     legend(ax, [key(name, NEUTRAL, markersize=width * size**0.5) for name, size in sizes.items()])
     name_ticks(ax, "x", markers.groups[:_MOST_GROUPS])
-    name_ticks(ax, "y", gene_names(result)[genes])
+    name_ticks(ax, "y", gene_names(result, genes))
     ax.set(xlim=(-0.6, mean.shape[1] - 0.4), ylim=(len(genes) - 0.3, -0.7), title="Leading markers by group")
     return ax
 
@@ -92,17 +89,8 @@ def marker_dots(result: Any, *, n_genes: int = 36, ax: Axes | None = None) -> Ax
 def marker_heatmap(result: Any, *, n_genes: int = 40, ax: Axes | None = None) -> Axes:
     """The leading markers across samples, each standardised."""
     result, markers = _with_markers(result, "expression")
-    genes = _leading(markers, n_genes)
-    values, codes = _stored(result, genes)
-    is_stored = np.isfinite(values).all(axis=1)
-    genes, values = genes[is_stored], values[is_stored]
-    ax = canvas(ax, (7.5, 5.6))
-    scores = ratio(values - values.mean(axis=1, keepdims=True), values.std(axis=1, keepdims=True))
-    matrix(ax, scores, "Standard deviations from the gene's mean", cmap="RdBu_r", vmin=-_HEAT_RANGE, vmax=_HEAT_RANGE)
-    name_ticks(ax, "y", gene_names(result)[genes])
-    _group_bands(ax, markers.groups, codes, len(genes))
-    some = f" in {len(codes):,} of the samples" if len(codes) < result.sizes["sample"] else ""
-    ax.set_title(f"Leading markers{some}")
+    genes, ax = _leading(markers, n_genes), canvas(ax, (7.5, 5.6))
+    draw_heat(ax, result, genes, "Leading markers")
     return ax
 
 
@@ -115,7 +103,7 @@ def gene_values(result: Any, genes: str | Sequence[str] | None = None, *, ax: Ax
     result, markers = _with_markers(result)
     n_groups = min(len(markers.groups), _MOST_GROUPS)
     chosen = _leading(markers, max(min(40 // n_groups, 8), 1)) if genes is None else _named(result, genes)
-    values, codes = _stored(result, chosen)
+    values, codes = stored_values(result, chosen)
     ax, step = canvas(ax), 0.8 / n_groups
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(codes)) * step
     for group in range(n_groups):
@@ -127,7 +115,7 @@ def gene_values(result: Any, genes: str | Sequence[str] | None = None, *, ax: Ax
         ax.hlines(markers.mean[chosen, group], centres - step / 2, centres + step / 2, shade, linewidth=1.5, zorder=3)
     for edge in range(1, len(chosen)):
         ax.axvline(edge - 0.5, color="#DDDDDD", linewidth=0.6)
-    name_ticks(ax, "x", gene_names(result)[chosen])
+    name_ticks(ax, "x", gene_names(result, chosen))
     legend(ax, [key(name, colour(group)) for group, name in enumerate(markers.groups[:n_groups])])
     label = "log2 value" if markers.is_log2 else "Preprocessed value"
     ax.set(xlim=(-0.5, len(chosen) - 0.5), ylabel=label, title="Genes by group")
@@ -193,28 +181,3 @@ def _named(result: xr.Dataset, genes: str | Sequence[str]) -> Ints:
     if absent := [name for name, at in zip(names, found, strict=True) if not len(at)]:
         raise InputError(f"No analysed gene is called {listing(absent)}. Give ids or symbols, such as {symbols[0]}.")
     return np.concatenate(found)
-
-
-def _stored(result: xr.Dataset, genes: Ints) -> tuple[Floats, Ints]:
-    """Genes x the samples that the result keeps, with NaN for a gene that it does not; and those samples' groups."""
-    if "expression" not in result:
-        return np.empty((len(genes), 0)) * np.nan, np.empty(0, dtype=np.intp)
-    values = result["expression"].transpose("shown_gene", "shown_sample").values
-    rows = positions(pd.Index(result["gene"].values[genes]), result.indexes["shown_gene"])
-    labels = result["label"].values[positions(result.indexes["shown_sample"], result.indexes["sample"])]
-    return np.where(rows[:, None] < 0, np.nan, values[rows]), Factor.of(labels).among(result["group"].values)
-
-
-def _group_bands(ax: Axes, names: Labels, codes: Ints, n_rows: int) -> None:
-    """Name and colour the runs of columns under a heat map."""
-    groups, starts, sizes = np.unique(codes, return_index=True, return_counts=True)
-    band = max(n_rows * 0.025, 0.2)
-    for group, start, size in zip(groups, starts, sizes, strict=True):
-        ax.add_patch(Rectangle((start - 0.5, n_rows - 0.5 + band / 3), size, band, color=colour(group), linewidth=0))
-        ax.axvline(start - 0.5, color="white", linewidth=1)
-    roomy = sizes >= len(codes) / 60  # a narrower group's name would write over its neighbours'
-    labels = [literal(name, 22) for name in names[groups[roomy]]]
-    crowded = max(map(len, labels), default=0) > 60 * sizes.min() / len(codes)
-    ax.set_xticks((starts + sizes / 2 - 0.5)[roomy], labels, rotation=90 * crowded, fontsize=SMALL - crowded)
-    ax.tick_params(length=0)
-    ax.set_ylim(n_rows - 0.5 + 1.4 * band, -0.5)

@@ -92,10 +92,10 @@ def _findings(result: xr.Dataset, markers: Markers) -> list[str]:
 
 def counts_and_leaders(result: xr.Dataset, markers: Markers, group: int, n_named: int) -> str:
     """As in "12 up (A, B) and 3 down (C, D)"."""
-    phrases, names = [], gene_names(result)
+    phrases = []
     for side in markers.sides:
         if count := int(markers.significant(group, side).sum()):
-            leaders = dict.fromkeys(names[markers.leading(group, min(count, n_named), side)])
+            leaders = dict.fromkeys(gene_names(result, markers.leading(group, min(count, n_named), side)))
             direction = (" up" if side == UP else " down") * markers.has_reference
             phrases.append(f"{count:,}{direction} ({', '.join(leaders)})")
     return " and ".join(phrases) or "none"
@@ -105,16 +105,15 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
     if markers.is_tested and not markers.differing().any():
         return
     lists = [(group, side) for group in markers.compared for side in markers.sides][:_MOST_LISTS]
-    names, low, high = gene_names(result), result["marker_low"].values, result["marker_high"].values
-    rows = []
+    low, high, rows = result["marker_low"].values, result["marker_high"].values, []
     for group, side in lists:
         genes = markers.leading(group, 5 if len(lists) <= 6 else 3, side)
         genes = genes[markers.q[genes, group] < SIGNIFICANCE] if markers.is_tested else genes
-        for gene, text in zip(genes, descriptions(result, genes), strict=True):
+        for gene, name, text in zip(genes, gene_names(result, genes), descriptions(result, genes), strict=True):
             at = gene, group
             tested = [f"{low[at]:.3g} to {high[at]:.3g}", _q_text(markers.q[at])] * markers.is_tested
-            about = markers.ids[gene] if text in ("", names[gene]) and names[gene] != str(markers.ids[gene]) else text
-            rows.append([markers.groups[group], names[gene], f"{markers.effect[at]:+.3g}", *tested, str(about)[:60]])
+            about = " ".join(word for word in dict.fromkeys([str(markers.ids[gene]), text]) if word != name)
+            rows.append([markers.groups[group], name, f"{markers.effect[at]:+.3g}", *tested, about[:60]])
     if not rows:
         return
     if markers.has_reference:

@@ -1,0 +1,163 @@
+"""Markers' q-values and intervals, gene sets' p-values, and the response of strata."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+import pcabga
+from calibration.rows import LEVEL, Row
+from calibration.studies import N_GENES, UNEQUAL_SPREADS, arrays, labelled, libraries, pairs
+from calibration.values import counts, with_gaps
+from pcabga.results.markers import Markers
+
+Simulate = Callable[[int], xr.DataArray]
+
+
+def cell_types(seed: int) -> xr.DataArray:
+    """Counts of cells from one library, in types that are all alike."""
+    random, group = np.random.default_rng(seed), np.repeat(["A", "B", "C"], (15, 60, 300))
+    means = np.outer(random.lognormal(0, 0.3, len(group)), random.lognormal(-2, 1.5, N_GENES))
+    return labelled(random.poisson(means).astype(float), group=group)
+
+
+def tissue(seed: int, n_cells: int = 20, effect: float = 0.0) -> xr.DataArray:
+    """Cells of three types from eight donors in two conditions. Only the first type may respond, in 100 genes."""
+    random = np.random.default_rng(seed)
+    pool = np.repeat(np.arange(3 * 16), random.integers(n_cells // 2, 3 * n_cells // 2 + 1, 3 * 16))
+    kind, donor, treated = pool // 16, pool % 8, pool // 8 % 2
+    logs = random.normal(-1.5, 1.2, (3, N_GENES))[kind] + random.normal(0, 0.3, (8, N_GENES))[donor]
+    logs += random.normal(0, 0.2, (16, N_GENES))[pool % 16]
+    logs[(kind == 0) & (treated == 1), :100] += effect
+    return labelled(random.poisson(np.exp(logs)).astype(float), group=treated, kind=kind, donor=donor)
+
+
+def any_marker(simulate: Simulate, seed: int, **options: Any) -> bool:
+    markers = Markers.of(pcabga.markers(simulate(seed), "group", **options))
+    return any(markers.significant(group).any() for group in markers.compared)
+
+
+def false_discoveries(seed: int) -> float:
+    found = pcabga.markers(arrays(seed, (5, 20), (2, 1), effect=2.0), "group", method="pca")["marker_q"][:, 0] < LEVEL
+    return float(found[50:].sum() / max(int(found.sum()), 1))
+
+
+def coverage(seed: int, sizes: Sequence[int], spreads: Sequence[float], **options: Any) -> float:
+    data = arrays(seed, sizes, spreads, n_batches=2 if options else 1, effect=1.0)
+    found, truth = pcabga.markers(data, "group", method="pca", **options).sel(group="A"), np.arange(N_GENES) < 50
+    return float(np.mean((found["marker_low"] <= truth) & (truth <= found["marker_high"])))
+
+
+def set_p_values(seed: int, correlation: float = 0.0, effect: float = 0.0) -> xr.DataArray:
+    """Of twenty sets of 50 genes. The first holds the genes with the effect."""
+    data = arrays(seed, (6, 6), effect=effect)
+    shared = np.random.default_rng([seed, 1]).normal(0, 0.5 * np.sqrt(correlation), (12, 20)).repeat(50, axis=1)
+    sets = {f"set{number}": genes for number, genes in enumerate(data["gene"].values.reshape(20, 50))}
+    return pcabga.markers(data + shared, "group", gene_sets=sets)["gene_set_p"].sel(group="A")
+
+
+def sets_found(seed: int, correlation: float) -> float:
+    return float(np.mean(set_p_values(seed, correlation) < LEVEL))
+
+
+def responding(seed: int, effect: float) -> xr.DataArray:
+    return pcabga.response(tissue(seed, effect=effect), "group", by="kind", n_permutations=199)["q_value"] <= LEVEL
+
+
+def size_with_few_cells(seed: int) -> tuple[float, float]:
+    cells = tissue(seed, n_cells=100, effect=1.5)
+    few = cells.isel(sample=slice(None, None, 10))
+    sizes = (pcabga.response(part, "group", by="kind", n_permutations=1)["effect_size"][0] for part in (few, cells))
+    return float(next(sizes)), float(next(sizes))
+
+
+def _of_four(seed: int) -> Markers:
+    return Markers.of(pcabga.markers(UNEQUAL_SPREADS[_FOUR_GROUPS](seed), "group"))
+
+
+_NULL: dict[str, Callable[[int], bool]] = {
+    **{
+        name: partial(any_marker, simulate, **({"block": "batch"} if "batches" in name else {}))
+        for name, simulate in UNEQUAL_SPREADS.items()
+    },
+    "Missing at random, 10% against 25%, filled with the mean": partial(any_marker, with_gaps, missing="mean"),
+    "Counts, 4 against 8, at half the depth": partial(any_marker, partial(counts, sizes=(4, 8), depth=0.5)),
+    "Counts, 12 against 12, at a fifth of the depth": partial(any_marker, partial(counts, sizes=(12, 12), depth=0.2)),
+    "Counts, 30 against 30, at 0.3 of the depth": partial(any_marker, partial(counts, sizes=(30, 30), depth=0.3)),
+    "Six donors, two libraries of cells each": partial(any_marker, libraries),
+    "Six null pairs": partial(any_marker, pairs, block="patient"),
+    "Types of 15, 60 and 300 cells, from one library": partial(any_marker, cell_types),
+}
+_OWN_FACTORS = partial(any_marker, partial(arrays, sizes=(6, 20), n_own_factors=3))
+_FOUR_GROUPS = next(name for name in UNEQUAL_SPREADS if "4, 8, 8" in name)
+_TISSUE = "Three cell types, eight donors in two conditions"
+
+ROWS = [
+    *(
+        Row(study, "any marker listed with q < 0.05", outcome, at_most=0.12, runs=1000, quick_runs=30 * ("x2" in study))
+        for study, outcome in _NULL.items()
+    ),
+    Row("Six samples with three factors of their own, against 20", "any marker listed with q < 0.05", _OWN_FACTORS),
+    Row(
+        _FOUR_GROUPS, "any q < 0.05, up or down, in four contrasts", lambda seed: bool((_of_four(seed).q < LEVEL).any())
+    ),
+    Row(_FOUR_GROUPS, "the summary names a marker", lambda seed: bool(_of_four(seed).differing().any()), at_most=0.08),
+    Row("6 against 6, independent genes", "gene sets with p < 0.05", partial(sets_found, correlation=0), at_most=0.06),
+    Row(
+        "6 against 6, correlation 0.01 within sets",
+        "gene sets with p < 0.05",
+        partial(sets_found, correlation=0.01),
+        at_most=0.06,
+        quick_runs=20,
+    ),
+    Row("6 against 6, correlation 0.05 within sets", "gene sets with p < 0.05", partial(sets_found, correlation=0.05)),
+    Row(_TISSUE, "any stratum with q <= 0.05", lambda seed: bool(responding(seed, 0).any()), at_most=0.08, runs=600),
+    Row(
+        "5 against 20, spread x2, 50 genes fourfold",
+        "false share of genes with q < 0.05",
+        false_discoveries,
+        planted=True,
+        at_most=0.07,
+        quick_runs=30,
+    ),
+    *(
+        Row(
+            study,
+            "95% intervals that hold the effect",
+            outcome,
+            planted=True,
+            at_least=0.94,
+            at_most=0.96,
+            quick_runs=10,
+        )
+        for study, outcome in {
+            "3 against 3": partial(coverage, sizes=(3, 3), spreads=(1, 1)),
+            "5 against 20 in two batches, spread x2": partial(coverage, sizes=(5, 20), spreads=(2, 1), block="batch"),
+        }.items()
+    ),
+    Row(
+        "6 against 6, a set's 50 genes up by half their spread",
+        "that set has p < 0.05",
+        lambda seed: bool(set_p_values(seed, effect=0.25)[0] < LEVEL),
+        planted=True,
+        at_least=0.9,
+    ),
+    Row(
+        f"{_TISSUE}, 100 genes of one type up by 65%",
+        "that type has q <= 0.05",
+        lambda seed: bool(responding(seed, 0.5)[0]),
+        planted=True,
+        at_least=0.9,
+    ),
+    Row(
+        f"{_TISSUE}, a tenth of the cells",
+        "effect size, against that with all cells",
+        size_with_few_cells,
+        planted=True,
+        at_least=0.95,
+        at_most=1.05,
+        runs=30,
+    ),
+]

@@ -1,0 +1,97 @@
+"""Public studies, in which it is known what should be found."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pcabga
+from pcabga.results.markers import Markers
+from tests.markers.limma_studies import FIXTURES
+
+
+def read(shared_data, name):
+    folder = shared_data / "studies"
+    return pcabga.read(folder / f"{name}.csv.gz", samples=folder / f"{name}.samples.csv")
+
+
+def leaders(result, group, count):
+    markers = Markers.of(result)
+    return list(markers.ids[markers.leading(list(markers.groups).index(group), count)])
+
+
+@pytest.fixture(scope="module")
+def flu(shared_data):
+    return read(shared_data, "flu")
+
+
+@pytest.fixture(scope="module")
+def pbmc3k(shared_data):
+    return pcabga.read(shared_data / "cells" / "pbmc3k.h5ad")
+
+
+@pytest.fixture(scope="module")
+def kang(shared_data):
+    return pcabga.read(shared_data / "cells" / "kang.h5ad")
+
+
+def test_flu_shares_most_of_its_top_genes_with_limma_voom(flu):
+    voom = pd.read_csv(FIXTURES / "limma" / "flu_voom.csv")
+    found = pcabga.markers(flu, "time", adjust="sex", reference="Day0").marker_p.sel(group="Day8")
+    assert len(set(found.to_series().nsmallest(100).index) & set(voom.gene)) >= 70
+
+
+def test_flu_raises_interferon_genes_by_day_four(flu, shared_data):
+    hallmarks = shared_data / "genesets" / "h.all.v7.0.symbols.gmt"
+    found = pcabga.markers(flu, "time", adjust="sex", reference="Day0", gene_sets=hallmarks).sel(group="Day4")
+    assert found.gene_set_t.idxmax() == "HALLMARK_INTERFERON_ALPHA_RESPONSE"
+    assert found.gene_set_q.min() < 1e-4
+
+
+def test_sex_shows_in_a_few_genes_though_not_overall(flu):
+    model = pcabga.bga(flu, "sex", values="counts", scale=True, n_permutations=199, cv=None)
+    assert leaders(model, "Female", 1) == ["Xist"]
+    assert {"Ddx3y", "Uty", "Kdm5d", "Eif2s3y"} <= set(leaders(model, "Male", 6))
+    assert model.p_value > 0.05
+    assert "genes differ" in pcabga.summarise(model).splitlines()[2]
+
+
+def test_ubiquitin_is_among_the_leading_markers_of_its_longest_chain(shared_data):
+    found = pcabga.markers(read(shared_data, "ubiquitin"), "cond", reference="Ctrl")
+    assert "RPS27A" in leaders(found, "Ubi6", 10)
+
+
+def test_igf2_marks_rms_and_no_other_tumour(srbct):
+    markers = Markers.of(pcabga.markers(srbct[0], "group"))
+    gene = markers.ids.get_loc("V509")
+    assert [name for group, name in enumerate(markers.groups) if markers.significant(group)[gene]] == ["RMS"]
+
+
+def test_the_known_genes_lead_the_blood_cell_types(pbmc3k):
+    found = pcabga.markers(pbmc3k, "cell_type")
+    for group, gene in {"B": "CD79A", "NK": "GNLY", "CD14+ Mono": "S100A8", "Platelet": "PF4"}.items():
+        assert gene in leaders(found, group, 3)
+
+
+def test_blood_cells_with_shuffled_types_have_next_to_no_markers(pbmc3k):
+    shuffled = (np.random.default_rng(seed).permutation(np.asarray(pbmc3k.cell_type)) for seed in range(5))
+    assert sum(int((pcabga.markers(pbmc3k, labels).marker_q < 0.05).sum()) for labels in shuffled) <= 2
+
+
+def test_two_donors_are_enough_to_find_cell_types_markers(kang):
+    found = pcabga.markers(kang, "cell_type")
+    assert list(found.marker_units) == [2] * 5
+    assert "MS4A1" in leaders(found, "B cells", 5)
+    assert "FCGR3A" in leaders(found, "FCGR3A+ Monocytes", 5)
+
+
+def test_monocytes_respond_most_to_interferon_whatever_the_number_of_cells(kang):
+    found = pcabga.response(kang, "condition", by="cell_type", subject="donor")
+    size = found.effect_size.to_series()
+    assert set(size.nlargest(2).index) == {"CD14+ Monocytes", "FCGR3A+ Monocytes"}
+    assert all("ISG15" in leaders(found.sel(stratum=name), "stim", 5) for name in size.index)
+    for start in range(3):
+        few = pcabga.response(kang.isel(sample=slice(start, None, 10)), "condition", by="cell_type", subject="donor")
+        ratios = (few.effect_size.to_series() / size).dropna()
+        assert len(ratios) >= 4
+        assert ratios.between(0.7, 1.3).all()
+        assert ratios.median() == pytest.approx(1, abs=0.1)
