@@ -164,7 +164,7 @@ def bga(
 
 
 def score_entries(study: Study, fit: Fit, scores: Scores, inertia: float) -> Entries:
-    between = fit.eigenvalue.sum()
+    between = fit.between_inertia
     least = _NO_DIFFERENCE * max(inertia + fit.nuisance_inertia, study.method.on_profiles)
     if study.options.check_degenerate and not between > least:
         raise InputError(

@@ -80,7 +80,7 @@ def predict(
 
     rule = choose_rule(parameters_of(model)["rule"])
     table = replay(
-        model, new.data, fill_absent=missing == "mean", check_scale=check_scale
+        model, new.data, fill_absent=missing == "mean", check_scale=check_scale, allow_absent=rule.imputes_absent_genes
     )
     scores = new.projection(table, fit).on(table)
     nearest, distance = nearest_centroid(scores, fit)

@@ -110,7 +110,7 @@ class CrossValidator:
     ) -> dict[Variant, HeldOut]:
         """Each fold in turn. ``unseen`` samples, those of an outer fold, have no part in any of it."""
         table, design, parts = self.whole.study.table, self.whole.study.design, self.whole.sums.parts
-        results = {v: HeldOut.empty(table.n_samples, table.n_genes, design.n_groups - 1) for v in centroids}
+        results = {v: HeldOut.empty(table.n_samples, table.n_genes, own.shape[1]) for v, own in centroids.items()}
 
         def jobs() -> Iterator[tuple[tuple[Variant, Ints, Mask, Fit, bool], Projection]]:
             for folds, held_out, training in progress(self._stacks(fold, unseen), "Cross-validation", fold.max() + 1):

@@ -23,7 +23,7 @@ from pcabga.data.types import Floats, Ints, Mask
 from pcabga.ordination.decomposition import decompose
 
 _MOST_BETWEEN, _MOST_WITHIN = 30, 10
-_ROWS_FOR_DIRECTIONS, _ROWS_FOR_COVARIANCES = 200, 1000
+_ROWS_FOR_DIRECTIONS, _ROWS_FOR_COVARIANCES = 200, 500
 _PRIOR_ROWS = 20  # what is pooled over the groups counts for this many rows of each
 _HALF_WEIGHT = 0.25  # the mean squared deviation at which a gene has half its weight in the angle
 _TINY = 1e-9
@@ -43,9 +43,9 @@ class Shapes:
 
     @classmethod
     def of(cls, fit: Discriminants) -> "Shapes":
-        rows, n_groups = fit.rows[:_ROWS_FOR_COVARIANCES], len(fit.sizes)
-        residuals, groups = fit.residuals(rows), fit.training.design.groups.codes[rows]
-        freedom = len(rows) - len(np.unique(groups))
+        residuals, n_groups = fit.residuals(_ROWS_FOR_COVARIANCES), len(fit.sizes)
+        groups = fit.training.design.groups.codes[fit.rows[: len(residuals)]]
+        freedom = round(np.sum(1 - 1 / fit.sizes[groups]))
         between = _main_directions(fit.deviation[:_ROWS_FOR_DIRECTIONS], min(n_groups - 1, _MOST_BETWEEN))
         within = _main_directions(residuals[:_ROWS_FOR_DIRECTIONS], min(freedom // 4, _MOST_WITHIN))
         basis = _main_directions(np.hstack([between, within]).T, between.shape[1] + within.shape[1])

@@ -8,8 +8,8 @@ pooled covariance and d a group's deviation from the mean of the groups, the gro
 for a shrinkage s, and its score for a sample is weights . (x - d / 2).
 """
 
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,9 @@ from pcabga.design.linear_model import LinearModel, Totals
 LIST_SIZES = (5, 20, 100, 500, 2000)
 SHRINKAGES = (1.0, 0.7, 0.1)
 
+_RIDGES = np.array([s / (1 - s) for s in SHRINKAGES[1:]])[:, None, None]
 _LARGEST_SYSTEM = 500  # a longer list takes its covariance from this many rows
-_MOST_COVARIANCE_ROWS = 4000
+_MOST_COVARIANCE_ROWS = 3000
 _RESIDUE = 1e-12  # of a gene's sum of squares, what rounding may leave of one that is really zero
 
 
@@ -63,15 +64,9 @@ class Training:
         return np.asarray(self.values.take(rows[:, None] * self.values.shape[1] + genes))
 
 
-class Candidate(NamedTuple):
-    size: int
-    shrinkage: float
-
-
-def candidates(n_genes: int, n_groups: int) -> list[Candidate]:
+def list_sizes(n_genes: int, n_groups: int) -> list[int]:
     """No list is so short that most groups have no gene in it."""
-    sizes = {min(size, n_genes) for size in LIST_SIZES if 4 * size >= min(n_groups, LIST_SIZES[-1])}
-    return [Candidate(size, shrinkage) for size in sorted(sizes) for shrinkage in SHRINKAGES]
+    return sorted({min(size, n_genes) for size in LIST_SIZES if 4 * size >= min(n_groups, LIST_SIZES[-1])})
 
 
 @dataclass(frozen=True)
@@ -87,7 +82,6 @@ class Discriminants:
     deviation: Floats  # groups x genes, scaled
     varies: Mask  # within groups
     nuisance: Nuisance
-    _covariances: dict[int, tuple[Floats, Floats]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, training: Training, used: Mask, turns: Ints) -> "Discriminants":
@@ -113,34 +107,41 @@ class Discriminants:
         values *= self.scale[:size]
         return values
 
-    def weights(self, candidate: Candidate) -> tuple[Floats, Floats]:
-        """Genes x groups, and weights . d for each group. A factor that all training sets share is left out."""
-        size, shrinkage = candidate
-        weights = deviation = self.deviation[:, :size].T
-        if shrinkage < 1:
-            residuals, products = self._covariance(size)
-            if ridge := shrinkage / (1 - shrinkage) * np.trace(products) / len(deviation):
-                system = products + ridge * np.eye(len(products))
-                if len(residuals) < len(deviation):  # by Woodbury's identity, on the smaller of the two cross-products
-                    weights = deviation - residuals.T @ np.linalg.solve(system, residuals @ deviation)
-                else:
-                    weights = ridge * np.linalg.solve(system, deviation)
-        return weights, np.einsum("jg,jg->g", weights, deviation)
+    def weights(self, size: int) -> tuple[Floats, Floats]:
+        """Shrinkages x genes x groups, and weights . d for each. A factor that all training sets share is left out."""
+        deviation = self.deviation[:, :size].T
+        residuals = self.residuals(_MOST_COVARIANCE_ROWS if size <= _LARGEST_SYSTEM else _LARGEST_SYSTEM, size)
+        is_wide = len(residuals) < len(deviation)
+        products = residuals @ residuals.T if is_wide else residuals.T @ residuals
+        weights = np.repeat(deviation[None], len(SHRINKAGES), axis=0)
+        if trace := products.trace():
+            ridges = _RIDGES * (trace / len(deviation))
+            systems = products + ridges * np.eye(len(products))
+            if is_wide:  # by Woodbury's identity, on the smaller of the two cross-products
+                weights[1:] -= residuals.T @ np.linalg.solve(systems, residuals @ deviation)
+            else:
+                weights[1:] = ridges * np.linalg.solve(systems, deviation)
+        return weights, np.einsum("sjg,jg->sg", weights, deviation)
 
-    def residuals(self, rows: Ints, size: int | None = None) -> Floats:
-        """Of training rows, from their groups' means."""
+    def residuals(self, n_rows: int, size: int | None = None) -> Floats:
+        """Of the first training rows, from their groups' means. Either the rows or the genes must be few."""
+        if min(n_rows, len(self.rows)) <= _LARGEST_SYSTEM:
+            return self._first_residuals[:n_rows, :size]
+        return self._residuals_of_first_genes[:n_rows, :size]
+
+    @cached_property
+    def _first_residuals(self) -> Floats:
+        return self._residuals(self.rows[:_LARGEST_SYSTEM], None)
+
+    @cached_property
+    def _residuals_of_first_genes(self) -> Floats:
+        return self._residuals(self.rows[:_MOST_COVARIANCE_ROWS], _LARGEST_SYSTEM)
+
+    def _residuals(self, rows: Ints, size: int | None) -> Floats:
         residuals = self.scaled(rows, size)
         residuals -= self.deviation[self.training.design.groups.codes[rows], :size]
         residuals[:, ~self.varies[:size]] = 0
         return residuals
-
-    def _covariance(self, size: int) -> tuple[Floats, Floats]:
-        if size not in self._covariances:
-            rows = self.rows[: _MOST_COVARIANCE_ROWS if size <= _LARGEST_SYSTEM else _LARGEST_SYSTEM]
-            residuals = self.residuals(rows, size)
-            products = residuals @ residuals.T if len(rows) < residuals.shape[1] else residuals.T @ residuals
-            self._covariances[size] = residuals, products
-        return self._covariances[size]
 
 
 def group_moments(training: Training, sizes: Ints) -> tuple[Floats, Floats, Nuisance]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcabga.classify.calibration import HeldOutLoss, likelihoods
-from pcabga.classify.shrunken import Candidate, Discriminants, Training, candidates
+from pcabga.classify.shrunken import SHRINKAGES, Discriminants, Training, list_sizes
 from pcabga.data.grouping import sum_by
 from pcabga.data.labels import combined
 from pcabga.data.matrices import ratio
@@ -75,21 +75,21 @@ def tune(training: Training, dealt: Dealt, used: Mask, used_in_folds: Iterable[M
     """``used`` are the genes to choose among, which each inner fold must have selected for itself."""
     fit = Discriminants.of(training, used, dealt.turns)
     folds, present = list(_inner_folds(training, dealt, used_in_folds, fit.sizes > 0)), fit.sizes > 0
-    tried = candidates(len(fit.genes), int(present.sum()))
+    tried = list_sizes(len(fit.genes), int(present.sum()))
     if folds:
         scores, truth, optimism = _held_out_scores(folds, tried, present)
         amounts = _amounts(scores, HeldOutLoss(truth))
     else:  # the nearest sample, with nothing to say how sure that is
-        tried, optimism = [Candidate(len(fit.genes), 1.0)], np.zeros((1, 1))
-        amounts = ratio([1.0], np.square(fit.deviation).sum())
+        amounts, optimism = np.zeros((len(tried), len(SHRINKAGES))), np.zeros((len(tried), 1, 1))
+        amounts[-1, 0] = ratio(1.0, np.square(fit.deviation).sum())
 
-    chosen = np.flatnonzero(amounts)
-    weights = np.zeros((max((tried[number].size for number in chosen), default=1), len(present)))
+    chosen = np.flatnonzero(amounts.any(axis=1))
+    weights = np.zeros((max((tried[number] for number in chosen), default=1), len(present)))
     intercept = np.where(present, 0.0, -np.inf)
     for number in chosen:
-        part, own = fit.weights(tried[number])
-        weights[: len(part)] += amounts[number] * part
-        intercept[present] -= amounts[number] * (own[present] - optimism[number] / fit.sizes[present]) / 2
+        parts, own = fit.weights(tried[number])
+        weights[: tried[number]] += np.tensordot(amounts[number], parts, 1)
+        intercept[present] -= amounts[number] @ (own[:, present] - optimism[number] / fit.sizes[present]) / 2
     return Tuned(fit, weights, intercept, folds)
 
 
@@ -98,6 +98,8 @@ def _inner_folds(training: Training, dealt: Dealt, used_in_folds: Iterable[Mask]
     codes = training.design.groups.codes
     for rows, used in zip(dealt.held_out, used_in_folds, strict=False):
         fit = Discriminants.of(training.without(rows), used, dealt.turns)
+        if not dealt.whole_sets:
+            rows = dealt.turns[np.isin(dealt.turns, rows, kind="table")][: max(_ENOUGH_HELD_OUT, len(present))]
         if fit.sizes[present].all():
             yield InnerFold(fit, codes[rows], fit.scaled(rows, whole_sets=dealt.whole_sets))
 
@@ -106,12 +108,12 @@ def _amounts(scores: Floats, loss: HeldOutLoss) -> Floats:
     """What to multiply each candidate by: its gains, weighed by their likelihood, and then the gain of the sum."""
     gains = loss.gains(scores)
     shares = likelihoods(loss.losses(scores, gains), min(loss.n_effective, _MOST_EVIDENCE))
-    amounts = np.vecdot(shares, gains) * (shares.sum(axis=1) >= _NEGLIGIBLE_SHARE)
-    return np.asarray(amounts * loss.calibrated_gain(np.tensordot(amounts, scores, 1)))
+    amounts = np.vecdot(shares, gains) * (shares.sum(axis=-1) >= _NEGLIGIBLE_SHARE)
+    return np.asarray(amounts * loss.calibrated_gain(np.tensordot(amounts, scores, 2)))
 
 
-def _held_out_scores(folds: list[InnerFold], tried: list[Candidate], present: Mask) -> tuple[Floats, Ints, Floats]:
-    """Candidates x rows x present groups; the rows' groups; and candidates x groups, the optimism of a group of one.
+def _held_out_scores(folds: list[InnerFold], tried: list[int], present: Mask) -> tuple[Floats, Ints, Floats]:
+    """Lists x shrinkages x rows x groups; the rows' groups; and each group's optimism, were it of one sample.
 
     A group's mean scores higher on its own discriminant than its new members will, by its optimism over its size.
     Left in the intercept, that would take calls from the small groups. So it is measured on the held-out rows,
@@ -121,18 +123,20 @@ def _held_out_scores(folds: list[InnerFold], tried: list[Candidate], present: Ma
     truth = np.searchsorted(groups, np.concatenate([fold.truth for fold in folds]))
     fold_of = np.repeat(np.arange(len(folds)), [len(fold.truth) for fold in folds])
     rows, sizes = np.arange(len(truth)), np.stack([fold.fit.sizes[groups] for fold in folds])
-    scores, own = np.empty((len(tried), len(truth), len(groups))), np.empty((len(tried), *sizes.shape))
-    for (number, candidate), (place, fold) in product(enumerate(tried), enumerate(folds)):
-        weights, on_own_mean = fold.fit.weights(candidate)
-        scores[number, fold_of == place] = fold.values[:, : len(weights)] @ weights[:, present]
-        own[number, place] = on_own_mean[present]
+    shape = (len(tried), len(SHRINKAGES))
+    scores, own = np.empty((*shape, len(truth), len(groups))), np.empty((*shape, *sizes.shape))
+    for (place, fold), (number, n_genes) in product(enumerate(folds), enumerate(tried)):
+        weights, on_own_mean = fold.fit.weights(n_genes)
+        scores[number][:, fold_of == place] = (fold.values[:, :n_genes] @ weights)[..., present]
+        own[number, :, place] = on_own_mean[:, present]
 
     size = sizes[fold_of, truth]
     # Deviations are from the mean of the groups, which has drawn a share of each one's optimism after it.
-    seen = (own[:, fold_of, truth] - scores[:, rows, truth]) * size * len(groups) / max(len(groups) - 1, 1)
-    total = sum_by(seen.T, truth, len(groups)).T + np.average(seen, axis=1, weights=size**-2.0)[:, None]
+    seen = (own[..., fold_of, truth] - scores[..., rows, truth]) * size * len(groups) / max(len(groups) - 1, 1)
+    total = sum_by(seen.T, truth, len(groups)).T + (seen @ size**-2.0 / np.sum(size**-2.0))[..., None]
     count = np.bincount(truth, minlength=len(groups)) + 1
     optimism = total / count
-    scores -= ((own - optimism[:, None] / sizes) / 2)[:, fold_of]
-    scores[:, rows, truth] += ((total[:, truth] - seen) / (count[truth] - 1) - optimism[:, truth]) / (2 * size)
+    for place, expected in enumerate(np.moveaxis(own - optimism[..., None, :] / sizes, -2, 0)):
+        scores[..., slice(*np.searchsorted(fold_of, [place, place + 1])), :] -= expected[..., None, :] / 2
+    scores[..., rows, truth] += ((total[..., truth] - seen) / (count[truth] - 1) - optimism[..., truth]) / (2 * size)
     return scores, truth, optimism

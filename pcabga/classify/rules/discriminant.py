@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _LEAST_GENES_FOR_TOTALS = 20
 _LEAST_SHARE_PRESENT = 0.05
+_MANY_PROBABILITIES = 2**26
 
 
 class Discriminant(Rule):
@@ -111,7 +112,14 @@ def _held_out_calls(trained: "Trained", sample: Sample, total: float) -> Calls:
         requests.append(Request(np.flatnonzero(held_out), genes, partial(_product, weights)))
         rest.append((nuisance, intercept - (origin + fit.centre[listed]) @ weights))
 
-    predicted, probability = np.full(len(outer), -1), np.full((len(outer), design.n_groups), np.nan)
+    predicted, probability = (
+        np.full(len(outer), -1),
+        np.full(
+            (len(outer), design.n_groups),
+            np.nan,
+            np.float32 if len(outer) * design.n_groups > _MANY_PROBABILITIES else None,
+        ),
+    )
     products = (_at_total(study.table, total) if total else study.table).read_out(requests, "Scoring")
     for (rows, _, _), (nuisance, intercept) in zip(requests, rest, strict=True):
         block, covariates = design.blocks.codes[rows], design.covariates[rows]
