@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ import xarray as xr
 from scipy import sparse
 
 import pcabga
-from benchmarks.timing import Limit, Row, in_turn, timed
+from benchmarks.timing import Limit, Row, timed
 
 
 def dense(n_samples: int, n_genes: int, n_groups: int) -> xr.DataArray:
@@ -50,19 +49,6 @@ def cost(maker: str, shape: list[int], **options: Any) -> Cost:
     """Of `bga` with the command line's defaults. The peak is the whole process's, with the table in it."""
     command = [sys.executable, "-m", "benchmarks.sizes", json.dumps([maker, shape, options])]
     return Cost(*json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL)))
-
-
-def selection(_: Path) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        data, table, sheet = dense(60, 20_000, 2), Path(folder) / "table.csv", Path(folder) / "groups.csv"
-        data.to_pandas().round(3).add_prefix("s").to_csv(table)
-        data["group"].to_pandas().add_prefix("s").rename("group").to_csv(sheet)
-        command = [sys.executable, "-m", "pcabga", "run", table, "--groups", sheet, "--quiet"]
-        ours, theirs, *printed = in_turn(
-            lambda: subprocess.check_output([*command, "--select", "t"]), lambda: subprocess.check_output(command), 3
-        )
-    same = all(b"The groups differ" in text for text in printed)
-    yield Row("`pcabga run --select t`, 60 x 20,000", "our own run without it", ours, theirs, 1 / 3, same)
 
 
 def many_groups(_: Path) -> Iterator[Row | Limit]:
