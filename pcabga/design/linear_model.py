@@ -64,7 +64,7 @@ class LinearModel:
     @property
     def group_rank(self) -> int:
         """How many independent differences between groups the nuisance terms leave."""
-        return self.group_root.shape[1]
+        return int(self.group_root.shape[1])
 
     @property
     def nuisance_rank(self) -> int:

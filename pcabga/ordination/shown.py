@@ -22,7 +22,8 @@ def axis_leaders(study: Study, fit: Fit) -> Ints:
     """The table's columns that lead the first axes, at either end."""
     columns, ids = np.arange(study.table.n_genes)[fit.weighting.genes], study.genes[fit.weighting.genes]
     axes = fit.unit_axes.T[:_MOST_AXES]
-    return columns[np.concatenate([leading(sign * axis, ids, _GENES_AT_EACH_END) for axis in axes for sign in (1, -1)])]
+    ends = [leading(sign * axis, ids, _GENES_AT_EACH_END) for axis in axes for sign in (1, -1)]
+    return columns.take(np.concatenate(ends))
 
 
 @dataclass(frozen=True)
