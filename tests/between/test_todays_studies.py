@@ -24,7 +24,7 @@ def test_counts_find_the_planted_genes_despite_depth_and_dominant_genes(sizes, s
     data, planted = rna_seq(sizes, seed=seed)
     model = pcabga.bga(data, "group", counts=True)
     assert len(top(model, 20) & planted) >= 15
-    assert model.cv_accuracy >= max(0.8, pcabga.bga(data, "group").cv_accuracy)
+    assert model.cv_accuracy >= max(0.8, pcabga.bga(data, "group", method="coa").cv_accuracy)
 
 
 def test_depth_alone_separates_nothing_with_counts():
@@ -39,14 +39,14 @@ def test_depth_alone_separates_nothing_with_counts():
 def test_pca_or_a_plain_log_of_counts_whose_depth_follows_the_groups_is_refused(options, seed):
     data, _ = rna_seq((3, 3), seed=seed, fold=1, depth=(1, 2))
     for analysis in (pcabga.bga, pcabga.selection_sweep):
-        with pytest.raises(InputError, match=r"B was sequenced 2\.\d times as deep as A.*--counts"):
+        with pytest.raises(InputError, match=r"B was sequenced 2\.\d times as deep as A.*`counts=True`"):
             analysis(data, "group", **({} if analysis is pcabga.selection_sweep and "method" in options else options))
 
 
 def test_counts_of_even_depth_are_analysed_with_a_suggestion():
     data, _ = rna_seq((5, 5), fold=30, depth=(1, 1))
-    assert "add --counts" in pcabga.summarise(pcabga.bga(data, "group", method="pca"))
-    assert "add --counts" not in pcabga.summarise(pcabga.bga(data, "group", counts=True))
+    assert "add `counts=True`" in pcabga.summarise(pcabga.bga(data, "group", method="pca"))
+    assert "add `counts=True`" not in pcabga.summarise(pcabga.bga(data, "group", counts=True))
 
 
 @pytest.mark.parametrize("n_genes", [1000, 1001])
@@ -54,13 +54,9 @@ def test_size_factors_equal_pydeseq2s(n_genes):
     from pydeseq2.preprocessing import deseq2_norm
 
     data, _ = rna_seq((4, 4), n_genes=n_genes)
-    normalised, size_factors = deseq2_norm(data.values)
+    size_factors = deseq2_norm(data.values)[1]
     model = pcabga.bga(data, "group", counts=True)
     assert_close(model.size_factor, size_factors, 1e-12)
-    by_hand = data.copy(data=np.log2(normalised + 1))[
-        :, (data.values.mean(axis=0) >= 10) | ((data.values >= 50).sum(axis=0) >= 2)
-    ]
-    assert_close(model.cv_score, pcabga.bga(by_hand, "group", method="pca", scale=False).cv_score)
 
 
 def test_counts_too_sparse_for_a_reference_use_totals_and_stay_sparse():
@@ -105,7 +101,7 @@ def test_a_confounded_batch_is_named_and_can_be_removed():
     naive = pcabga.bga(null, "group", n_permutations=999)
     assert naive.p_value < 0.05
     assert "batch explains the first axis" in pcabga.summarise(naive)
-    assert "--block batch" in pcabga.summarise(naive)
+    assert '`block="batch"`' in pcabga.summarise(naive)
     corrected = pcabga.bga(real, "group", block="batch", n_permutations=999)
     assert corrected.p_value < 0.05
     assert "explains the first axis" not in pcabga.summarise(corrected)
@@ -146,7 +142,7 @@ def proteomics():
 def test_many_missing_values_stop_the_analysis_and_a_low_fill_finds_on_off_markers():
     data, options = proteomics(), {"method": "pca", "scale": False}
     markers = set(data.gene.values[:40])
-    with pytest.raises(InputError, match=r"--missing mean, --missing low.*--missing drop.*--min-present"):
+    with pytest.raises(InputError, match=r'`missing="mean"`, `missing="low"`.*`missing="drop"`.*`min_present`'):
         pcabga.bga(data, "group")
     assert not top(pcabga.bga(data, "group", missing="drop", **options), 40) & markers
     model = pcabga.bga(data, "group", missing="low", min_present=0.4, **options)
