@@ -53,8 +53,8 @@ def require_label(result: xr.Dataset, dim: str, value: object) -> None:
         raise InputError(f"This result has no {dim} {value}. It has: {listing(result.indexes[dim], 12)}.")
 
 
-def axis_title(result: xr.Dataset, axis: int) -> str:
-    return f"Axis {axis} ({inertia_shares(result)[result.indexes['axis'].get_loc(axis)]:.1%} of the variation)"
+def axis_title(result: xr.Dataset, axis: int, whole: str = "the variation") -> str:
+    return f"Axis {axis} ({inertia_shares(result)[result.indexes['axis'].get_loc(axis)]:.1%} of {whole})"
 
 
 def component_title(result: xr.Dataset, pc: int) -> str:

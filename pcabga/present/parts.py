@@ -62,6 +62,8 @@ class Explorer:
     scores: dict[str, str]
     """The sample x axis variables to choose among, by what the reader is to call them."""
     dim: Literal["axis", "pc"] = "axis"
+    whole: str = "the variation"
+    """What each axis holds a share of."""
 
 
 Part: TypeAlias = "str | Listing | Figure | DataTable | Export | Explorer | Section"

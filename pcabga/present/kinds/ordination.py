@@ -5,13 +5,16 @@ import xarray as xr
 from pcabga import pl
 from pcabga.present import axes, preparation
 from pcabga.present.parts import Explorer, Figure, Part, Section, Summary
+from pcabga.results.cube import parameters_of
 from pcabga.results.views import first_grouping
 from pcabga.results.wording import inertia_shares, method_name, percent
 
 
 def summary(result: xr.Dataset) -> Summary:
     shares = inertia_shares(result)
-    first = f"The first axis holds {percent(shares[0])} of the variation between samples (the inertia)"
+    options = parameters_of(result)
+    whole = "that the adjustments leave" if options.get("block") or options.get("adjust") else "between samples"
+    first = f"The first axis holds {percent(shares[0])} of the variation {whole} (the inertia)"
     finding = f"{first}, and the first two {percent(shares[:2].sum())}." if len(shares) > 1 else f"{first}."
     caption = "Samples on the first axes. No groups were used to find them."
     parts: list[Part] = [

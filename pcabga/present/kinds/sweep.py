@@ -32,7 +32,7 @@ def summary(sweep: xr.Dataset) -> Summary:
         "Cross-validation, with genes ranked once on all samples (optimistic)", [_grid(sweep, "cv", "_ranked_once")]
     )
     sections = [preparation.section(sweep), honest, optimistic, _blind_test(sweep), _genes(sweep)]
-    return Summary.of("Gene selection sweep", sections).qualified(preparation.warnings(sweep))
+    return Summary.of("Gene selection sweep", sections)
 
 
 def warnings(sweep: xr.Dataset) -> list[str]:
@@ -42,6 +42,8 @@ def warnings(sweep: xr.Dataset) -> list[str]:
 def _methods(sweep: xr.Dataset, classified: str) -> list[str]:
     methods = " and ".join(name.upper() for name in sweep["ordination"].values)
     opening = f"Between-group analysis (Culhane et al. 2002) by {methods} was run"
+    if methods != "PCA" and sweep["input_minimum"] < 0:
+        classified += " Except for PCA, an offset was added wherever values were negative."
     *sizes, everything = (f"{size:,}" for size in sweep["n_genes"].values)
     if not sizes:
         return [f"{opening} on all {everything} genes.", classified]

@@ -1,6 +1,7 @@
 """What the page needs to draw the samples on any axes, in any colours."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def explorer_data(explorer: Explorer, result: xr.Dataset) -> dict[str, Any]:
     scores = {title: on_axes(name, rows) for title, name in explorer.scores.items()}
     if len(new):
         scores = {title: np.hstack([values, on_axes("test_score", new_rows)]) for title, values in scores.items()}
-    title_of = axis_title if explorer.dim == "axis" else component_title
+    title_of = partial(axis_title, whole=explorer.whole) if explorer.dim == "axis" else component_title
     return {
         "ids": notes.index.astype(str).tolist(),
         "nKnown": len(rows),

@@ -32,7 +32,7 @@ function showGene(id) {
       ...groups.map((name, group) => ({ colour: colourOf(genes.colours[group]), large: true, about: `${name}\nmean ${means[group]}` })),
     ],
   });
-  const notes = [statistics.mean && "Large points are the groups' means.", !samples.length && "The result keeps single samples for its leading genes only."];
+  const notes = [statistics.mean && "Large points are the groups' means.", genes.values.length && !samples.length && "The result keeps single samples for its leading genes only."];
   dialog.querySelector("p").textContent = notes.filter(Boolean).join(" ");
 
   const names = Object.keys(statistics);

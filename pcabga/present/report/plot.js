@@ -1,5 +1,6 @@
 // The one kind of plot that the page draws for itself: points, with two axes, a legend and a tooltip.
 const [WIDTH, HEIGHT, TOP, BOTTOM, NEUTRAL, MOST_KEYS] = [830, 460, 12, 412, "#9a9a9a", 22];
+const LONGEST_NAME = 32;
 const colourOf = (code) => (code < 0 ? NEUTRAL : COLOURS[code % COLOURS.length]);
 const jitter = (index) => ((index * 0.618034) % 1) * 0.5 - 0.25;
 const brief = (number) => String(Number(number.toPrecision(3)));
@@ -26,7 +27,7 @@ function extent(values) {
 function scaleOf({ values, names, compression }, from, to) {
   if (names) {
     const at = (value) => to + ((value + 0.5) / names.length) * (from - to);
-    return { at, ticks: names.length > 30 ? [] : names.map((name, index) => [index, shortened(name, 22)]) };
+    return { at, ticks: names.length > 30 ? [] : names.map((name, index) => [index, shortened(name, LONGEST_NAME)]) };
   }
   const bent = (value) => (compression ? Math.asinh((value - compression.centre) / compression.width) : value);
   const [least, most] = extent(values);
@@ -85,7 +86,8 @@ function drawPlot(holder, { x, y, points, keys = [] }) {
   holder.replaceChildren();
   const svg = add(holder, "svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "font-family": "sans-serif", "font-size": 12, fill: "#222" });
   const right = WIDTH - (keys.length ? 200 : 20);
-  const [across, up] = drawAxes(svg, x, y, y.names ? 150 : 72, right);
+  const left = Math.max(72, 16 + 7.5 * Math.min(Math.max(0, ...(y.names ?? []).map((name) => name.length)), LONGEST_NAME));
+  const [across, up] = drawAxes(svg, x, y, left, right);
   const radius = Math.min(Math.max(90 / Math.sqrt(points.length), 1.8), 4.5);
   const placed = points.flatMap((point, index) => {
     const [first, second] = [x.values[index], y.values[index]];
