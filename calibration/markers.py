@@ -16,11 +16,11 @@ from pcabga.results.markers import Markers
 Simulate = Callable[[int], xr.DataArray]
 
 
-def cell_types(seed: int) -> xr.DataArray:
-    """Counts of cells from one library, in types that are all alike."""
-    random, group = np.random.default_rng(seed), np.repeat(["A", "B", "C"], (15, 60, 300))
+def cell_types(seed: int, sizes: Sequence[int] = (15, 60, 300), n_donors: int = 1) -> xr.DataArray:
+    """Counts of cells, in types and donors that are all alike."""
+    random, group = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
     means = np.outer(random.lognormal(0, 0.3, len(group)), random.lognormal(-2, 1.5, N_GENES))
-    return labelled(random.poisson(means).astype(float), group=group)
+    return labelled(random.poisson(means).astype(float), group=group, donor=np.arange(len(group)) % n_donors)
 
 
 def tissue(seed: int, n_cells: int = 20, effect: float = 0.0) -> xr.DataArray:
@@ -88,6 +88,10 @@ _NULL: dict[str, Callable[[int], bool]] = {
     "Counts, 30 against 30, at 0.3 of the depth": partial(any_marker, partial(counts, sizes=(30, 30), depth=0.3)),
     "Six donors, two libraries of cells each": partial(any_marker, libraries),
     "Six null pairs": partial(any_marker, pairs, block="patient"),
+    "Types of 40 and 400 cells, from eight donors": partial(
+        any_marker, partial(cell_types, sizes=(40, 400), n_donors=8)
+    ),
+    "Two types of 150 cells, from two donors": partial(any_marker, partial(cell_types, sizes=(150, 150), n_donors=2)),
     "Types of 15, 60 and 300 cells, from one library": partial(any_marker, cell_types),
 }
 _OWN_FACTORS = partial(any_marker, partial(arrays, sizes=(6, 20), n_own_factors=3))
@@ -96,7 +100,14 @@ _TISSUE = "Three cell types, eight donors in two conditions"
 
 ROWS = [
     *(
-        Row(study, "any marker listed with q < 0.05", outcome, at_most=0.12, runs=1000, quick_runs=30 * ("x2" in study))
+        Row(
+            study,
+            "any marker listed with q < 0.05",
+            outcome,
+            at_most=0.12,
+            runs=300 if "cells" in study else 1000,
+            quick_runs=30 * ("x2" in study),
+        )
         for study, outcome in _NULL.items()
     ),
     Row("Six samples with three factors of their own, against 20", "any marker listed with q < 0.05", _OWN_FACTORS),

@@ -8,7 +8,9 @@ from scipy.special import stdtr, stdtrit
 
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.grouping import indicator
+from pcabga.data.labels import Factor
 from pcabga.data.matrices import dense
+from pcabga.data.scheduling import on_threads
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
@@ -34,14 +36,23 @@ class Contrasts(NamedTuple):
     noise: Floats  # of each group: what sampling is expected to add to the sum of its squared effects
 
 
-def contrasts(table: Table, design: Design, ids: "pd.Index[Any]", reference: int | None, of_cells: bool) -> Contrasts:
-    """On rows that are independent of each other, given the design.
+class Cells(NamedTuple):
+    """The single cells behind a table's rows.
 
-    Among single cells a gene varies only in the groups that express it, which no factor shared by all genes can
-    describe: one count in a small group would make a marker. Cells are plenty, though. So there the groups weigh
-    alike, and a standard error is never less than the groups' own variances give, as in Welch's test.
+    A gene varies only among the cells that express it, which no factor shared by all genes can describe. One count
+    would make a marker of a small group; and the few cells of a rare type, all zero, would agree across donors too
+    well. So no standard error is less than sampling the cells gives, by the groups' own variances or their pooled one.
     """
-    weights, fits = fit_genes(table, design, ids, n_rounds=0 if of_cells else _ROUNDS)
+
+    sizes: Ints  # how many make up each row
+    squares: Floats | None  # groups x genes, about each group's mean; None if each row is one cell
+
+
+def contrasts(
+    table: Table, design: Design, ids: "pd.Index[Any]", reference: int | None, cells: Cells | None = None
+) -> Contrasts:
+    """On rows that are independent of each other, given the design."""
+    weights, fits = fit_genes(table, design, ids, n_rounds=0 if cells and cells.squares is None else _ROUNDS)
     compared = estimable(weights.model, reference)
     effect = against(fits.means, reference)
     effect[~compared] = np.nan
@@ -56,28 +67,34 @@ def contrasts(table: Table, design: Design, ids: "pd.Index[Any]", reference: int
     deviation[fits.varies] = np.sqrt(posterior.variance)
     unscaled = np.where(compared, np.linalg.norm(against(weights.model.group_root, reference), axis=1), np.nan)
     df, least = np.where(compared, posterior.df, np.nan), np.zeros(design.n_groups)
-    if of_cells:
-        least, own_df = _welch(fits.squares, design.groups.sizes, weights.group_df, reference)
+    if cells:
+        squares = fits.squares if cells.squares is None else cells.squares
+        least, own_df = _sampling_of_cells(squares, cells.sizes, design.groups, reference)
         df = np.minimum(df, own_df)
-    for group in np.flatnonzero(compared):
+
+    def test(group: int) -> None:
         error = np.maximum(unscaled[group] * deviation, least[group])
         margin[group], t[group] = stdtrit(df[group], (1 + _CONFIDENCE) / 2) * error, effect[group] / error
         p[group] = 2 * stdtr(df[group], -np.abs(t[group]))
         q[group] = benjamini_hochberg(p[group])
+
+    list(on_threads(test, np.flatnonzero(compared).tolist()))
     return Contrasts(fits.means, effect, margin, t, p, q, df, weights.weight, unscaled**2 * variance.sum())
 
 
-def _welch(squares: Floats, sizes: Ints, df: Floats, reference: int | None) -> tuple[Floats, Floats]:
-    """Each contrast's standard errors from the groups' own variances, and Satterthwaite's degrees of freedom."""
+def _sampling_of_cells(squares: Floats, sizes: Ints, groups: Factor, reference: int | None) -> tuple[Floats, Floats]:
+    """Each contrast's standard errors, as in Welch's test or Student's, and Satterthwaite's degrees of freedom."""
 
     def summed(values: Floats, power: int) -> Floats:
         """Over groups, each times a power of its coefficient in the contrast."""
         others = (values.sum(axis=0) - values) / (len(values) - 1) ** power if reference is None else values[reference]
         return np.asarray(values + others)
 
-    df = np.maximum(df, 1)
-    errors = np.sqrt(summed(squares / (df * sizes)[:, None], 2))
-    return errors, summed(1 / sizes, 2) ** 2 / summed(1 / (np.square(sizes, dtype=float) * df), 4)
+    df = np.maximum(np.bincount(groups.codes, sizes) - 1.0, 1)
+    of_mean = np.bincount(groups.codes, 1 / sizes) / np.square(groups.sizes)  # its variance, if a cell's is one
+    own = summed(squares * (of_mean / df)[:, None], 2)
+    pooled = np.outer(summed(of_mean, 2), squares.sum(axis=0) / df.sum())
+    return np.sqrt(np.maximum(own, pooled, out=own), out=own), summed(of_mean, 2) ** 2 / summed(of_mean**2 / df, 4)
 
 
 def against(values: Floats, reference: int | None) -> Floats:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.genes import GeneSetMatch, GeneSets, match_gene_sets, symbols_of
@@ -15,7 +17,8 @@ from pcabga.data.types import Floats, Ints, Mask, Matrix
 from pcabga.design.design import Design
 from pcabga.design.linear_model import LinearModel
 from pcabga.design.units import Units
-from pcabga.inference.contrasts import Contrasts, contrasts
+from pcabga.inference.contrasts import Cells, Contrasts, contrasts
+from pcabga.inference.gene_models import fit_genes
 from pcabga.inference.gene_sets import set_tests
 from pcabga.ordination.study import Study
 from pcabga.ordination.sums import Sums
@@ -94,13 +97,23 @@ class Comparison:
         reference = int(is_reference.argmax()) if is_reference.any() else None
         return cls(study, table, columns, reference, sets, entries)
 
-    def contrasts(self, means: Table, units: Design) -> Contrasts:
-        """Of the units' means of this table, or of some of them in which every group occurs."""
-        study = self.study
-        ids = study.genes if len(study.genes) == len(self.columns) else study.genes[self.columns]
-        return contrasts(means, units, ids, self.reference, study.of_cells and "subject" not in study.design.given)
+    @cached_property
+    def ids(self) -> "pd.Index[Any]":
+        genes = self.study.genes
+        return genes if len(genes) == len(self.columns) else genes[self.columns]
 
-    def entries(self, found: Contrasts, units: Design) -> Entries:
+    def squares_of_cells(self, groups: Factor) -> Floats | None:
+        """Groups x genes, about each group's mean. None unless there are cells that their subjects' means hide."""
+        if not self.study.of_cells or "subject" not in self.study.design.given:
+            return None
+        return fit_genes(self.table, Design(self.study.design.samples, {"groups": groups}), self.ids, 0)[1].squares
+
+    def contrasts(self, means: Table, units: Units, design: Design, squares: Floats | None) -> Contrasts:
+        """Of the means of this table over the units of a design, which is the study's or a part with every group."""
+        cells = Cells(units.sizes, squares) if self.study.of_cells else None
+        return contrasts(means, _comparable(units, design), self.ids, self.reference, cells)
+
+    def entries(self, found: Contrasts, units: Units) -> Entries:
         def by_gene(values: Floats, meaning: str) -> tuple[str, Floats, str]:
             return "gene group", self.study.on_all_genes(values.T, np.nan, self.columns), meaning
 
@@ -114,7 +127,7 @@ class Comparison:
             "marker_q": by_gene(found.q, "p-value adjusted across genes (Benjamini and Hochberg)"),
             "marker_df": ("group", found.df, "degrees of freedom of the moderated t"),
             "marker_weight": ("group", found.weight, "weight of the group's units: the inverse of its variance factor"),
-            "marker_units": ("group", units.groups.sizes, "independent units in the group"),
+            "marker_units": ("group", units.design.groups.sizes, "independent units in the group"),
         }
         if self.sets is not None:
             tests = set_tests(found.t, found.mean.mean(axis=0), self.sets)
@@ -130,10 +143,9 @@ class Comparison:
 def marker_entries(study: Study, options: MarkerOptions) -> Entries:
     """Where the design leaves nothing to test against, there are means and effects, and the rest is NaN."""
     comparison, units = Comparison.of(study, options), Units.of(study.design)
-    design = comparable(units, study.design)
-    return comparison.shared_entries | comparison.entries(
-        comparison.contrasts(units.means(comparison.table), design), design
-    )
+    squares = comparison.squares_of_cells(study.design.groups)
+    found = comparison.contrasts(units.means(comparison.table), units, study.design, squares)
+    return comparison.shared_entries | comparison.entries(found, units)
 
 
 def leading_markers(study: Study, entries: Entries) -> Ints:
@@ -143,7 +155,7 @@ def leading_markers(study: Study, entries: Entries) -> Ints:
     return np.searchsorted(study.prepared.genes, markers.leading_of_all(_SHOWN_GENES, _SHOWN_GENES_OF_A_GROUP))
 
 
-def comparable(units: Units, design: Design) -> Design:
+def _comparable(units: Units, design: Design) -> Design:
     """The units' design, unless some groups differ only between subjects and others within them.
 
     Subjects as blocks would then remove part of every contrast, as of genotype in genotype x time. Without them, a

@@ -9,10 +9,11 @@ from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.labels import Factor, combined
 from pcabga.data.notices import progress
 from pcabga.data.table import Table
+from pcabga.data.types import Ints
 from pcabga.design.design import Design
 from pcabga.design.units import Units
 from pcabga.inference.contrasts import Contrasts
-from pcabga.inference.markers import Comparison, comparable
+from pcabga.inference.markers import Comparison
 from pcabga.inference.permutation import permutation_entries
 from pcabga.ordination.methods import UNSCALED_PCA
 from pcabga.ordination.parts import Parts
@@ -27,27 +28,28 @@ _MOST_UNITS_TESTED = 500
 
 
 def response_entries(comparison: Comparison, strata: Factor, n_permutations: int, seed: int) -> Entries:
-    """The table is read once, for the mean of each subject in each condition and stratum."""
+    """Every stratum is served by the same sums over the table, for each subject in each condition and stratum."""
     design = comparison.study.design
-    pooled = Units.of(design.with_role("groups", Factor.of(combined(strata.codes, design.groups.codes)[0])))
-    means = pooled.means(comparison.table)
-    n_units, n_rows = np.zeros((2, len(strata.levels), design.n_groups), dtype=np.intp)
-    first, known = np.unique(pooled.codes, return_index=True)[1], strata.codes >= 0
-    np.add.at(n_rows, (strata.codes[known], design.groups.codes[known]), 1)
-    np.add.at(n_units, (strata.codes[first[known[first]]], design.groups.codes[first[known[first]]]), 1)
+    crossed = Factor.of(combined(strata.codes, design.groups.codes)[0])
+    pooled = Units.of(design.with_role("groups", crossed))
+    means, squares = pooled.means(comparison.table), comparison.squares_of_cells(crossed)
 
+    def counted_among(rows: Ints) -> Ints:
+        cell = ((strata.codes + 1) * design.n_groups + design.groups.codes)[rows]  # the first are of no stratum
+        return np.bincount(cell, minlength=(len(strata.levels) + 1) * design.n_groups).reshape(-1, design.n_groups)[1:]
+
+    n_units = counted_among(np.unique(pooled.codes, return_index=True)[1])
     found: dict[int, Entries] = {}
     for stratum in progress(np.flatnonzero(n_units.min(axis=1) >= _LEAST_UNITS).tolist(), "Strata"):
         rows = np.flatnonzero(strata.codes == stratum)
         part, table = design.subset(rows), means.samples(np.unique(pooled.codes[rows]))
-        units = Units.of(part)
-        independent = comparable(units, part)
-        contrasts = comparison.contrasts(table, independent)
+        units, own_squares = Units.of(part), None if squares is None else squares[np.unique(crossed.codes[rows])]
+        contrasts = comparison.contrasts(table, units, part, own_squares)
         if not np.isnan(contrasts.noise).all():
             found[stratum] = {
                 "effect_size": ("", _distance(contrasts), "distance between the conditions, less sampling noise"),
                 **_test(comparison.study, table, units.design, n_permutations, seed),
-                **comparison.entries(contrasts, independent),
+                **comparison.entries(contrasts, units),
             }
     if not found:
         raise InputError(
@@ -60,7 +62,7 @@ def response_entries(comparison: Comparison, strata: Factor, n_permutations: int
         "stratum": ("stratum", strata.levels, "stratum"),
         "q_value": ("stratum", benjamini_hochberg(entries["p_value"][1]), "p-value adjusted across strata"),
         "marker_units": ("stratum group", n_units, "independent units"),
-        "n_samples": ("stratum group", n_rows, "samples or cells"),
+        "n_samples": ("stratum group", counted_among(np.arange(len(strata.codes))), "samples or cells"),
     }
 
 

@@ -196,12 +196,12 @@ def methods(result: xr.Dataset, markers: Markers) -> list[str]:
     fitted = f"Each gene was given a linear model{scaled}{units}{adjusted}, and each group was set against {against}."
     if not markers.is_tested:
         return [fitted]
-    spreads = "Groups were weighted by the inverse of their variance factors, pooled over genes."
-    if options.get("cells") and not options.get("subject"):
-        spreads = "No standard error was allowed below that from the groups' own variances."
+    weighted = ["Groups were weighted by the inverse of their variance factors, pooled over genes."]
+    floored = ["No standard error was allowed below that of sampling the cells."]
     return [
         fitted,
         "Variances were moderated toward a trend in the mean (Smyth 2004; Law et al. 2014).",
-        spreads,
+        *(weighted if options.get("subject") or not options.get("cells") else []),
+        *(floored if options.get("cells") else []),
         "P-values were adjusted within each contrast by the method of Benjamini and Hochberg.",
     ]

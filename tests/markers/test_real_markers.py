@@ -77,6 +77,13 @@ def test_blood_cells_with_shuffled_types_have_next_to_no_markers(pbmc3k):
     assert sum(int((pcabga.markers(pbmc3k, labels).marker_q < 0.05).sum()) for labels in shuffled) <= 2
 
 
+def test_a_rare_type_that_is_like_the_rest_has_no_markers_across_donors(pbmc3k):
+    random = np.random.default_rng(0)
+    found = pcabga.markers(pbmc3k, random.random(2638) < 0.05, subject=random.integers(8, size=2638))
+    assert list(found.marker_units) == [8, 8]
+    assert found.marker_q.min() > 0.05
+
+
 def test_two_donors_are_enough_to_find_cell_types_markers(kang):
     found = pcabga.markers(kang, "cell_type")
     assert list(found.marker_units) == [2] * 5
@@ -89,9 +96,9 @@ def test_monocytes_respond_most_to_interferon_whatever_the_number_of_cells(kang)
     size = found.effect_size.to_series()
     assert set(size.nlargest(2).index) == {"CD14+ Monocytes", "FCGR3A+ Monocytes"}
     assert all("ISG15" in leaders(found.sel(stratum=name), "stim", 5) for name in size.index)
-    for start in range(3):
-        few = pcabga.response(kang.isel(sample=slice(start, None, 10)), "condition", by="cell_type", subject="donor")
-        ratios = (few.effect_size.to_series() / size).dropna()
-        assert len(ratios) >= 4
-        assert ratios.between(0.7, 1.3).all()
-        assert ratios.median() == pytest.approx(1, abs=0.1)
+    tenths = (kang.isel(sample=slice(start, None, 10)) for start in range(10))
+    few = pd.DataFrame(
+        pcabga.response(cells, "condition", by="cell_type", subject="donor").effect_size.to_series() for cells in tenths
+    )
+    assert (few.idxmax(axis=1) == "CD14+ Monocytes").all()
+    np.testing.assert_allclose(few.mean(), size, rtol=0.1)
