@@ -15,6 +15,8 @@ from pcabga.data.errors import InputError
 from pcabga_adapters.labelled import counted_off, damage_reported
 from pcabga_adapters.text.decoding import opened
 
+_MATRIX_CLASSES = frozenset(["dgCMatrix", "dgTMatrix", "dgeMatrix"])
+
 
 @dataclass(frozen=True)
 class RValue:
@@ -71,10 +73,12 @@ class RValue:
 
     @property
     def is_vector(self) -> bool:
-        return self.type in ("LGL", "INT", "REAL", "STR") and "dim" not in self.attributes
+        return "Rle" in self.classes or (self.type in ("LGL", "INT", "REAL", "STR") and "dim" not in self.attributes)
 
     def vector(self) -> Any:
         """As a NumPy array, with factors and dates as text, and NA as NaN."""
+        if "Rle" in self.classes:
+            return np.repeat(self.attributes["values"].vector(), self.attributes["lengths"].vector())
         if self.type == "STR":
             words = (convert_char(word, default_encoding="utf8") for word in self.parsed.value)
             return np.array([np.nan if word is None else word for word in words], dtype=object)
@@ -87,21 +91,32 @@ class RValue:
         return values
 
     @property
-    def is_matrix(self) -> bool:
-        return "dgCMatrix" in self.classes or (self.type in ("INT", "REAL") and len(self.text("dim")) == 2)
+    def shape(self) -> tuple[int, ...]:
+        """Of a numeric matrix, R's own or the Matrix package's. Anything else has none."""
+        if self.type not in ("INT", "REAL") and _MATRIX_CLASSES.isdisjoint(self.classes):
+            return ()
+        sizes = self.text("dim") or self.text("Dim")
+        return tuple(map(int, sizes)) if len(sizes) == 2 else ()
 
-    def matrix(self) -> tuple[Any, list[str], list[str]]:
-        """The values, dense or CSC, and the names of the rows and columns, which may be none."""
+    @property
+    def dimnames(self) -> list[list[str]]:
+        """The names of a matrix's rows and of its columns, of which there may be none."""
         dimnames = self.attributes.get("dimnames") or self.attributes.get("Dimnames")
         sides = [RValue.of(side) for side in dimnames.parsed.value] if dimnames else []
-        rows, columns = [list(side.vector()) if side.type == "STR" else [] for side in sides] or ([], [])
-        if self.type != "S4":
-            return self.vector().reshape(self.text("dim"), order="F"), rows, columns
+        return [list(side.vector()) if side.type == "STR" else [] for side in sides] or [[], []]
+
+    def matrix(self) -> Any:
+        """Dense, or CSC."""
+        slots = self.attributes
+        if "i" not in slots:
+            return slots.get("x", self).vector().reshape(self.shape, order="F")
         from scipy import sparse
 
-        values = sparse.csc_array(tuple(self.attributes[slot].vector() for slot in "xip"), tuple(self.text("Dim")))
-        values.check_format()
-        return values, rows, columns
+        values, rows = slots["x"].vector(), slots["i"].vector()
+        parts = (values, rows, slots["p"].vector()) if "p" in slots else (values, (rows, slots["j"].vector()))
+        matrix = sparse.csc_array(parts, self.shape)
+        matrix.check_format()  # SciPy trusts indices, and would crash on those of a damaged file
+        return matrix
 
     @property
     def is_frame(self) -> bool:

@@ -77,12 +77,9 @@ def table_of(data: xr.DataArray) -> Table:
 
 def _converted(data: Any, naming: "Annotation | None") -> xr.DataArray:
     converters = plugins("pcabga.converters")
-    array: xr.DataArray
-    if isinstance(data, str | os.PathLike):
-        array = converters["path"].load()(data, naming)
-        return array
-    for converter in converters:
-        if (array := converter.load()(data)) is not None:
+    is_path = isinstance(data, str | os.PathLike)
+    for array in [converters["path"].load()(data, naming)] if is_path else (c.load()(data) for c in converters):
+        if isinstance(array, xr.DataArray):
             return array
     raise InputError(
         f"A {type(data).__name__} does not say which way its genes and samples run. Pass an AnnData, a file, "

@@ -138,7 +138,7 @@ def match_gene_sets(
     if symbols is None and title != "ids":
         notice(f"Matched the gene sets to the genes' {title}.")
     matches[title].announce("gene-set member", "the data")
-    found = {name: np.unique(matches[title].where[listed.get_indexer(pd.Index(s, object))]) for name, s in sets.items()}
+    found = {name: np.unique(matches[title].where[listed.get_indexer(pd.Index(s))]) for name, s in sets.items()}
     return GeneSetMatch(
         distinct[title].to_numpy(),
         distinct[title].get_indexer(pd.Index(columns[title], dtype=object)),

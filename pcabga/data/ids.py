@@ -80,7 +80,7 @@ def _text(value: object) -> str:
         return value.decode(errors="replace")
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if pd.isna(value) else str(value)  # type: ignore[call-overload]
+    return "" if pd.isna(value) else str(value)
 
 
 def positions(wanted: "pd.Index[Any]", among: "pd.Index[Any]") -> Ints:

@@ -40,7 +40,7 @@ def _about_samples(text: str) -> dict[str, dict[str, str]]:
     """A subset gives its samples one value, its description, of the annotation that its type names."""
     about: dict[str, dict[str, str]] = defaultdict(dict)
     for subset in text.split("^SUBSET")[1:]:
-        fields = defaultdict(str, _SUBSET_FIELD.findall(subset))
+        fields: dict[str, str] = defaultdict(str, _SUBSET_FIELD.findall(subset))
         about[fields["type"] or "subset"] |= dict.fromkeys(re.split(r", *", fields["sample_id"]), fields["description"])
     return about | ({"title": titles} if (titles := dict(_SAMPLE_TITLE.findall(text))) else {})
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import compress
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from pcabga_adapters.labelled import NotATable, annotated, counted_off, damage_r
 from pcabga_adapters.layout.columns import OPTIONS, read_columns
 from pcabga_adapters.layout.matrix import sorted_out
 from pcabga_adapters.layout.orientation import has_samples_in_rows
+from pcabga_adapters.layout.titles import describes_samples
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.source import Format, Source
 from pcabga_adapters.text.grid import Grid
@@ -72,19 +74,20 @@ def _container(value: RValue) -> _Container | None:
         )
         return _Container(slots["assayData"].items, genes, samples)
     if "colData" in slots and "assays" in slots:  # SummarizedExperiment, and the classes that extend it
-        assays = slots["assays"].attributes.get("data") or slots["assays"].items[".->data"]
+        listed = slots["assays"].attributes.get("data") or slots["assays"].items[".->data"]
         ranges = slots["rowRanges"].attributes if "rowRanges" in slots else {}
-        return _Container(assays.items, ranges.get("elementMetadata") or slots.get("elementMetadata"), slots["colData"])
+        return _Container(listed.items, ranges.get("elementMetadata") or slots.get("elementMetadata"), slots["colData"])
     if "meta.data" in slots and "assays" in slots:  # Seurat
         assay = slots["assays"].items[value.text("active.assay")[0]].attributes
-        layers = assay["layers"].items if "layers" in assay else {k: assay[k] for k in ("counts", "data") if k in assay}
+        layers = assay["layers"].items if "layers" in assay else {name: s for name, s in assay.items() if s.shape}
         return _Container(layers, None, slots["meta.data"])
     members = value.items if value.type == "VEC" and not value.is_frame else {}
-    is_known = value.classes or not {"countsFromAbundance", "stat"}.isdisjoint(members)
-    if is_known and any(members[name].is_matrix for name in _MAIN_ASSAYS if name in members):
+    shapes = {members[name].shape for name in _MAIN_ASSAYS if name in members} - {()}
+    if shapes and (value.classes or not {"countsFromAbundance", "stat"}.isdisjoint(members)):
         # The lists of edgeR, limma, tximport and Rsubread.
         genes = members.get("genes") or members.get("annotation")
-        return _Container(members, genes, members.get("samples") or members.get("targets"))
+        assays = {name: member for name, member in members.items() if member.shape in shapes}
+        return _Container(assays, genes, members.get("samples") or members.get("targets"))
     return None
 
 
@@ -108,11 +111,11 @@ def _read(source: Source, options: ReadOptions) -> xr.DataArray:
 
 
 def _chosen(file: str, objects: dict[str, RValue], frames: dict[str, pd.DataFrame], asked: str | None) -> str:
-    candidates = [name for name, value in objects.items() if value.is_matrix or value.is_frame or _container(value)]
+    candidates = [name for name, value in objects.items() if value.shape or value.is_frame or _container(value)]
     if named := [name for name in candidates if asked == name] or [n for n in candidates if n.endswith(f"${asked}")]:
         tables = named
     else:
-        columns = {name: set(frames[name] if name in frames else _column_names(objects[name])) for name in candidates}
+        columns = {name: set(map(str, frames.get(name, _column_names(objects[name])))) for name in candidates}
         tables = [name for name in candidates if name not in frames or _holds_measurements(name, frames[name], columns)]
     if not tables:
         found = "a data frame of annotations, but no" if frames else "no"
@@ -129,7 +132,7 @@ def _chosen(file: str, objects: dict[str, RValue], frames: dict[str, pd.DataFram
 
 def _column_names(value: RValue) -> list[str]:
     assays = container.assays.values() if (container := _container(value)) else [value]
-    return next((assay.matrix()[2] for assay in assays if assay.is_matrix), [])
+    return next((assay.dimnames[1] for assay in assays if assay.shape), [])
 
 
 def _holds_measurements(name: str, table: pd.DataFrame, columns: dict[str, set[str]]) -> bool:
@@ -138,14 +141,16 @@ def _holds_measurements(name: str, table: pd.DataFrame, columns: dict[str, set[s
     if any(_column_that_lists(titles, table) is not None for titles in others):
         return False
     n_numeric = table.select_dtypes("number").shape[1]
+    if len(table) <= _MOST_SAMPLES_IN_A_SHEET and describes_samples(["", *map(str, table)], n_numeric):
+        return False
     return n_numeric > 1 and (2 * n_numeric > table.shape[1] or len(table) > _MOST_SAMPLES_IN_A_SHEET)
 
 
-def _column_that_lists(samples: set[str], table: pd.DataFrame) -> pd.Index[str] | None:
+def _column_that_lists(samples: set[str], table: pd.DataFrame) -> pd.Index[Any] | None:
     """The row names or the text column that holds most of the samples. Row numbers name none."""
     columns = (pd.Index(as_text(ids)) for ids in (table.index, *(c for _, c in table.select_dtypes(object).items())))
     lists = (
-        ids for ids in columns if 2 * len(samples.intersection(ids)) > len(samples) and not ids.str.isdigit().all()
+        ids for ids in columns if 2 * len(samples.intersection(ids)) > len(samples) and not all(map(str.isdigit, ids))
     )
     return next(lists, None)
 
@@ -163,7 +168,7 @@ def _as_grid(table: pd.DataFrame, name: str) -> Grid:
 
 def _from_container(file: str, value: RValue, container: _Container, options: ReadOptions) -> xr.DataArray:
     options.refuse_all_but(["layer", "name"], file, f"an R {(value.classes or ['list'])[0]}")
-    assays = {name: assay for name, assay in container.assays.items() if assay.is_matrix and _n_values(assay)}
+    assays = {name: assay for name, assay in container.assays.items() if assay.is_frame or min(assay.shape, default=0)}
     if not assays:
         raise InputError(
             f"{file} keeps its values in another file, or in a class that needs R. In R, convert them with as.matrix()."
@@ -172,15 +177,19 @@ def _from_container(file: str, value: RValue, container: _Container, options: Re
     if len(assays) > 1 and options.layer is None:
         others = listing(name for name in assays if name != layer)
         notice(f"Read the assay {layer} of {file}. Choose another ({others}) with `layer`.")
-    values, rows, columns = assays[layer].matrix()
+    values, rows, columns = _assay(assays[layer])
     genes = _annotations(container.genes, _gene_names(value, layer) or rows, values.shape[0])
     samples = _annotations(container.samples, columns, values.shape[1])
     attrs = {"layer": layer} | ({"values": "counts"} if layer == "counts" else {})
     return labelled_table(_held(values), genes, samples, **attrs)
 
 
-def _n_values(matrix: RValue) -> int:
-    return int(np.prod(matrix.text("dim") or matrix.text("Dim")))  # type: ignore[arg-type]
+def _assay(assay: RValue) -> tuple[Any, list[str], list[str]]:
+    """Its values, and the names of its rows and columns. A data frame may stand in for a matrix."""
+    if not assay.is_frame:
+        return assay.matrix(), assay.dimnames[0], assay.dimnames[1]
+    table = assay.frame()
+    return table.to_numpy(dtype=float), list(table.index), list(table)
 
 
 def _gene_names(value: RValue, layer: str) -> list[str]:
@@ -192,8 +201,8 @@ def _gene_names(value: RValue, layer: str) -> list[str]:
     if "meta.data" in slots and (
         features := slots["assays"].items[value.text("active.assay")[0]].attributes.get("features")
     ):
-        in_layer, names, layers = features.matrix()
-        return list(np.array(names, dtype=object)[in_layer[:, layers.index(layer)].astype(bool)])
+        names, layers = features.dimnames
+        return list(compress(names, features.vector().reshape(len(layers), -1)[layers.index(layer)]))
     return value.text("NAMES")
 
 
@@ -207,7 +216,7 @@ def _annotations(described: RValue | None, ids: list[str], length: int) -> pd.Da
 
 def _from_matrix(file: str, value: RValue, options: ReadOptions) -> xr.DataArray:
     options.refuse_all_but(["samples_in_rows", "annotations", "name"], file, "an R matrix")
-    values, rows, columns = value.matrix()
+    values, rows, columns = _assay(value)
     rows, columns = rows or counted_off(values.shape[0]), columns or counted_off(values.shape[1])
     if has_samples_in_rows(file, rows, columns, options):
         values, rows, columns = values.T, columns, rows

@@ -8,7 +8,7 @@ import xarray as xr
 from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import title_among
 from pcabga.data.notices import notice
-from pcabga_adapters.labelled import frame
+from pcabga_adapters.labelled import NotATable, frame
 from pcabga_adapters.layout import titles as kinds
 from pcabga_adapters.layout.long import long_columns, read_long
 from pcabga_adapters.layout.matrix import is_listed, sorted_out
@@ -39,6 +39,12 @@ def read_columns(grid: Grid, header: Header, options: ReadOptions) -> xr.DataArr
     ids = _id_column(grid.name, header, row_numbers, options)
     others = [i for i in range(row_numbers, len(titles)) if i != ids and (titles[i] or (i and any(cells[i])))]
     texts = _text_columns(header, others)
+    is_unguided = options.samples_in_rows is None and not (options.groups or options.listed)
+    if is_unguided and len(header.below) < _SHORT_TABLE and kinds.describes_samples(titles, len(others) - len(texts)):
+        raise NotATable(
+            f"{grid.name} looks like a sample sheet. Pass it as `samples` or, if its rows hold the samples' "
+            "measurements, pass `samples_in_rows=True`."
+        )
     row_ids = [] if ids is None else cells[ids]
     label = _label_column(grid, header, ids, others)
     in_rows = has_samples_in_rows(grid.name, row_ids, [titles[i] for i in others], options, label)

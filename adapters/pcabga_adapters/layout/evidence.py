@@ -40,7 +40,7 @@ def _unlike(rows: Floats, titles: Sequence[str]) -> Ints:
     if not len(odd) or len(titles) < 4:
         return odd[:0]
     table = pd.DataFrame(rows)
-    is_whole = ~(rows > np.floor(rows)).any(axis=0)
+    is_whole = np.count_nonzero(rows > np.floor(rows), axis=0) == 0
     typical, pooled = table.median(axis=1), np.sort(rows[~np.isnan(rows)])
     unlike = []
     for column in odd:

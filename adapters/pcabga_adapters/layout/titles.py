@@ -27,3 +27,10 @@ STATISTIC = re.compile(
 
 def names_rows(title: str) -> bool:
     return any(kind.fullmatch(title) for kind in (GENE, SAMPLE, OF_A_SAMPLE, ANY_ID))
+
+
+def describes_samples(titles: list[str], n_numeric: int) -> bool:
+    """Whether these are a sample sheet's, with a few columns of numbers among its labels."""
+    n_telling = sum(bool(LABEL.fullmatch(title) or COVARIATE.fullmatch(title)) for title in titles)
+    has_text = len(titles) > n_numeric + 1
+    return has_text and 4 * n_telling >= n_numeric and n_telling > 0 and not any(map(GENE.fullmatch, titles))

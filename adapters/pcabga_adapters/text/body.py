@@ -54,22 +54,20 @@ class _Block(NamedTuple):
 def read_body(grid: Grid, start: int, layout: Layout, decimal: str | None) -> Body:
     if not layout.measured:
         raise NotATable(f"{grid.name} has no column of numbers. If it is a sample sheet, pass it as `samples`.")
-    parts: list[NDArray[Any]] = []
-    texts, label_rows, n_rows, n_compact = [], {}, 0, 0
-    for block in progress(_blocks(grid, start, layout, decimal), "Reading"):
-        parts.append(block.values)
+    values: NDArray[Any] = np.empty((0, len(layout.measured)))
+    label_rows: dict[str, Labels] = {}
+    texts = []
+    blocks = _blocks(grid, start, layout, decimal)
+    for block in progress(blocks, "Reading") if grid.later_blocks else blocks:
+        values = _extended(values, block.values, grid.name) if len(values) else block.values
         texts.append(block.texts)
         label_rows |= block.label_rows
-        n_rows += len(block.values)
-        if n_rows * len(layout.measured) > _MOST_VALUES_IN_64_BITS:
-            parts[n_compact:], n_compact = map(_compact, parts[n_compact:]), len(parts)
-        require_size(n_rows, len(layout.measured), grid.name, np.result_type(*parts).itemsize)
-    if not n_rows:
+    if not len(values):
         raise InputError(f"{grid.name} has a header but no rows of numbers. The file may be cut short.")
     columns = {i: np.concatenate([part[i] for part in texts]) for i in texts[0]}
-    ids = counted_off(n_rows) if layout.id_column is None else _named(columns[layout.id_column], layout, grid.name)
+    ids = counted_off(len(values)) if layout.id_column is None else _named(columns[layout.id_column], layout, grid.name)
     notes = {title: annotation(columns[i], layout.no_annotation) for i, title in layout.annotations.items()}
-    return Body(_stacked(parts), frame(ids, notes), {title: annotation(row) for title, row in label_rows.items()})
+    return Body(values, frame(ids, notes), {title: annotation(row) for title, row in label_rows.items()})
 
 
 def _blocks(grid: Grid, start: int, layout: Layout, mark: str | None) -> Iterator[_Block]:
@@ -123,7 +121,8 @@ def _cell_by_cell(grid: Grid, layout: Layout, mark: str | None) -> _Block:
 def _label_rows(is_text: Mask) -> Mask:
     """Rows that are mostly text, near the top or the bottom."""
     row = np.arange(len(is_text))
-    return (is_text.mean(axis=1) > 0.5) & (np.minimum(row, row[::-1]) < _MOST_LABEL_ROWS) & (is_text.shape[1] > 1)
+    is_mostly_text: Mask = is_text.sum(axis=1) > max(is_text.shape[1] / 2, 1)
+    return is_mostly_text & (np.minimum(row, row[::-1]) < _MOST_LABEL_ROWS)
 
 
 def _texts(table: pa.Table, layout: Layout, grid: Grid) -> dict[int, Labels]:
@@ -174,13 +173,13 @@ def _compact(values: NDArray[Any]) -> NDArray[Any]:
     return values
 
 
-def _stacked(parts: list[NDArray[Any]]) -> NDArray[Any]:
-    """Each part is let go once it is copied, so the table is never in memory twice."""
-    if len(parts) == 1:
-        return parts[0]
-    end = sum(map(len, parts))
-    values = np.empty((end, parts[0].shape[1]), np.result_type(*parts))
-    while parts:
-        part = parts.pop()
-        values[end - len(part) : end], end = part, end - len(part)
+def _extended(values: NDArray[Any], more: NDArray[Any], name: str) -> NDArray[Any]:
+    """The table grows in place, so it is never in memory twice. A large one takes the smallest type that holds it."""
+    if values.size + more.size > _MOST_VALUES_IN_64_BITS:
+        values, more = _compact(values) if values.size <= _MOST_VALUES_IN_64_BITS else values, _compact(more)
+    n_rows, kind = len(values), np.result_type(values, more)
+    require_size(n_rows + len(more), values.shape[1], name, kind.itemsize)
+    values = np.require(values, kind, ["C_CONTIGUOUS", "OWNDATA"])
+    values.resize((n_rows + len(more), values.shape[1]), refcheck=False)
+    values[n_rows:] = more
     return values

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pcabga.data.types import Labels
 from pcabga_adapters.text.grid import MISSING, NO_LABEL
-
-PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+from pcabga_adapters.text.numbers import as_numbers, shown_mark, trimmed
 
 _ANY_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019 \u202f]*|[.,]\d+)([eE][-+]?\d+)?")
 _CODE_IN_DIGITS = re.compile(r"[-+]?0\d|\d{16}")
@@ -32,19 +32,21 @@ def share_of_numbers(cells: Iterable[str]) -> float:
 
 
 def annotation(cells: Sequence[str] | Labels, missing: Collection[str] = ()) -> Labels:
-    """Numbers if all its cells are, and otherwise text. 007 is text, and so are 1.1 and 1.10 together."""
+    """Numbers if all its cells are, and otherwise text. 007 stays text, as do 1,234 and 1.1 beside 1.10."""
     codes, distinct = pd.factorize(np.asarray(cells, dtype=object))
     absent = pd.Index(distinct).isin([*NO_LABEL, *missing])
     text: Labels = np.where(absent, np.nan, distinct)[codes]
     if not all(looks_numeric(cell) or is_missing(cell) for cell in distinct[~absent]):
         return text
     absent |= pd.Index(distinct).isin(MISSING)
-    known = [cell.replace(",", ".") for cell in distinct[~absent]]
-    if not known or any(_CODE_IN_DIGITS.match(cell) or not re.match(PLAIN_NUMBER, cell) for cell in known):
+    known = distinct[~absent].tolist()
+    if not known or any(map(_CODE_IN_DIGITS.match, known)):
         return text
+    written = trimmed(pa.chunked_array([known], pa.string()))
+    mark = shown_mark(written)
     numbers = np.full(len(distinct), np.nan)
-    numbers[~absent] = [float(cell) for cell in known]
-    if len(np.unique(numbers[~absent])) < len(known):
+    numbers[~absent] = found = as_numbers(written, mark or ".").to_numpy()
+    if np.isnan(found).any() or len(np.unique(found)) < len(known) or (mark is None and "," in "".join(known)):
         return text
     is_whole = not absent.any() and all(cell.lstrip("+-").isdigit() for cell in known)
     return numbers[codes].astype(np.int64 if is_whole else np.float64)

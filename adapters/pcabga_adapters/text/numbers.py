@@ -4,9 +4,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pcabga.data.errors import InputError
-from pcabga_adapters.text.cells import PLAIN_NUMBER
 from pcabga_adapters.text.grid import MISSING
 
+_PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _OTHER = {".": ",", ",": "."}
 _SPACES = " '\u2019\u202f"
 _MARK_BESIDE_SEPARATOR = {",": ".", ";": ","}  # semicolons separate cells where the comma is the decimal mark
@@ -53,7 +53,7 @@ def as_numbers(cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
         cells = pc.if_else(pc.match_substring_regex(cells, thousands), joined, cells)
     if decimal == ",":  # a point that is left is not a number, and must not pass for one
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
-    return pc.cast(pc.if_else(pc.match_substring_regex(cells, PLAIN_NUMBER), cells, None), pa.float64())
+    return pc.cast(pc.if_else(pc.match_substring_regex(cells, _PLAIN_NUMBER), cells, None), pa.float64())
 
 
 def _first(cells: pa.ChunkedArray, pattern: str) -> int:
