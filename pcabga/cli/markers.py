@@ -1,8 +1,8 @@
 """``pcabga markers``: each group's genes and pathways."""
 
-import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import given, switched_off
+from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 
 
@@ -16,13 +16,15 @@ def markers(
     reference: o.Reference = None,
     pathways: o.Pathways,
     preprocessing: o.Preprocessing,
-    reading: o.Reading,
+    reading: Reading,
     output: o.Output,
 ) -> None:
     """Which genes and pathways mark each group, how much, and how surely?"""
+    from pcabga.analyses.markers import markers as analysis
+
     session = Session(output, reading)
     table, name = session.labelled(data, groups)
-    result = pcabga.markers(
+    result = analysis(
         table,
         name,
         **given(method=method, reference=reference),

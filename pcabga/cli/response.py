@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-import pcabga
 from pcabga.cli import options as o
 from pcabga.cli.options import annotation_names, given, option, switched_off
+from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 
 
@@ -21,13 +21,15 @@ def response(
     reference: o.Reference = None,
     pathways: o.Pathways,
     preprocessing: o.Preprocessing,
-    reading: o.Reading,
+    reading: Reading,
     output: o.Output,
 ) -> None:
     """Which cell types or tissues respond to a condition, how much, and in which genes?"""
+    from pcabga.analyses.response import response as analysis
+
     session = Session(output, reading)
     table, name = session.labelled(data, groups)
-    result = pcabga.response(
+    result = analysis(
         table,
         name,
         by=annotation_names(by, table),

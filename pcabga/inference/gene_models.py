@@ -24,7 +24,7 @@ from pcabga.design.linear_model import LinearModel, Totals
 
 _MOST_SUMS = 2**22  # held at once; with more strata x genes than this, genes are fitted a slice at a time
 _LEAST_FACTOR = 1e-3  # of the largest: a group of identical samples must not take all the weight
-_ROUNDING = 1e-12  # the share of a sum of squares that subtraction can leave of it
+_ROUNDING = 1e-12  # relative to the terms that it came from, what rounding leaves of zero
 
 
 @dataclass(frozen=True)
@@ -154,8 +154,9 @@ class _Sums:
         squares, noise = self.squares - explained, _ROUNDING * self.squares.sum(axis=0)
 
         n_rows, total = len(strata.codes), self.totals.sum(axis=0)
+        means = self.origin + design.blocks.sizes @ effects.blocks / n_rows + effects.groups
         return GeneFits(
-            means=self.origin + design.blocks.sizes @ effects.blocks / n_rows + effects.groups,
+            means=np.where(np.abs(means) > _ROUNDING * np.abs(means).max(axis=0), means, 0.0),
             squares=np.where(squares > noise, squares, 0.0),
             average=self.origin + total / n_rows,
             varies=self.squares.sum(axis=0) - total * total / n_rows > noise,

@@ -49,7 +49,8 @@ def volcano(result: Any, group: Any = None, *, n_genes: int = 14, ax: Axes | Non
     ax.margins(0.1)
     ax.set_ylim(bottom=0)
     legend(ax, [key(f"{name} ({genes.sum():,})", shade) for (name, shade), genes in kinds.items()])
-    title = f"{literal(markers.groups[at])} against {literal(markers.against(at))}"
+    where = f"{literal(result['stratum'].item())}: " if "stratum" in result.coords else ""
+    title = f"{where}{literal(markers.groups[at])} against {literal(markers.against(at))}"
     ax.set(xlabel=markers.effect_name.replace("difference", "Difference in mean"), ylabel=meaning, title=title)
     return ax
 

@@ -86,7 +86,7 @@ def _findings(result: xr.Dataset, markers: Markers) -> list[str]:
     ]
     if n_more := len(markers.compared) - len(clauses):
         clauses.append(f"and there are {counted(n_more, 'more group')}")
-    opening = f"Genes that differ from {markers.against(0)}" if markers.has_reference else "Markers"
+    opening = f"Genes that differ from {markers.against(0)}" if markers.has_reference else "Genes that mark a group"
     return [f"{opening}, at a false discovery rate of 5%: {'; '.join(clauses)}."]
 
 
@@ -119,11 +119,14 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
     if markers.has_reference:
         yield f"The leading genes of each group, up and down, against {markers.against(0)}."
     else:
-        others = "the other" if len(markers.groups) == 2 else "the mean of the other groups"
-        yield f"The leading genes that are highest in each group, against {others}."
+        yield f"The leading genes that are highest in each group, against {_others(markers)}."
     if not markers.is_log2:
         yield "Effects are differences between means of the analysed values, and not fold changes."
     yield Listing(["group", "gene", markers.effect_name, *["95% interval", "q"] * markers.is_tested, ""], rows)
+
+
+def _others(markers: Markers) -> str:
+    return "the other" if len(markers.groups) == 2 else "the mean of the other groups' means"
 
 
 def _q_text(q: float) -> str:
@@ -192,7 +195,7 @@ def methods(result: xr.Dataset, markers: Markers) -> list[str]:
     units = f", on the means of each {options['subject']} in each group" if options.get("subject") else ""
     terms = [name for name in (options.get("block"), *(options.get("adjust") or ())) if name]
     adjusted = f", adjusting for {listing(terms, 20)}" if terms else ""
-    against = markers.against(0) if markers.has_reference else "the mean of the other groups' means"
+    against = markers.against(0) if markers.has_reference else _others(markers)
     fitted = f"Each gene was given a linear model{scaled}{units}{adjusted}, and each group was set against {against}."
     if not markers.is_tested:
         return [fitted]

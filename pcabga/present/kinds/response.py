@@ -9,7 +9,7 @@ from pcabga.data.errors import listing
 from pcabga.present import markers, pathways, preparation, verdicts
 from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section, Summary
 from pcabga.results.cube import parameters_of
-from pcabga.results.markers import Markers
+from pcabga.results.markers import DOWN, UP, Markers
 from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _MOST_STRATA = 40
@@ -76,13 +76,13 @@ def _how_much(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> Section:
 
 
 def _findings(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> list[str]:
-    sizes = {name: f"{name} ({float(one['effect_size']):.3g})" for name, one in strata.items()}
+    sizes = {name: f"{name} {float(one['effect_size']):.3g}" for name, one in strata.items()}
     if sure := [sizes[name] for name, one in strata.items() if one["q_value"] <= SIGNIFICANCE]:
         verb = "responds" if len(sure) == 1 else "respond"
-        return [f"{len(sure)} of {len(strata)} strata {verb} (q ≤ 0.05). By effect size: {listing(sure, 8)}."]
+        return [f"{len(sure)} of {len(strata)} strata {verb} (q ≤ 0.05). Their effect sizes: {listing(sure, 8)}."]
     if (result["smallest_p_value"] <= SIGNIFICANCE).any():
         return ["No stratum shows a response over all genes together, at a false discovery rate of 5%."]
-    return [f"By effect size, from the largest: {listing(sizes.values(), 8)}."]
+    return [f"Effect sizes, from the largest: {listing(sizes.values(), 8)}."]
 
 
 def _genes(strata: dict[object, xr.Dataset]) -> Section:
@@ -113,10 +113,13 @@ def _genes(strata: dict[object, xr.Dataset]) -> Section:
     counts = {name: int(one.differing(len(found)).sum()) for name, one in found.items()}
     findings = []
     if named := [name for name, count in counts.items() if count]:
-        lead = found[named[0]]
-        group = lead.distinct[-1]
+        most = max(named, key=counts.__getitem__)
+        t, group = found[most].t, found[most].distinct[-1]
+        up, down = (
+            np.count_nonzero(side * t[found[most].q[:, group] < SIGNIFICANCE, group] > 0) for side in (UP, DOWN)
+        )
         findings = [
-            f"Single genes differ in {len(named)} of {len(counts)} strata. In {named[0]}, {lead.groups[group]} has "
-            f"{markers.counts_and_leaders(strata[named[0]], lead, group, 3)} against {lead.against(group)}."
+            f"Single genes differ in {len(named)} of {len(counts)} strata, and most in {most}: {up:,} are higher in "
+            f"{found[most].groups[group]} than in {found[most].against(group)}, and {down:,} lower (q < 0.05)."
         ]
     return Section("Which genes?", parts, findings, markers.methods(strata[first], found[first]), markers.REFERENCES)
