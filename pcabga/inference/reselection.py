@@ -1,10 +1,10 @@
 """The test where the labels choose the genes: each labelling is judged on the genes that it would have chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pcabga.data.matrices import gene_slices, ratio
+from pcabga.data.matrices import dense, gene_slices, ratio
 from pcabga.data.order import TIE_BITS, coarsened
 from pcabga.data.types import Floats, Ints
 from pcabga.design.design import Design
@@ -16,6 +16,7 @@ from pcabga.ordination.weighting import RESIDUE, offset_for
 _LABELLINGS_PER_BATCH = 16  # fewer, and reading the table takes longer than adding it up
 _STRIP_VALUES = 2**16
 _SELECTED_VALUES = 2**18
+_MOST_KEYS_HELD = 2**15
 
 
 class Reselection:
@@ -37,9 +38,10 @@ class Reselection:
         """
         self.design, self.as_fitted, self.weighting = design, as_fitted, weighted.weighting
         self.statistic = STATISTICS[ranking if precision is None else "bss_wss"]
-        self.sizes, self.gene_order = sizes, gene_order
+        self.sizes, self.gene_by_order = sizes, np.argsort(gene_order)
+        self.gene_order = np.argsort(self.gene_by_order)
         table = weighted.table.genes(np.arange(weighted.table.n_genes)[self.weighting.genes])
-        self.values = np.ascontiguousarray(table.to_numpy().T)
+        self.values = np.add(dense(table.gathered()).T, table.baseline[:, None], order="C")
         self.mean, self.low = self.values.mean(axis=1), self.values.min(axis=1)
         self.is_plain = precision is None and not as_fitted.has_nuisance
         self.precision = np.ones((1, table.n_samples)) if precision is None else precision[None]
@@ -71,7 +73,17 @@ class Reselection:
         return results
 
     def _best_genes(self, labellings: Ints) -> Ints:
-        """Labellings x the largest size, from the best gene down. Ties go by label."""
+        """Labellings x the largest size, from the best gene down."""
+        most, keys = max(self.sizes), []
+        for of_strip in self._keys(labellings):
+            keys.append(of_strip)
+            if sum(part.shape[1] for part in keys) > most + _MOST_KEYS_HELD:
+                keys = [np.partition(np.hstack(keys), most - 1)[:, :most]]
+        best = np.sort(np.partition(np.hstack(keys), most - 1)[:, :most])
+        return np.asarray(self.gene_by_order[best & (2**TIE_BITS - 1)])
+
+    def _keys(self, labellings: Ints) -> Iterator[Ints]:
+        """For a strip of genes at a time, keys that sort the best first. Their last bits break ties, by label."""
         n_labellings, n_groups = len(labellings), self.design.n_groups
         members = self.nuisance.root * (labellings[:, None] == np.arange(n_groups)[:, None])
         count = np.vecdot(members, members)[..., None]
@@ -82,23 +94,18 @@ class Reselection:
         def by_group(values: Floats) -> Floats:
             return np.reshape(members.reshape(-1, values.shape[1]) @ values.T, (n_labellings, n_groups, -1))
 
-        keys = np.empty((n_labellings, len(self.values)), dtype=np.int64)
         for genes in gene_slices(n_labellings * n_groups, len(self.values), _STRIP_VALUES):
             total = by_group(self.residuals[genes])
-            if not self.is_plain:  # as `ranking.adjusted_moments` has them
+            if self.is_plain:
+                squares = by_group(np.square(self.residuals[genes]))
+            else:  # as `ranking.adjusted_moments` has them
                 effect = inverse @ total
                 residual = self.squares[genes] - np.einsum("tgp,tgp->tp", effect, total)
                 total = count * effect
                 squares = total * effect + count / self.precision.sum() * residual[:, None]
-            else:
-                squares = by_group(np.square(self.residuals[genes]))
             with np.errstate(divide="ignore", invalid="ignore"):
                 statistic = self.statistic(count, total, squares, RESIDUE * self.squares[genes])
-            keys[:, genes] = self.gene_order[genes] - (
-                np.where(np.isnan(statistic), -1, coarsened(statistic)) << TIE_BITS
-            )
-        best = np.argpartition(keys, max(self.sizes) - 1, axis=1)[:, : max(self.sizes)]
-        return np.take_along_axis(best, np.argsort(np.take_along_axis(keys, best, axis=1), axis=1), axis=1)
+            yield self.gene_order[genes] - (np.where(np.isnan(statistic), -1, coarsened(statistic)) << TIE_BITS)
 
     def _analysed(self, genes: Ints) -> tuple[Floats, Floats]:
         """Each labelling's own table, with rows scaled by the root of their weight; and those weights.

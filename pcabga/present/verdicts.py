@@ -86,6 +86,10 @@ def on_cross_validation(model: xr.Dataset) -> list[str]:
     if np.isnan(model["cv_accuracy"]):
         return ["No sample could be held out, so there is no cross-validated accuracy."]
     sentences = [f"Cross-validated accuracy is {accuracy_text(model, 'cv')}."]
+    if model["cv_balanced_accuracy"] < _chance(model) - 1e-9:
+        nothing_differs = Test.of(model) is not Test.SIGNIFICANT and not _n_markers(model)
+        why = ", as is usual when groups do not differ: holding a sample out moves its own group's mean away from it"
+        sentences.append(f"That is below chance{why if nothing_differs else ''}.")
     if len(kept_in := model.indexes["sample"][np.isnan(model["cv_distance"].values)]):
         sentences.append(f"It leaves out {listing(kept_in)}, which could not be held out.")
     if "cv_n_independent" not in model:
@@ -95,10 +99,6 @@ def on_cross_validation(model: xr.Dataset) -> list[str]:
         clusters = counted(count, _cluster_name(model, count))
         doubt = ", too few to rule out chance" if Calls.of(model) is Calls.TOO_FEW_SUBJECTS else ""
         sentences.append(f"The interval counts the calls as those of {clusters}{doubt}.")
-    if model["cv_balanced_accuracy"] < _chance(model) - 1e-9:
-        nothing_differs = Test.of(model) is not Test.SIGNIFICANT and not _n_markers(model)
-        why = ", as is usual when groups do not differ: holding a sample out moves its own group's mean away from it"
-        sentences.append(f"The balanced accuracy is below chance{why if nothing_differs else ''}.")
     return [" ".join(sentences)]
 
 

@@ -68,6 +68,11 @@ def test_with_nuisance_terms_a_labelling_has_the_share_that_its_own_analysis_wou
     assert_close(np.sort(pcabga.permutation_test(data, "group", **options).null_ratio), np.sort(shares))
 
 
+def test_the_best_of_very_many_genes_are_those_that_the_fit_selects():
+    result = pcabga.permutation_test(noise((4, 4), 90_000, 0), "group", select="t", n_genes=30, n_permutations=19)
+    assert_close(result.tested_ratio, result.inertia_ratio)
+
+
 @pytest.mark.parametrize("paired", [False, True])
 def test_a_subjects_samples_are_tested_as_their_mean(paired):
     unit = np.repeat(np.arange(10), [1, 5, 2, 3, 1, 4, 2, 2, 6, 1])

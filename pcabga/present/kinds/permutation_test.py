@@ -12,9 +12,7 @@ from pcabga.results.wording import method_name
 
 def summary(result: xr.Dataset) -> Summary:
     test = section(result)
-    opening = (
-        f"The groups were compared with pcabga {result.attrs['pcabga_version']}, as weighted for {method_name(result)}."
-    )
+    opening = f"The groups were compared with pcabga {result.attrs['pcabga_version']}, on the table that {method_name(result)} analyses."
     return Summary.of("Permutation test", [replace(test, methods=[opening, *test.methods])])
 
 
