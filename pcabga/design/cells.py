@@ -12,6 +12,7 @@ from pcabga.data.notices import notice
 from pcabga.data.table import Table
 
 _FEWEST_CELLS = 200
+_FEWEST_ZEROS_IN_A_CELL = 0.01  # a quick way out for most bulk tables
 _ROWS_LOOKED_AT = 64
 _LEAST_GENES_WITH_DROPOUT = 0.9
 _USUAL_NAMES = ("donor", "patient", "subject", "individual", "mouse", "sample", "origident")  # people before libraries
@@ -24,6 +25,8 @@ def are_cells(table: Table) -> bool:
     as is not so in bulk samples. Scaling moves the zeros, so a gene's lowest value is taken for its zero.
     """
     if table.n_samples < _FEWEST_CELLS:
+        return False
+    if not table.lazy and np.mean(table.samples(np.arange(2)).to_numpy() <= 0) < _FEWEST_ZEROS_IN_A_CELL:
         return False
     reach = table.chunks[0][1].stop if table.lazy else table.n_samples
     rows = np.unique(np.arange(_ROWS_LOOKED_AT) * reach // _ROWS_LOOKED_AT)

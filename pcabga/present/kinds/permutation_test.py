@@ -12,7 +12,8 @@ from pcabga.results.wording import method_name
 
 def summary(result: xr.Dataset) -> Summary:
     test = section(result)
-    opening = f"The groups were compared with pcabga {result.attrs['pcabga_version']}, on the table that {method_name(result)} analyses."
+    version = result.attrs["pcabga_version"]
+    opening = f"The groups were compared with pcabga {version}, on the table that {method_name(result)} analyses."
     return Summary.of("Permutation test", [replace(test, methods=[opening, *test.methods])])
 
 
