@@ -18,6 +18,8 @@ def confounders(model: xr.Dataset) -> list[str]:
     options = parameters_of(model)
     own = {f"obs_{name}" for role in _ROLES for name in np.atleast_1d(options.get(role) or [])}
     others = [str(key) for key in model.variables if str(key).startswith("obs_") and key not in own]
+    # The calls that `tl` left in obs on an earlier run, and the columns that go with them, are no annotations.
+    others = [key for key in others if f"{key.rpartition('_')[0]}_predicted" not in others]
     if not others:
         return []
     score, groups = model.variables["score"].values[:, 0], Factor.of(model.variables["label"].values).codes

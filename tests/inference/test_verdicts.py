@@ -108,3 +108,8 @@ def test_bulk_samples_of_one_patient_are_not_counted_as_independent_in_silence()
         'overstates the evidence: pass `subject="patient"`' in difference.section(pcabga.bga(data, "group")).findings[0]
     )
     assert "overstates" not in findings(data, subject="patient") + findings(pairs(0))
+
+
+def test_the_calls_of_an_earlier_run_are_no_confounder():
+    data = study((10, 10), bga_cv_predicted=np.repeat(["A", "B"], 10), bga_cv_distance=np.arange(20.0))
+    assert "explains the first axis" not in findings(data)
