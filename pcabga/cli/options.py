@@ -9,7 +9,6 @@ import typer
 import xarray as xr
 
 from pcabga.cli.command import option as option
-from pcabga.cli.reading import Reading as Reading
 from pcabga.data.errors import InputError
 from pcabga_adapters.formats.gene_sets import read_gene_sets
 

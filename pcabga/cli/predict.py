@@ -22,7 +22,11 @@ def predict(
         str | None, option("The new samples' blocks, if named otherwise than in training.", metavar="NAME")
     ] = None,
     missing: Annotated[
-        str | None, option("Fill absent genes and values with their training means.", metavar="mean")
+        str | None,
+        option(
+            "Fill missing values with their training means; and absent genes, which only the discriminant can do without.",
+            metavar="mean",
+        ),
     ] = None,
     keep: o.Keep = None,
     replicates: o.Replicates = None,

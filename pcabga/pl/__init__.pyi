@@ -1,5 +1,9 @@
 from .axes import eigenvalues as eigenvalues
 from .calls import confusion as confusion
+from .calls import discriminant_scores as discriminant_scores
+from .calls import reliability as reliability
+from .calls import roc as roc
+from .calls import signature as signature
 from .components import covariates as covariates
 from .components import eigenvector as eigenvector
 from .components import extreme_genes as extreme_genes

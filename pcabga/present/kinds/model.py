@@ -1,7 +1,6 @@
 """A between-group analysis, in the order of the reader's questions."""
 
 from dataclasses import replace
-from itertools import takewhile
 
 import numpy as np
 import xarray as xr
@@ -10,7 +9,7 @@ from pcabga import pl
 from pcabga.data.errors import counted
 from pcabga.present import axes, calls, difference, markers, preparation, verdicts
 from pcabga.present.confounding import confounders
-from pcabga.present.parts import Explorer, Figure, Part, Section, Summary
+from pcabga.present.parts import Explorer, Figure, Section, Summary
 from pcabga.present.references import CULHANE, THIOULOUSE
 from pcabga.results.cube import parameters_of
 from pcabga.results.wording import RANKING_NAMES, method_name
@@ -38,7 +37,7 @@ def warnings(model: xr.Dataset) -> list[str]:
 
 
 def _separation(model: xr.Dataset) -> Section:
-    """The test, between the pictures of what it tests."""
+    """The test, with pictures of what it tests."""
     test, how = difference.section(model), _ordination_text(model)
     scores = {"fitted": "score"}
     caption = "Fitted scores. They were not cross-validated, and separate even pure noise."
@@ -48,9 +47,10 @@ def _separation(model: xr.Dataset) -> Section:
     pictures = [Figure(caption, lambda ax: pl.scores(model, ax=ax))]
     if model.sizes["axis"] >= 4:
         pictures.append(Figure("The same, on the next two axes.", lambda ax: pl.scores(model, (3, 4), ax=ax)))
-    opening = list(takewhile(lambda part: isinstance(part, str), test.parts))
-    explorer = Explorer("The samples, on any pair of axes.", scores)
-    parts = [*how, *opening, *pictures, *test.parts[len(opening) :], explorer]
+    explorer = Explorer("The samples, on the axes and in the colours that you choose.", scores)
+    # Sentences, then figures side by side, then the rest.
+    order = {str: 0, Figure: 1, Explorer: 2}
+    parts = sorted([*how, *pictures, explorer, *test.parts], key=lambda part: order.get(type(part), len(order)))
     return replace(test, parts=parts, methods=[*how, *test.methods], references=[CULHANE, *test.references])
 
 
@@ -72,8 +72,9 @@ def _ordination_text(model: xr.Dataset) -> list[str]:
 
 
 def _axes(model: xr.Dataset) -> Section:
-    parts: list[Part] = ["An axis sets some groups against others, so its genes need not mark any one group."]
-    parts += axes.shares(model)
+    parts = axes.shares(model)
+    if model.sizes["group"] > 2:
+        parts.insert(0, "An axis sets some groups against others, so its genes need not mark any one group.")
     methods, references = [], []
     if not np.isnan(index := float(model.get("spurious_separation", np.nan))):
         parts.append(
