@@ -55,7 +55,8 @@ def write_atlas(folder: Path, n_genes: int, n_samples: int, n_tissues: int = 50)
             means = depth * rng.lognormal(2, 2.5, len(genes)) * np.where(tissue[:, None] == genes % n_tissues, 4, 1)
             ids, text = [f"gene{j}" for j in genes], pa.BufferOutputStream()
             table = pa.table([ids, ids, *rng.poisson(means)], ["Name", "Description", *samples])
-            pyarrow.csv.write_csv(table, text, pyarrow.csv.WriteOptions(False, delimiter="\t", quoting_style="none"))
+            as_gct = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+            pyarrow.csv.write_csv(table, text, as_gct)
             file.write(text.getvalue())
     return folder / "atlas.gct.gz", folder / "sheet.csv"
 

@@ -60,6 +60,8 @@ class Factor:
         Numbers match as numbers, and words in any case.
         """
         own, others = as_text(self.levels), as_text(levels)
+        if np.array_equal(own, others):
+            return self.codes
         where = one_to_one(own, others)
         alike = one_to_one([_meaning(level) for level in own], [_meaning(level) for level in others])
         return np.append(np.where(where < 0, alike, where), -1)[self.codes]
