@@ -13,7 +13,6 @@ _HIGHEST_PERCENTAGE = 100
 _HIGHEST_LOWEST_COUNT = 15  # a filtered count table need not reach down to zero
 _WHOLE_IN_ESTIMATED_COUNTS = 0.3  # RSEM and salmon share out only the ambiguous reads
 _SKEWED = 2.0  # mean / median: SRBCT's ratios have 1.7, unlogged arrays 3, and TPM 3 to 15
-_ON_A_FLOOR = 0.1
 _GAP = 50.0  # no count or TPM table has its first percentile this far above its zeros
 _BEYOND_ANY_SCANNER = 2.0**16
 
@@ -30,7 +29,7 @@ def kind_of(survey: Survey) -> Values:
     has_holes = survey.low == 0 or survey.has_missing
     if skewed and (median > _BEYOND_ANY_SCANNER or (has_holes and scarce >= _GAP)):
         return "intensity"
-    if survey.low > 0 and np.mean(positive == survey.low) > _ON_A_FLOOR:
+    if survey.rests_on_a_floor:
         return "as-is"  # someone has set a floor, or added one, and so has begun preprocessing in their own way
     large = survey.high > _HIGHEST_PERCENTAGE
     whole = survey.whole_numbers or (large and np.mean(positive % 1 == 0) > _WHOLE_IN_ESTIMATED_COUNTS)

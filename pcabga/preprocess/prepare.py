@@ -14,7 +14,6 @@ from pcabga.data.types import Ints, Labels, Mask
 from pcabga.design.cells import are_cells
 from pcabga.preprocess.kinds import check_values, kind_of, resolved
 from pcabga.preprocess.recipe import Recipe
-from pcabga.preprocess.recipe import require_genes as require_genes
 from pcabga.preprocess.step import Draft
 from pcabga.preprocess.steps import steps_of
 from pcabga.preprocess.survey import Survey, survey_of

@@ -29,9 +29,11 @@ class Measure(NamedTuple):
 
 
 def quality_entries(prepared: Prepared, design: Design, *, on_profiles: bool) -> Entries:
-    """No entries where no such measure is found. Profiles of unlogged values are free of depth and brightness."""
-    is_linear = not (prepared.recipe.logs or prepared.survey.looks_logged or prepared.low < 0)
-    if design.n_groups < 2 or (on_profiles and is_linear):
+    """No entries where no such measure is found."""
+    survey = prepared.survey
+    # Profiles are free of depth and brightness as long as the values are proportional to those.
+    is_proportional = not (prepared.recipe.logs or survey.looks_logged or survey.rests_on_a_floor or prepared.low < 0)
+    if design.n_groups < 2 or (on_profiles and is_proportional):
         return {}
     found = _depth(prepared, design) or _genes_detected(prepared, design) or _brightness(prepared, design)
     if found is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Literal, TypedDict, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -14,21 +14,6 @@ MissingPolicy = Literal["drop", "mean", "low"]
 
 _LEAST_PRESENT_INTENSITIES = 2
 _ROUNDING = 1e-12  # undoing a log must not push a gene that just passes the filter below it
-
-
-class Preprocessing(TypedDict, total=False):
-    """Keyword arguments of every analysis. ``Recipe`` describes them."""
-
-    values: Values
-    floor: float | None
-    ceiling: float | None
-    min_fold: float | None
-    min_range: float | None
-    log2: bool
-    counts: bool
-    min_count: float | None
-    missing: MissingPolicy | None
-    min_present: float | None
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pcabga.data.table import Table
 from pcabga.data.types import Floats, Matrix
 
 _PROBED_VALUES = 2**13
+_ON_A_FLOOR = 0.1
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _LARGEST_VALUE = 1e100  # its square, summed over a table, is still finite
 HIGHEST_LOG_VALUE = 30.0
@@ -21,8 +22,8 @@ class Survey:
     low: float
     high: float
     totals: Floats
-    detected: Floats  # each sample's number of values above zero, in a table with no negative ones
-    probe: Floats  # some thousand stored values from all over such a table
+    detected: Floats  # each sample's values that are not missing, nor the zeros of a table that starts at zero
+    probe: Floats  # some thousand stored values from all over a table with no negative ones
     n_genes: int
     has_missing: bool
     whole_numbers: bool
@@ -32,6 +33,11 @@ class Survey:
     def looks_like_counts(self) -> bool:
         """Whole numbers from zero up, as clipped arrays and some intensities are too. `kind_of` tells them apart."""
         return self.whole_numbers and self.low >= 0 and self.high > 1
+
+    @property
+    def rests_on_a_floor(self) -> bool:
+        """Whether many values are the smallest, which is above zero."""
+        return self.low > 0 and bool(np.mean(self.probe == self.low) > _ON_A_FLOOR)
 
     @property
     def share_of_zeros(self) -> float:
@@ -83,7 +89,7 @@ def _survey_chunk(chunk: Matrix, n_probes: int) -> Survey:
     with np.errstate(invalid="ignore", over="ignore"):  # infinities are refused later, by name
         totals = row_totals(chunk)
     probe = _probe(chunk, n_probes) if low >= 0 else np.empty(0)
-    detected = _count_positive(chunk) if low == 0 or has_missing else np.full(n_samples, float(n_genes))
+    detected = _count_detected(chunk) if low == 0 or has_missing else np.full(n_samples, float(n_genes))
     # Fractions that add up to a whole number in every sample, and hide from the probe too, do not occur.
     whole_numbers = low >= 0 and all(_are_whole(numbers) for numbers in (np.array(ends), probe, totals))
     return Survey(low, high, totals, detected, probe, n_genes, has_missing, whole_numbers)
@@ -98,10 +104,10 @@ def _probe(chunk: Matrix, count: int) -> Floats:
     return np.asarray(values[np.unravel_index(places, values.shape)], dtype=np.float64)
 
 
-def _count_positive(chunk: Matrix) -> Floats:
+def _count_detected(chunk: Matrix) -> Floats:
     if is_sparse(chunk) and stored(chunk).all():
         return np.asarray(np.diff(chunk.indptr), dtype=np.float64)
-    return np.asarray(with_stored(chunk, stored(chunk) > 0).sum(axis=1), dtype=np.float64)
+    return np.asarray(with_stored(chunk, stored(chunk) != 0).sum(axis=1), dtype=np.float64)
 
 
 def _are_whole(values: Floats) -> bool:

@@ -15,7 +15,8 @@ _ANDERS = "Anders S, Huber W (2010). Differential expression analysis for sequen
 
 
 def section(result: xr.Dataset) -> Section:
-    n_genes, n_samples = counted(result.sizes["gene"], "gene"), counted(result.sizes["sample"], "sample")
+    row = "cell" if parameters_of(result).get("cells") else "sample"
+    n_genes, n_samples = counted(result.sizes["gene"], "gene"), counted(result.sizes["sample"], row)
     slot = f" from {result.attrs['layer']}" if "layer" in result.attrs else ""
     low, high = float(result["input_minimum"]), float(result["input_maximum"])
     parts, groups = [f"{n_genes} x {n_samples}{slot}, with values from {low:.6g} to {high:.6g}."], ""

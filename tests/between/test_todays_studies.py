@@ -27,9 +27,9 @@ def test_counts_find_the_planted_genes_despite_depth_and_dominant_genes(sizes, s
     assert model.cv_accuracy >= max(0.8, pcabga.bga(data, "group", method="coa").cv_accuracy)
 
 
-def test_depth_alone_separates_nothing_with_counts():
+def test_depth_alone_separates_nothing():
     studies = [rna_seq((6, 6), seed=seed, fold=1, depth=(1, 2), n_genes=12000)[0] for seed in range(30)]
-    models = [pcabga.bga(data, "group", counts=True, n_permutations=199) for data in studies]
+    models = [pcabga.bga(data, "group", rule="centroid", markers=False, n_permutations=199) for data in studies]
     assert np.mean([model.cv_accuracy for model in models]) < 0.65
     assert sum(model.p_value <= 0.05 for model in models) <= 4
 
@@ -38,9 +38,11 @@ def test_depth_alone_separates_nothing_with_counts():
 @pytest.mark.parametrize("seed", range(4))
 def test_pca_or_a_plain_log_of_counts_whose_depth_follows_the_groups_is_refused(options, seed):
     data, _ = rna_seq((3, 3), seed=seed, fold=1, depth=(1, 2))
-    for analysis in (pcabga.bga, pcabga.selection_sweep):
-        with pytest.raises(InputError, match=r"B was sequenced 2\.\d times as deep as A.*`counts=True`"):
-            analysis(data, "group", **({} if analysis is pcabga.selection_sweep and "method" in options else options))
+    refusal = r"B was sequenced 2\.\d times as deep as A.*`counts=True`"
+    with pytest.raises(InputError, match=refusal):
+        pcabga.bga(data, "group", **options)
+    with pytest.raises(InputError, match=refusal):
+        pcabga.selection_sweep(data, "group", **({"values": "as-is"} if "method" in options else options))
 
 
 def test_counts_of_even_depth_are_analysed_with_a_suggestion():

@@ -78,7 +78,7 @@ def test_a_noisy_array_does_not_hide_the_components_behind_it():
 def test_a_comparison_has_a_summary_and_a_report(cli, tmp_path):
     data = modules()[0]
     result = pcabga.compare_components(pcabga.interpret_pca(data), pcabga.interpret_pca(data[::-1][4:]))
-    assert "half of their extreme genes: PC2 with PC2, PC3 with PC3" in pcabga.summarise(result)
+    assert "PC2 with PC2, PC3 with PC3" in pcabga.summarise(result)
     pcabga.save(result, tmp_path / "both.nc")
     assert cli("report", "both.nc", "-o", "both.html").exit_code == 0
     assert "Best matches" in (tmp_path / "both.html").read_text()

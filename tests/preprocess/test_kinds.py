@@ -188,6 +188,7 @@ def test_the_variation_filter_sees_counts_before_their_log():
         (simulated.cells(0, 0.5), {}, "genes detected per cell follows the groups"),
         (np.log1p(simulated.cells(0, 0.5)), {}, "genes detected per cell follows the groups"),
         (simulated.bright_arrays(0), {"method": "pca"}, "brightness follows the groups"),
+        (simulated.cells(0, 0.5) + 1, {}, "brightness follows the groups"),
         (simulated.cells(0, 1), {}, None),
         (simulated.counts(0, (12, 12), 0.3), {}, None),
         (arrays(0, (10, 10), effect=3), {"method": "pca"}, None),

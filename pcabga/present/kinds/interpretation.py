@@ -23,13 +23,18 @@ _MOST_COMPONENTS_DRAWN = 4
 
 def summary(result: xr.Dataset) -> Summary:
     real, described = result["pc"].values[result["variance"].values > 0], _described_components(result)
-    sections = [preparation.section(result), *(_component(result, pc) for pc in described)]
+    drawn = [pc for pc in described if not result["is_level"].sel(pc=pc)][:_MOST_COMPONENTS_DRAWN]
+    sections = [
+        preparation.section(result),
+        _overview(result),
+        *(_component(result, pc, pc in drawn) for pc in described),
+    ]
     if rest := [pc for pc in real if pc not in described]:
         share = percent(result["variance_ratio"].sel(pc=rest).sum())
         tested = " No covariate or gene set goes with them." * ("covariate_q" in result or "gene_set_q" in result)
         sections.append(Section("Other components", [f"The other {len(rest)} hold {share} of the variance.{tested}"]))
     findings = _findings(result, described)
-    return Summary("Interpretation of principal components", findings, [*sections, _pictures(result, described)])
+    return Summary("Interpretation of principal components", findings, [*sections, _tables(result)])
 
 
 def warnings(result: xr.Dataset) -> list[str]:
@@ -81,10 +86,10 @@ def _associations(result: xr.Dataset, pc: int, dim: str) -> list[str]:
     ]
 
 
-def _component(result: xr.Dataset, pc: int) -> Section:
+def _component(result: xr.Dataset, pc: int, is_drawn: bool) -> Section:
     one = result[["extreme", "gene_score", "direction", "variance_ratio", "is_level"]].sel(pc=pc)
     extreme, direction = one["extreme"].values, one["direction"].values
-    parts = []
+    parts: list[Part] = []
     for side, sign, genes in zip(
         ("High", "Low"), (1, -1), top_genes(result, one["gene_score"].values * (extreme != 0), _MOST_NAMED), strict=True
     ):
@@ -94,13 +99,15 @@ def _component(result: xr.Dataset, pc: int) -> Section:
     for dim, title in (("covariate", "Covariates"), ("gene_set", "Gene sets")):
         if f"{dim}_q" in result:
             parts.append(f"{title}: {listing(_associations(result, pc, dim), _MOST_NAMED) or 'none goes with it'}.")
+    if is_drawn:
+        parts += _figures(result, pc)
     return Section(
         f"PC{pc}: {percent(one['variance_ratio'])} of the variance{' (overall level)' if one['is_level'] else ''}",
         parts,
     )
 
 
-def _pictures(result: xr.Dataset, described: list[int]) -> Section:
+def _overview(result: xr.Dataset) -> Section:
     parts: list[Part] = [
         Figure("How much of the variance each component holds.", lambda ax: pl.eigenvalues(result, ax=ax))
     ]
@@ -110,19 +117,20 @@ def _pictures(result: xr.Dataset, described: list[int]) -> Section:
         )
     if result.sizes["pc"] > 1:
         parts.append(Explorer("Each sample's weight in the components.", {"Weights": "eigenvector"}, dim="pc"))
-    telling = [pc for pc in described if not result["is_level"].sel(pc=pc)]
-    for pc in telling[:_MOST_COMPONENTS_DRAWN]:
-        parts += _figures(result, pc)
-    parts.append(
+    seed = f"The random seed was {parameters_of(result)['seed']}."
+    return Section("Components", parts, methods=[OPENING, *_methods(result), seed], references=[RODEN])
+
+
+def _tables(result: xr.Dataset) -> Section:
+    parts: list[Part] = [
         DataTable("Extreme genes", "The high and low genes of every component.", partial(_extreme_genes, result))
-    )
+    ]
     if "gene_set_q" in result:
         note = "All tests with an unadjusted p of 0.05 or less. Judge by the adjusted p."
         parts.append(DataTable("Gene sets", note, partial(_gene_sets, result)))
     for pc in result["pc"].values[result["variance"].values > 0]:
         parts.append(Export(f"pc{pc}.rnk", partial(ranked_list, result, result["gene_score"].sel(pc=pc).values)))
-    seed = f"The random seed was {parameters_of(result)['seed']}."
-    return Section("Components", parts, methods=[OPENING, *_methods(result), seed], references=[RODEN])
+    return Section("Genes", parts)
 
 
 def _figures(result: xr.Dataset, pc: int) -> Iterator[Figure]:

@@ -28,7 +28,7 @@ def summary(result: xr.Dataset) -> Summary:
     counts = at["n_robust"].values
     findings = [f"{stability.trusted(at['robust'].isel(noise=chosen))} at {level_text(chosen)}{source}."]
     if others := [f"{counts[i]} at {level_text(i)}" for i in sorted({0, len(levels) - 1} - {chosen})]:
-        findings.append(f"That number is {' and '.join(others)}.")
+        findings[0] += f" That number is {' and '.join(others)}."
     findings.append(
         f"{counted(int(result['above_shuffled'].sum()), 'component')} had more variance than shuffled data gives; "
         "no other can count."
