@@ -23,10 +23,7 @@ def predict(
     ] = None,
     missing: Annotated[
         str | None,
-        option(
-            "Fill missing values with their training means; and absent genes, which only the discriminant can do without.",
-            metavar="mean",
-        ),
+        option("Fill gaps with training means. The discriminant needs none for absent genes.", metavar="mean"),
     ] = None,
     keep: o.Keep = None,
     replicates: o.Replicates = None,

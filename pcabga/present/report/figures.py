@@ -6,6 +6,7 @@ import warnings
 
 import matplotlib
 import matplotlib.figure
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 
 from pcabga.present.parts import Figure
 
@@ -13,10 +14,10 @@ _WIDTH = 7.0
 
 
 def svg_base64(figure: Figure) -> str:
-    page, image = matplotlib.figure.Figure(figsize=(_WIDTH, figure.height), layout="constrained"), io.BytesIO()
+    page, image = matplotlib.figure.Figure(figsize=(_WIDTH, figure.height), dpi=130, layout="constrained"), io.BytesIO()
     # Text stays text, so the browser supplies any letter that matplotlib's font lacks.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "pcabga"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph .* missing")
         figure.draw(page.add_subplot())
-        page.savefig(image, format="svg", dpi=130, metadata={"Date": None})
+        FigureCanvasSVG(page).print_svg(image, metadata={"Date": None})  # savefig would draw everything twice
     return base64.b64encode(image.getvalue()).decode()

@@ -16,6 +16,7 @@ for (const holder of document.querySelectorAll(".data-table")) {
   };
 
   const fill = (cell, value, column) => {
+    cell.classList.toggle("number", typeof value === "number");
     if (titles[column] === "gene") writeGene(cell, String(value));
     else cell.textContent = typeof value === "number" && value && Math.abs(value) < 1e-3 ? value.toExponential(2) : (value ?? "");
   };
