@@ -179,7 +179,11 @@ def _map_entries(study: Study, distance: Floats, is_suspect: Mask) -> Entries:
         "shown_sample": ("shown_sample", ids, "sample, in the order of the clustering"),
         "other_sample": ("other_sample", ids, "the other sample of a pair"),
         "distance": ("shown_sample other_sample", distance[np.ix_(rows[leaves], rows[leaves])], "between samples"),
-        "merge_left": ("merge", joined[:, 0], "a place among the shown samples, or their number plus an earlier merge"),
-        "merge_right": ("merge", joined[:, 1], "what that is joined with"),
-        "merge_height": ("merge", merges[:, 2], "mean distance between the two"),
+        "branch_left": (
+            "branch",
+            joined[:, 0],
+            "a place among the shown samples, or their number plus an earlier branch",
+        ),
+        "branch_right": ("branch", joined[:, 1], "what that is joined with"),
+        "branch_height": ("branch", merges[:, 2], "mean distance between the two"),
     }

@@ -91,9 +91,9 @@ def partition(
     study, candidates = _study_and_terms(data, terms, locals())
     shares = Shares(study.weighted(), study.design, candidates)
     ranked, entries = one_at_a_time(shares) if terms is None else in_order(shares)
-    models = [[term] if terms is None else ranked for term in ranked]
-    entries |= term_axis_entries(study, shares, ranked, models, n_axes)
-    entries |= term_test_entries(study, shares.weighted, ranked, models, n_permutations, seed)
+    models = [[term] for term in ranked] if terms is None else [ranked]
+    entries |= term_axis_entries(study, shares, models, n_axes)
+    entries |= term_test_entries(study, shares.weighted, models, n_permutations, seed)
     if terms is None:
         entries["q_value"] = ("term", benjamini_hochberg(entries["p_value"][1]), "p-value, adjusted over the terms")
     parameters = {

@@ -1,7 +1,7 @@
 """The terms of a linear model: factors, numbers and their interactions, each with its columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -52,9 +52,6 @@ class ModelTerm:
     def contains(self, other: "ModelTerm") -> bool:
         """As an interaction contains its main effects."""
         return set(self.annotations) > set(other.annotations)
-
-    def subset(self, rows: Ints) -> "ModelTerm":
-        return replace(self, design=self.design.subset(rows))
 
 
 class TermColumns:

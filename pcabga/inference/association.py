@@ -18,7 +18,8 @@ from pcabga.design.shuffles import Shuffles
 from pcabga.design.terms import ModelTerm
 from pcabga.design.units import Units
 from pcabga.inference.labellings import checked_random
-from pcabga.inference.terms import TermFitter, shuffle_test
+from pcabga.inference.term_fit import TermFitter
+from pcabga.inference.terms import shuffle_test
 from pcabga.ordination.coinertia import Side, group_basis
 from pcabga.results.cube import Entries
 

@@ -174,12 +174,10 @@ def _why_nothing_is_left(term: ModelTerm, earlier: list[ModelTerm], columns: Ter
     return f"{term.name} is fully confounded with `adjust`, which would remove all of it. Name it in one place only."
 
 
-def term_axis_entries(
-    study: Study, shares: Shares, terms: list[ModelTerm], models: list[list[ModelTerm]], n_axes: int
-) -> Entries:
-    """The ordination of what each term adds to its rivals. An axis that a term does not have is NaN."""
-    after, weighting = list(map(rivals, terms, models)), shares.weighted.weighting
-    bases = [shares.columns.basis([term], others) for term, others in zip(terms, after, strict=True)]
+def term_axis_entries(study: Study, shares: Shares, models: list[list[ModelTerm]], n_axes: int) -> Entries:
+    """The ordination of what each term adds to its rivals in its model. An axis that a term does not have is NaN."""
+    after, weighting = {term.name: rivals(term, model) for model in models for term in model}, shares.weighted.weighting
+    bases = [shares.columns.basis([term], after[term.name]) for model in models for term in model]
     n_axes = max(min(n_axes, max(basis.shape[1] for basis in bases)), 1)
     eigenvalue, unit_axes = (
         np.stack(parts, -2) for parts in zip(*(shares.axes(b, n_axes) for b in bases), strict=True)
@@ -191,6 +189,10 @@ def term_axis_entries(
         "axis": ("axis", np.arange(1, n_axes + 1), "axis"),
         "eigenvalue": ("term axis", eigenvalue, "inertia along the term's axis"),
         "loading": ("gene term axis", study.on_all_genes(loading, columns=weighting.genes), "gene loading"),
-        "score": ("sample term axis", shares.scores(unit_axes, after), "sample score, less the term's rivals"),
+        "score": (
+            "sample term axis",
+            shares.scores(unit_axes, list(after.values())),
+            "sample score, less the term's rivals",
+        ),
         "sample_weight": ("sample", shares.weighted.weight, "sample weight w"),
     }

@@ -17,9 +17,10 @@ from pcabga.pl.labels import label_points
 from pcabga.pl.samples import Cloud, draw_points
 from pcabga.pl.style import INK, NEUTRAL, SMALL, canvas, colour, key, legend, literal, marker, name_ticks
 from pcabga.results.embedded import as_result
+from pcabga.results.views import first_grouping
 from pcabga.results.wording import sample_notes
 
-_MOST_NAMES = 70
+_MOST_NAMES = 60
 _MOST_KEYS = 24
 _MOST_BANDS = 4
 _BAND, _TREE = 0.035, 0.2  # of the map's height
@@ -60,7 +61,7 @@ def depths(result: Any, *, color: str | None = None, ax: Axes | None = None) -> 
 
 def distances(result: Any, *, ax: Axes | None = None) -> Axes:
     """The distance between every two samples, in the order of their clustering, under bands for the annotations."""
-    result = as_result(result, ["distance", "merge_height"], "overview")
+    result = as_result(result, ["distance", "branch_height"], "overview")
     ax, distance = canvas(ax, (7.5, 6.5)), result["distance"].values
     n_shown, rows = len(distance), positions(result.indexes["shown_sample"], result.indexes["sample"])
     apart = np.ma.masked_array(distance, np.eye(n_shown, dtype=bool))  # zeros would take up half of the colours
@@ -79,7 +80,7 @@ def distances(result: Any, *, ax: Axes | None = None) -> Axes:
     branches = _branches(result) * [1, -_TREE * n_shown] + [0, top]
     ax.add_collection(LineCollection(list(branches), colors=INK, linewidths=0.7))
 
-    name_ticks(ax, "y", result["shown_sample"].values, _MOST_NAMES)
+    name_ticks(ax, "y", result["shown_sample"].values)
     if keys:
         legend(ax, keys)
     ax.spines[:].set_visible(False)
@@ -91,10 +92,10 @@ def distances(result: Any, *, ax: Axes | None = None) -> Axes:
 
 def _branches(result: xr.Dataset) -> Floats:
     """Merges x four corners x (place, height as a share of the greatest)."""
-    heights = result["merge_height"].values
+    heights = result["branch_height"].values
     nodes, branches = [(float(place), 0.0) for place in range(len(heights) + 1)], []
     for left, right, height in zip(
-        result["merge_left"].values, result["merge_right"].values, heights / (heights.max() or 1), strict=True
+        result["branch_left"].values, result["branch_right"].values, heights / (heights.max() or 1), strict=True
     ):
         branches.append([nodes[left], (nodes[left][0], height), (nodes[right][0], height), nodes[right]])
         nodes.append(((nodes[left][0] + nodes[right][0]) / 2, height))
@@ -111,8 +112,7 @@ def _classes(result: xr.Dataset) -> dict[str, Factor]:
 
 
 def _colouring(result: xr.Dataset, color: str | None) -> Factor:
-    classes = _classes(result)
-    return next(iter(classes.values())) if classes and color is None else Cloud.of(result, [1], True, color).groups
+    return Cloud.of(result, [1], True, color or (None if "label" in result else first_grouping(result))).groups
 
 
 def _shade(code: int) -> str:

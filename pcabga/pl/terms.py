@@ -57,7 +57,7 @@ def term_overlap(result: Any, *, n_terms: int = 30, ax: Axes | None = None) -> A
     result = as_result(result, ["share", "overlap"], "partition")
     ax, overlap = canvas(ax), result["overlap"].transpose("term", "other_term").values
     shown = np.flatnonzero(~np.isnan(overlap).all(axis=1))[:n_terms]
-    label = "Share of the row's term that the column's accounts for"
+    label = "Share of the row that the column explains"
     matrix(ax, overlap[np.ix_(shown, shown)], label, cmap="Reds", vmin=0, vmax=1)
     for side in "xy":
         name_ticks(ax, side, result["term"].values[shown])

@@ -10,6 +10,7 @@ from pcabga import pl
 from pcabga.data.errors import counted, listing
 from pcabga.present import axes, preparation
 from pcabga.present.parts import DataTable, Explorer, Export, Figure, Listing, Part, Section, Summary
+from pcabga.present.references import DOLEDEC
 from pcabga.results.cube import parameters_of
 from pcabga.results.views import SIDES, first_grouping, of_table
 from pcabga.results.wording import SIGNIFICANCE, inertia_shares, method_name, p_text, percent
@@ -18,8 +19,7 @@ _MOST_AXES_LISTED = 5
 _MOST_AXES_DRAWN = 2
 _SAMPLES_NAMED = 5
 _REFERENCES = [
-    "Doledec S, Chessel D (1994). Co-inertia analysis: an alternative method for studying species-environment "
-    "relationships. Freshwater Biology 31:277.",
+    DOLEDEC,
     "Culhane AC et al. (2003). Cross-platform comparison and visualisation of gene expression data using co-inertia "
     "analysis. BMC Bioinformatics 4:59.",
 ]
@@ -43,7 +43,7 @@ def warnings(result: xr.Dataset) -> list[str]:
 
 def _data(table: xr.Dataset, side: str) -> Section:
     section = preparation.section(table)
-    parts = [*section.parts, f"It was weighed as for {method_name(table)}."]
+    parts = [*section.parts, f"It was weighted as for {method_name(table)}."]
     return replace(
         section, title=f"The {side} table", parts=parts, methods=[f"In the {side} table: {' '.join(section.methods)}"]
     )
@@ -102,10 +102,10 @@ def _group_verdict(result: xr.Dataset) -> list[str]:
 
 def _methods(result: xr.Dataset, tables: dict[str, xr.Dataset]) -> list[str]:
     first, second = map(method_name, tables.values())
-    weighed = f"both weighed as for {first}" if first == second else f"weighed as for {first} and for {second}"
+    weighted = f"both weighted as for {first}" if first == second else f"weighted as for {first} and for {second}"
     analysis = "between-group co-inertia analysis" if "label" in result else "co-inertia analysis"
     sentences = [
-        f"The tables, {weighed} but with equal sample weights, were compared by {analysis} "
+        f"The tables, {weighted} but with equal sample weights, were compared by {analysis} "
         "(Doledec and Chessel 1994; Culhane et al. 2003)."
     ]
     if not np.isnan(result["p_value"]):
@@ -128,7 +128,11 @@ def _samples(result: xr.Dataset) -> Section:
         Figure(caption, lambda ax: pl.paired_scores(result, color=colours, ax=ax), height=5.2),
         f"The tables disagree most on {listing(worst)}. These are gaps between a sample's two scores, in standard "
         f"deviations; the median is {table['disagreement'].median():.2f}.",
-        Explorer("The samples, by either table.", {f"{side} table": f"{side}_score" for side in SIDES}),
+        Explorer(
+            "The samples, by either table.",
+            {f"{side} table": f"{side}_score" for side in SIDES},
+            whole="the co-inertia",
+        ),
         DataTable("Samples", "Those on which the tables disagree most come first.", lambda: table),
     ]
     return Section("On which samples do they disagree?", parts)

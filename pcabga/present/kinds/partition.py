@@ -61,11 +61,9 @@ def _shares(result: xr.Dataset) -> Section:
     columns |= {"p_value": _p} | ({"q_value": _p} if is_screen else {}) | {"n_units": "{:,}".format}
     header = ["term", "df", "alone" if is_screen else "in order", "beyond chance", "after the others", "p"]
     rows = list(zip(*(map(form, result[name].values) for name, form in columns.items()), strict=True))
-    parts: list[Part] = [
-        Listing([*header, *["q"] * is_screen, "units"], rows[:_MOST_ROWS]),
-        Figure("Each term's share of the variation between samples.", lambda ax: pl.shares(result, ax=ax)),
-        DataTable("Terms", "Shares are fractions.", lambda: pd.DataFrame({name: result[name] for name in columns})),
-    ]
+    parts: list[Part] = [Listing([*header, *["q"] * is_screen, "units"], rows[:_MOST_ROWS])]
+    if len(rows) > _MOST_ROWS:
+        parts.append(f"The result holds {counted(len(rows) - _MOST_ROWS, 'more term')}, which `pcabga.export` writes.")
     if is_screen:
         parts.append(
             "Each annotation was taken alone, and ranked by its share beyond what chance gives so many degrees of "
@@ -78,6 +76,7 @@ def _shares(result: xr.Dataset) -> Section:
         )
     if nuisance := float(result["nuisance_share"]):
         parts.append(f"What was removed first, as blocks or covariates, holds {percent(nuisance)} of the variation.")
+    parts.append(Figure("Each term's share of the variation between samples.", lambda ax: pl.shares(result, ax=ax)))
     findings = _screen_findings(result) if is_screen else [_verdict(result, at) for at in range(result.sizes["term"])]
     tested = parameters_of(result)["n_permutations"] > 0
     return Section("How much does each term explain?", parts, findings, _methods(result), [_ANDERSON] * tested)
@@ -149,10 +148,9 @@ def _confounded(result: xr.Dataset) -> list[str]:
 
 
 def _confounding(result: xr.Dataset) -> Section | None:
-    if result["overlap"].isnull().all():
+    if not (pairs := _confounded(result)):
         return None
-    pairs = _confounded(result)
-    parts: list[Part] = [*pairs[: 3 * _MOST_PAIRS]] or ["No two terms go together much in this design."]
+    parts: list[Part] = [*pairs[: 3 * _MOST_PAIRS]]
     if len(pairs) > len(parts):
         parts.append(f"So are {counted(len(pairs) - len(parts), 'more pair')}.")
     caption = "Where two terms go together in the design, the data cannot say which of them is at work."
