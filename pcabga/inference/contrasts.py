@@ -27,7 +27,8 @@ class Contrasts(NamedTuple):
 
     mean: Floats
     effect: Floats
-    margin: Floats  # half the width of the effect's interval
+    low: Floats
+    high: Floats
     t: Floats
     p: Floats
     q: Floats
@@ -56,45 +57,52 @@ def contrasts(
     compared = estimable(weights.model, reference)
     effect = against(fits.means, reference)
     effect[~compared] = np.nan
-    margin, t, p, q = np.full((4, *effect.shape), np.nan)
-    if weights.df == 0 or not fits.squares.any():
-        unknown = np.full(design.n_groups, np.nan)
-        return Contrasts(fits.means, effect, margin, t, p, q, unknown, weights.weight, unknown)
-
-    variance = weights.weight @ fits.squares / weights.df
-    posterior = moderated(variance[fits.varies], weights.df, fits.average[fits.varies])
-    deviation = np.full(table.n_genes, np.nan)
-    deviation[fits.varies] = np.sqrt(posterior.variance)
-    unscaled = np.where(compared, np.linalg.norm(against(weights.model.group_root, reference), axis=1), np.nan)
-    df, least = np.where(compared, posterior.df, np.nan), np.zeros(design.n_groups)
+    variance = weights.weight @ fits.squares / (weights.df or np.nan)
+    deviation, df = np.full(table.n_genes, np.nan), np.full(design.n_groups, np.nan)
+    if (variance > 0).any():
+        posterior = moderated(variance[fits.varies], weights.df, fits.average[fits.varies])
+        deviation[fits.varies], df[compared] = np.sqrt(posterior.variance), posterior.df
+    unscaled = np.linalg.norm(against(weights.model.group_root, reference), axis=1)
+    unscaled[np.isnan(df)] = np.nan
+    error = np.outer(unscaled, deviation)
     if cells:
         squares = fits.squares if cells.squares is None else cells.squares
-        least, own_df = _sampling_of_cells(squares, cells.sizes, design.groups, reference)
-        df = np.minimum(df, own_df)
+        error, df = _with_sampling(error, df, squares, cells.sizes, design.groups, reference)
+
+    margin = stdtrit(df, (1 + _CONFIDENCE) / 2)[:, None] * error
+    interval = effect - margin, np.add(effect, margin, out=margin)
+    t = np.divide(effect, error, out=error)
+    return Contrasts(fits.means, effect, *interval, t, *_tests(t, df), df, weights.weight, unscaled**2 * variance.sum())
+
+
+def _tests(t: Floats, df: Floats) -> tuple[Floats, Floats]:
+    """The p- and q-values. They take longer than the fit, so the contrasts share the cores."""
+    p, q = np.empty((2, *t.shape))
 
     def test(group: int) -> None:
-        error = np.maximum(unscaled[group] * deviation, least[group])
-        margin[group], t[group] = stdtrit(df[group], (1 + _CONFIDENCE) / 2) * error, effect[group] / error
         p[group] = 2 * stdtr(df[group], -np.abs(t[group]))
         q[group] = benjamini_hochberg(p[group])
 
-    list(on_threads(test, np.flatnonzero(compared).tolist()))
-    return Contrasts(fits.means, effect, margin, t, p, q, df, weights.weight, unscaled**2 * variance.sum())
+    list(on_threads(test, range(len(t))))
+    return p, q
 
 
-def _sampling_of_cells(squares: Floats, sizes: Ints, groups: Factor, reference: int | None) -> tuple[Floats, Floats]:
-    """Each contrast's standard errors, as in Welch's test or Student's, and Satterthwaite's degrees of freedom."""
+def _with_sampling(
+    error: Floats, df: Floats, squares: Floats, sizes: Ints, groups: Factor, reference: int | None
+) -> tuple[Floats, Floats]:
+    """Errors no less than Welch's and Student's among the cells, on no more than Satterthwaite's degrees of freedom."""
 
     def summed(values: Floats, power: int) -> Floats:
         """Over groups, each times a power of its coefficient in the contrast."""
         others = (values.sum(axis=0) - values) / (len(values) - 1) ** power if reference is None else values[reference]
         return np.asarray(values + others)
 
-    df = np.maximum(np.bincount(groups.codes, sizes) - 1.0, 1)
+    own_df = np.maximum(np.bincount(groups.codes, sizes) - 1.0, 1)
     of_mean = np.bincount(groups.codes, 1 / sizes) / np.square(groups.sizes)  # its variance, if a cell's is one
-    own = summed(squares * (of_mean / df)[:, None], 2)
-    pooled = np.outer(summed(of_mean, 2), squares.sum(axis=0) / df.sum())
-    return np.sqrt(np.maximum(own, pooled, out=own), out=own), summed(of_mean, 2) ** 2 / summed(of_mean**2 / df, 4)
+    of_contrast = summed(of_mean, 2)
+    welch = summed(squares * (of_mean / own_df)[:, None], 2)
+    least = np.sqrt(np.maximum(welch, np.outer(of_contrast, squares.sum(axis=0) / own_df.sum())))
+    return np.maximum(error, least), np.minimum(df, of_contrast**2 / summed(of_mean**2 / own_df, 4))
 
 
 def against(values: Floats, reference: int | None) -> Floats:

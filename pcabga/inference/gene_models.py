@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pcabga.data.grouping import indicator, sum_by, sums_by
+from pcabga.data.grouping import Accumulator, indicator, partial_sums, sum_by
 from pcabga.data.ids import label_order
 from pcabga.data.labels import combined
 from pcabga.data.matrices import dense, gene_slices, ratio, strips
@@ -114,19 +114,20 @@ class _Strata:
     def sums(self, table: Table) -> "_Sums":
         pivot = table.pivot
 
-        def add_up(chunk: Matrix, rows: slice) -> tuple[Ints, Floats, list[Floats]]:
+        def add_up(chunk: Matrix, rows: slice) -> tuple[Ints, list[Matrix], list[Floats]]:
             present, local = np.unique(self.codes[rows], return_inverse=True)
             parts = strips(chunk, pivot) if self.n_covariates else []
             products = [self.with_covariates(strip, rows) for _, strip in parts]
-            return present, sums_by(chunk, local, len(present), pivot, squares=True), products
+            return present, partial_sums(chunk, local, len(present), pivot, squares=True), products
 
-        powers = np.zeros((2, len(self.sizes), table.n_genes))
+        totals, squares = Accumulator(len(self.sizes)), Accumulator(len(self.sizes))
         products = np.zeros((self.n_covariates, self.design.n_groups, table.n_genes))
-        for present, part, of_strips in table.map(add_up, "Fitting genes"):
-            powers[:, present] += part
+        for present, (of_values, of_squares), of_strips in table.map(add_up, "Fitting genes"):
+            totals.include(present, of_values)
+            squares.include(present, of_squares)
             if of_strips:
                 products += np.concatenate(of_strips, axis=-1)
-        return _Sums(self, table.origin, powers[0], self.by_group(powers[1]), products)
+        return _Sums(self, table.origin, totals.values, self.by_group(squares.values), products)
 
 
 @dataclass(frozen=True)

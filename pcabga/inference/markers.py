@@ -120,8 +120,8 @@ class Comparison:
         entries: Entries = {
             "group_mean": by_gene(found.mean, "mean of the group, adjusted for blocks and covariates"),
             "marker_effect": by_gene(found.effect, "the group's mean less the reference's, or the other groups'"),
-            "marker_low": by_gene(found.effect - found.margin, "lower end of the effect's 95% interval"),
-            "marker_high": by_gene(found.effect + found.margin, "upper end of the effect's 95% interval"),
+            "marker_low": by_gene(found.low, "lower end of the effect's 95% interval"),
+            "marker_high": by_gene(found.high, "upper end of the effect's 95% interval"),
             "marker_t": by_gene(found.t, "moderated t"),
             "marker_p": by_gene(found.p, "two-sided p-value"),
             "marker_q": by_gene(found.q, "p-value adjusted across genes (Benjamini and Hochberg)"),

@@ -1,5 +1,6 @@
 """Which genes and pathways mark each group, as a section."""
 
+import textwrap
 from collections.abc import Iterator
 from functools import partial
 
@@ -111,9 +112,17 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
         genes = genes[markers.q[genes, group] < SIGNIFICANCE] if markers.is_tested else genes
         for gene, name, text in zip(genes, gene_names(result, genes), descriptions(result, genes), strict=True):
             at = gene, group
-            tested = [f"{low[at]:.3g} to {high[at]:.3g}", _q_text(markers.q[at])] * markers.is_tested
+            tested = [f"{_number(low[at])} to {_number(high[at])}", _q_text(markers.q[at])] * markers.is_tested
             about = " ".join(word for word in dict.fromkeys([str(markers.ids[gene]), text]) if word != name)
-            rows.append([markers.groups[group], name, f"{markers.effect[at]:+.3g}", *tested, about[:60]])
+            rows.append(
+                [
+                    markers.groups[group],
+                    name,
+                    _number(markers.effect[at], "+"),
+                    *tested,
+                    textwrap.shorten(about, 60, placeholder="…"),
+                ]
+            )
     if not rows:
         return
     if markers.has_reference:
@@ -127,6 +136,10 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
 
 def _others(markers: Markers) -> str:
     return "the other" if len(markers.groups) == 2 else "the mean of the other groups' means"
+
+
+def _number(value: float, sign: str = "") -> str:
+    return f"{value:{sign},.0f}" if abs(value) >= 100 else f"{value:{sign}.3g}"
 
 
 def _q_text(q: float) -> str:

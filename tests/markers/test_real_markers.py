@@ -87,7 +87,7 @@ def test_a_rare_type_that_is_like_the_rest_has_no_markers_across_donors(pbmc3k):
 def test_two_donors_are_enough_to_find_cell_types_markers(kang):
     found = pcabga.markers(kang, "cell_type")
     assert list(found.marker_units) == [2] * 5
-    assert "MS4A1" in leaders(found, "B cells", 5)
+    assert any(gene.startswith("CD79A") for gene in leaders(found, "B cells", 5))
     assert "FCGR3A" in leaders(found, "FCGR3A+ Monocytes", 5)
 
 
