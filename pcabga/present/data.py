@@ -53,9 +53,8 @@ def technical_confounder(result: xr.Dataset) -> list[str]:
     means, groups = result["group_confounder"].values, result["group"].values
     ends = " against ".join(f"{_number(means[at])} in {groups[at]}" for at in (means.argmax(), means.argmin()))
     row = "cell" if parameters_of(result)["cells"] else "sample"
-    return [
-        f"{_CONFOUNDERS[result['confounder'].item()].format(ends, row=row)}: a difference may be technical, wholly or in part."
-    ]
+    cause = _CONFOUNDERS[result["confounder"].item()].format(ends, row=row)
+    return [f"{cause}: a difference may be technical, wholly or in part."]
 
 
 def _number(value: float) -> str:
