@@ -6,7 +6,10 @@ import numpy as np
 import xarray as xr
 from scipy import sparse
 
-import pcabga
+from pcabga.analyses.bga import bga
+from pcabga.analyses.predict import predict
+from pcabga.classify.rules import choose_rule
+from pcabga.data.options import documented
 from pcabga.data.sparse import SparseValues
 from pcabga.data.types import Floats, Labels
 
@@ -19,12 +22,16 @@ except ImportError as error:
     raise ImportError("BGAClassifier needs scikit-learn. Install it with: pip install scikit-learn") from error
 
 
+@documented(bga)
 class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Classify samples (rows) by between-group analysis, or transform them to its scores.
 
-    The parameters are those of `pcabga.bga`. ``cv`` gives the folds that ``rule="gaussian"`` and
-    ``n_genes="auto"`` need; nothing else is cross-validated. New data is not checked for its scale, since
-    earlier steps of a pipeline decide that.
+    New data is not checked for its scale, since earlier steps of a pipeline decide that.
+
+    Parameters
+    ----------
+    cv
+        The folds that ``rule="gaussian"`` and ``n_genes="auto"`` need. Nothing else is cross-validated.
 
     Attributes
     ----------
@@ -37,7 +44,7 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
     >>> train, test = pcabga.datasets.srbct()
     >>> classifier = pcabga.BGAClassifier().fit(train.T.values, train.group.values)
     >>> classifier.score(test.T.values, test.group.values)
-    0.95
+    1.0
     """
 
     def __init__(
@@ -45,10 +52,11 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         method: str | None = None,
         *,
         scale: bool | None = None,
-        rule: str = "centroid",
+        rule: str = "discriminant",
         select: str | None = None,
         n_genes: int | str | None = None,
         cv: int | str = "auto",
+        values: str = "auto",
         floor: float | None = None,
         ceiling: float | None = None,
         log2: bool = False,
@@ -61,6 +69,7 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         self.select = select
         self.n_genes = n_genes
         self.cv = cv
+        self.values = values
         self.floor = floor
         self.ceiling = ceiling
         self.log2 = log2
@@ -75,7 +84,7 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         if len(self.classes_) < 2:
             raise ValueError("y holds only one class, and between-group analysis needs two or more.")
         options = self.get_params() | {"cv": None if self.cv == "auto" or not self._needs_folds() else self.cv}
-        self.model_ = pcabga.bga(_labelled(X), codes, check_degenerate=False, **options)
+        self.model_ = bga(_labelled(X), codes, markers=False, check_degenerate=False, **options)
         self._n_features_out = self.model_.sizes["axis"]
         return self
 
@@ -87,17 +96,18 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         calls: Labels = self.classes_[codes]
         return calls
 
-    @available_if(lambda self: self.rule == "gaussian")  # type: ignore[untyped-decorator]
+    @available_if(lambda self: choose_rule(self.rule).has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
         return self._predicted(X)["test_probability"].values
 
     def _needs_folds(self) -> bool:
-        return self.rule == "gaussian" or (self.select is not None and self.n_genes in (None, "auto"))
+        chooses_size = self.select is not None and self.n_genes in (None, "auto")
+        return chooses_size or choose_rule(self.rule).on_axes().needs_held_out_scores
 
     def _predicted(self, X: Any) -> xr.Dataset:
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", reset=False)
-        return pcabga.predict(self.model_, _labelled(X), check_scale=False)
+        return predict(self.model_, _labelled(X), check_scale=False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

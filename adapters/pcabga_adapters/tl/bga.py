@@ -1,30 +1,80 @@
 """``tl.bga``: between-group analysis as a supervised embedding."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
+import xarray as xr
 from anndata import AnnData
 from numpy.typing import ArrayLike
 
-import pcabga
-from pcabga_adapters.tl.slots import Slots, categories, plottable, unstructured
+from pcabga.analyses.bga import bga as analysis
+from pcabga.analyses.predict import predict
+from pcabga.classify.rules import RuleName
+from pcabga.data.genes import GeneSets
+from pcabga.data.labels import Annotation, Keep, factor
+from pcabga.data.options import documented
+from pcabga.data.types import Labels
+from pcabga.design.folds import CrossValidation
+from pcabga.ordination.methods import MethodName
+from pcabga.ordination.ranking import RankingName
+from pcabga.ordination.stored import has_matched_sets
+from pcabga.preprocess.recipe import MissingPolicy, Values
+from pcabga.results.embedded import embedded
+from pcabga_adapters.tl.calls import in_reference_order
+from pcabga_adapters.tl.ranked_genes import ranked_genes
+from pcabga_adapters.tl.slots import Slots, categories, passed_on, plottable, unstructured
 
 
+@documented(analysis, Slots)
 def bga(
     adata: AnnData,
-    groupby: str,
+    groupby: str | Sequence[str],
     *,
     layer: str | None = None,
     use_raw: bool = False,
     mask_var: str | ArrayLike | None = None,
     key_added: str | None = None,
     copy: bool = False,
-    **options: Any,
+    method: MethodName | None = None,
+    scale: bool | None = None,
+    rule: RuleName = "discriminant",
+    select: RankingName | None = None,
+    n_genes: int | Literal["auto"] | None = None,
+    cv: CrossValidation = "auto",
+    n_permutations: int = 999,
+    seed: int = 0,
+    markers: bool = True,
+    reference: Any = None,
+    gene_sets: GeneSets | None = None,
+    symbols: str | Mapping[str, str] | None = None,
+    subject: "Annotation | Literal[False] | None" = None,
+    block: "Annotation | None" = None,
+    adjust: str | Sequence[str] | None = None,
+    hold_out: "Annotation | None" = None,
+    replicates: str | None = None,
+    keep: Keep | None = None,
+    values: Values = "auto",
+    floor: float | None = None,
+    ceiling: float | None = None,
+    min_fold: float | None = None,
+    min_range: float | None = None,
+    log2: bool = False,
+    counts: bool = False,
+    min_count: float | None = None,
+    missing: MissingPolicy | None = None,
+    min_present: float | None = None,
+    check_depth: bool = True,
+    check_degenerate: bool = True,
 ) -> AnnData | None:
-    """Between-group analysis as a supervised embedding. Other options are those of `pcabga.bga`.
+    """Between-group analysis as a supervised embedding, with the permutation test.
 
-    ``.X`` and all genes are used unless ``layer``, ``use_raw`` or ``mask_var`` say otherwise. Cells with no
-    label are left out of the fit, and projected onto it. The permutation test runs by default.
+    Cells with no label, or not in ``keep``, are left out of the fit, and projected onto it.
+
+    Parameters
+    ----------
+    groupby
+        The column of ``obs`` that holds the groups, or several, which are crossed.
 
     Returns
     -------
@@ -38,35 +88,44 @@ def bga(
     ``varm["bga"]``, ``varm["bga_contribution"]``
         Genes x axes: loadings, and the contributions to rank genes by.
     ``uns["bga"]``
-        ``params``, and every variable of the model that is not per cell or per gene.
+        ``params``, and every variable of the model that is not per cell or per gene. `result` gives the whole
+        model, and `summarise`, the figures and `transfer_labels` take the AnnData in its place.
+    ``uns["bga_markers"]``
+        The markers in the layout of ``rank_genes_groups``. Pass ``key="bga_markers"`` to scanpy's plots.
     """
+    options = passed_on(analysis, locals())
     slots = Slots.to_write(adata, layer, use_raw, copy)
     adata, key, embedding = slots.adata, key_added or "bga", key_added or "X_bga"
-    options.setdefault("n_permutations", 999)
-    model = pcabga.bga(slots.data, groupby, genes=slots.genes(mask_var), **options)
-    fitted = slots.samples_in(model, options.get("replicates"))
-    scores = {"": model["score"].values[fitted]}
-    if "cv_score" in model:
-        scores["_cv"] = model["cv_score"].values[fitted]
-        calls = model["cv_predicted"].values[fitted]
-    if (unseen := fitted < 0).any():
-        # A block is centred on all its cells, so then all cells are projected, not only the unseen ones.
-        rows = np.flatnonzero(unseen | (options.get("block") is not None))
-        projected = pcabga.predict(model, slots.data.isel(sample=rows), check_scale=False)
-        projected = projected.isel(test_sample=unseen[rows])
-        for values in scores.values():
-            values[unseen] = projected["test_score"].values
-        if "cv_score" in model:
-            calls[unseen] = projected["test_predicted"].values
+    model = analysis(slots.data, groupby, genes=slots.genes(mask_var), **options)
+    by_cell = _by_cell(model, slots, block, replicates)
 
-    for suffix, values in scores.items():
-        adata.obsm[embedding + suffix] = plottable(values)
+    # What an earlier run left would pass for this one's.
+    adata.obsm.pop(f"{embedding}_cv", None)
+    adata.obs.drop(columns=f"{key}_cv_predicted", errors="ignore", inplace=True)
+    adata.uns.pop(f"{key}_markers", None)
+    adata.obsm[embedding] = plottable(by_cell["score"])
     if "cv_score" in model:
-        adata.obs[f"{key}_cv_predicted"] = categories(calls, model["group"].values)
-    else:  # what an earlier run left would pass for this one's
-        adata.obsm.pop(f"{embedding}_cv", None)
-        adata.obs.drop(columns=f"{key}_cv_predicted", errors="ignore", inplace=True)
+        adata.obsm[f"{embedding}_cv"] = plottable(by_cell["cv_score"])
+        groups = model["group"].values[in_reference_order(model)]
+        adata.obs[f"{key}_cv_predicted"] = categories(by_cell["cv_predicted"], groups)
     adata.varm[key] = slots.by_var(model["loading"])
     adata.varm[f"{key}_contribution"] = slots.by_var(model["contribution"])
-    adata.uns[key] = unstructured(model)
+    adata.uns[key] = unstructured(model) | embedded(model)
+    if markers:
+        adata.uns[f"{key}_markers"] = ranked_genes(model, slots, key)
     return adata if copy else None
+
+
+def _by_cell(model: xr.Dataset, slots: Slots, block: "Annotation | None", replicates: str | None) -> dict[str, Labels]:
+    """The model's scores and calls for each row of ``obs``. One that it never saw is a new sample."""
+    sample = slots.samples_in(model, replicates)
+    twins = {"score": "test_score", "cv_score": "test_score", "cv_predicted": "test_predicted"}
+    by_cell = {name: model[name].values[sample] for name in twins if name in model}
+    if (unseen := sample < 0).any():
+        # A matched set is centred on all its cells, so then all cells are projected.
+        rows = np.flatnonzero(unseen | has_matched_sets(model))
+        blocks = None if block is None else factor(slots.data, block, "`block`").values[rows]
+        projected = predict(model, slots.data.isel(sample=rows), block=blocks, missing="mean", check_scale=False)
+        for name, values in by_cell.items():
+            values[unseen] = projected[twins[name]].values[unseen[rows]]
+    return by_cell

@@ -20,7 +20,7 @@ from pcabga.data.types import Ints, Labels, Mask
 from pcabga.results.cube import parameters_of
 from pcabga_adapters.annotated_data import from_anndata
 
-_PER_ROW = {"sample", "gene", "test_sample", "shown_gene", "shown_sample"}
+_PER_ROW = {"sample", "gene", "test_sample", "shown_gene", "shown_sample", "listed_gene", "direction", "distance"}
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,11 @@ class Slots:
     def by_var(self, values: xr.DataArray, fill: Any = 0) -> Labels:
         """A result's variable, with one row for each row of ``var``."""
         in_result = np.append(positions(self.data.indexes["gene"], values.indexes["gene"]), -1)
-        return _taken(values.transpose("gene", ...).values, in_result[self._gene_of_var], fill)
+        return taken(values.transpose("gene", ...).values, in_result[self._gene_of_var], fill)
 
     def by_obs(self, values: xr.DataArray, replicates: str | None = None, fill: Any = 0) -> Labels:
         """A result's variable, with one row for each row of ``obs``."""
-        return _taken(values.transpose("sample", ...).values, self.samples_in(values, replicates), fill)
+        return taken(values.transpose("sample", ...).values, self.samples_in(values, replicates), fill)
 
     def samples_in(self, result: xr.Dataset | xr.DataArray, replicates: str | None) -> Ints:
         """For each row of ``obs``, its sample in the result, or -1. Replicates of a sample share it."""
@@ -127,12 +127,13 @@ def unstructured(result: xr.Dataset) -> dict[str, Any]:
         name: v.item() if v.ndim == 0 else v.astype(object) if v.dtype.kind == "U" else v for name, v in small.items()
     }
     known = {name: value for name, value in parameters.items() if value is not None}
-    return plain | {"params": known | {"layer": result.attrs["layer"]}, "notices": result.attrs["notices"]}
+    return plain | {"params": known | {"layer": result.attrs.get("layer", "X")}, "notices": result.attrs["notices"]}
 
 
-def _taken(values: Labels, rows: Ints, fill: Any) -> Labels:
-    taken = values[rows]
+def taken(values: Labels, rows: Ints, fill: Any) -> Labels:
+    """The rows of the values, and the fill where a row is -1."""
+    found = values[rows]
     if (rows < 0).any():
-        taken = taken.astype(np.result_type(taken, fill))
-        taken[rows < 0] = fill
-    return taken
+        found = found.astype(np.result_type(found, fill))
+        found[rows < 0] = fill
+    return found

@@ -33,6 +33,7 @@ class Query(NamedTuple):
 
 
 class Rule(ABC):
+    has_probabilities: ClassVar[bool] = False
     imputes_absent_genes: ClassVar[bool] = False
 
     @classmethod

@@ -35,6 +35,7 @@ _MANY_PROBABILITIES = 2**26
 
 
 class Discriminant(Rule):
+    has_probabilities = True
     imputes_absent_genes = True
 
     @classmethod

@@ -17,6 +17,7 @@ _RIDGE = 1e-12  # keeps the covariance invertible when groups have no spread alo
 
 @dataclass(frozen=True)
 class Gaussian(AxisRule):
+    has_probabilities = True
     needs_held_out_scores = True
     fewest_subjects = 3
 

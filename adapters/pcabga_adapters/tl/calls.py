@@ -1,0 +1,78 @@
+"""A model's calls for new cells, as slots of their AnnData or of a copy of their file."""
+
+import os
+from pathlib import Path
+
+import anndata
+import numpy as np
+import pandas as pd
+import xarray as xr
+from anndata import AnnData
+
+from pcabga.data.errors import InputError
+from pcabga.data.ids import numbered, positions
+from pcabga.data.labels import Factor
+from pcabga.data.types import Ints, Labels
+from pcabga.results.atomic import FileKind, check_writable, replacing
+from pcabga.results.cube import parameters_of
+from pcabga.results.embedded import embedded
+from pcabga_adapters.tl.slots import categories, plottable, taken, unstructured
+
+H5AD = FileKind("an h5ad file", (".h5ad",), b"\x89HDF", (b"anndata",))
+
+
+def annotate(adata: AnnData, result: xr.Dataset, rows: Ints, key_added: str | None) -> None:
+    """``rows`` has each cell's place among the result's new samples, or -1."""
+    key, groups = key_added or "bga", in_reference_order(result)
+    calls = categories(result["test_predicted"].values, result["group"].values[groups])
+    adata.obs[f"{key}_predicted"] = calls.take(rows, allow_fill=True)
+    adata.obs.drop(columns=[f"{key}_confidence", f"{key}_novelty"], errors="ignore", inplace=True)
+    adata.obsm.pop(f"{key}_probability", None)  # what an earlier run left would pass for this one's
+    if "test_probability" in result:
+        probability = taken(result["test_probability"].values[:, groups], rows, np.nan)
+        names = [str(group).replace("/", "|") for group in calls.categories]  # h5ad takes a slash for a folder
+        adata.obs[f"{key}_confidence"] = probability.max(axis=1)
+        adata.obsm[f"{key}_probability"] = pd.DataFrame(probability, adata.obs_names, names)
+    for name, fill in (("novelty", np.nan), ("distance", np.nan), ("outlier", False)):
+        if f"test_{name}" in result:
+            adata.obs[f"{key}_{name}"] = taken(result[f"test_{name}"].values, rows, fill)
+    adata.obsm[key_added or "X_bga"] = plottable(taken(result["test_score"].values, rows, np.nan))
+    adata.uns[key] = unstructured(result.isel(group=groups)) | embedded(result)
+
+
+def in_reference_order(model: xr.Dataset) -> Labels:
+    """The places of a model's groups, which are sorted, in the order of the categories that they came from."""
+    column, levels = model.variables.get(f"obs_{parameters_of(model)['groups']}"), model["group"].values
+    if column is None or not isinstance(column.dtype, pd.CategoricalDtype):
+        return np.arange(len(levels))
+    places = Factor.of(column.dtype.categories).among(levels)
+    return np.asarray(pd.unique(np.append(places[places >= 0], np.arange(len(levels)))))
+
+
+def check_copy(source: str | os.PathLike[str], target: str | os.PathLike[str]) -> None:
+    """The refusals of `write_calls` that can be given before any work is done."""
+    if Path(source).suffix.lower() != ".h5ad":
+        raise InputError(
+            f"Calls are written into a copy of an h5ad file, and {source} is not one. End the output's name in .nc, "
+            "and get tables from it with `pcabga.export`."
+        )
+    if check_writable(target, H5AD) == Path(source).expanduser().resolve():
+        raise InputError(f"The calls go into a copy of {source}, not into the file itself. Choose another name.")
+
+
+def write_calls(result: xr.Dataset, source: str | os.PathLike[str], target: str | os.PathLike[str]) -> None:
+    """Copy the h5ad file of the new samples, with the slots of ``tl.transfer_labels``. ``X`` stays on disk."""
+    check_copy(source, target)
+    adata = anndata.read_h5ad(Path(source).expanduser(), backed="r")
+    try:
+        rows = positions(pd.Index(numbered(list(adata.obs_names))), result.indexes["test_sample"])
+        if np.count_nonzero(rows >= 0) < result.sizes["test_sample"]:
+            raise InputError(
+                f"The calls are for pools of the cells of {source}, so they have no place in a copy of it. End the "
+                "output's name in .nc."
+            )
+        annotate(adata, result, rows, None)
+        with replacing(target, H5AD) as partial:
+            adata.write_h5ad(partial)
+    finally:
+        adata.file.close()
