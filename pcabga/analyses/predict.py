@@ -84,7 +84,7 @@ def predict(
     )
     scores = new.projection(table, fit).on(table)
     nearest, distance = nearest_centroid(scores, fit)
-    calls = rule.call(model, Query(new, table, scores.score, nearest))
+    calls = rule.call(model, Query(new, table, scores.score, nearest, distance))
     empty = scores.mass == 0
     if empty.any():
         notice(f"{counted(int(empty.sum()), 'new sample')} had only zeros in the model's genes, and got score 0.")

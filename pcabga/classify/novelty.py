@@ -2,12 +2,12 @@
 
 Three distances are measured on the scaled genes of the discriminant's longest list:
 
-- Mahalanobis, in the few directions along which the groups differ or mainly vary, with the group's own covariance;
+- Mahalanobis, in the few directions along which the groups differ or mainly vary;
 - the angle, seen from the training mean, to the group's mean, with genes weighed by how well they separate groups;
 - the plain one, which tells little about a kindred type, but much about another tissue or platform.
 
-Their logs are standardised within each group. Novelty is the sum of the first two, standardised again, or half of the
-third where that is more.
+Their logs are standardised within each group. Novelty is the sum of the first two, standardised again, or the third
+where that is gross.
 """
 
 from dataclasses import dataclass, replace
@@ -22,13 +22,12 @@ from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.ordination.decomposition import decompose
 
-_MOST_BETWEEN, _MOST_WITHIN = 30, 10
+_MOST_BETWEEN, _MOST_WITHIN = 30, 8
 _ROWS_FOR_DIRECTIONS, _ROWS_FOR_COVARIANCES = 200, 500
 _PRIOR_ROWS = 20  # what is pooled over the groups counts for this many rows of each
-_HALF_WEIGHT = 0.25  # the mean squared deviation at which a gene has half its weight in the angle
+_GROSS_SPREAD = 0.5  # in log squared distance, so that twice as far as usual is about the limit
 _TINY = 1e-9
 _LEAST_LIMIT, _ORDINARY_SHARE = 2.5, 0.975
-_MOST_SHIFT_ALLOWED = 1.0
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Shapes:
     deviation: Floats  # groups x genes
     mean: Floats
     basis: Floats  # genes x directions, orthonormal
-    covariance: Floats  # groups x directions x directions
+    covariance: Floats  # within groups, along the directions
     squared_residual: float  # of the average training sample
 
     @classmethod
@@ -50,35 +49,26 @@ class Shapes:
         within = _main_directions(residuals[:_ROWS_FOR_DIRECTIONS], min(freedom // 4, _MOST_WITHIN))
         basis = _main_directions(np.hstack([between, within]).T, between.shape[1] + within.shape[1])
 
-        along = residuals @ basis
-        own = sum_by(along[:, :, None] * along[:, None, :], groups, n_groups)
-        squared = float(np.vdot(residuals, residuals)) / max(freedom, 1) or 1.0
-        # A few samples say little of a covariance, so it leans towards that of the average gene.
-        pooled = (own.sum(axis=0) + np.eye(basis.shape[1]) * squared / len(basis)) / (freedom + 1)
-        sizes = np.bincount(groups, minlength=n_groups)[:, None, None]
-        covariance = (own + _PRIOR_ROWS * pooled) / (sizes + _PRIOR_ROWS)
+        along, squared = residuals @ basis, float(np.vdot(residuals, residuals)) / max(freedom, 1) or 1.0
+        # The average gene counts as one more row, which keeps the covariance of a few samples invertible.
+        covariance = (along.T @ along + np.eye(basis.shape[1]) * squared / len(basis)) / (freedom + 1)
         return cls(fit.deviation, fit.sizes @ fit.deviation / fit.sizes.sum(), basis, covariance, squared)
 
     def distances(self, values: Floats, groups: Ints) -> Floats:
         """Rows x the logs of the three."""
-        weight, towards = self._angle
-        distances = np.empty((len(values), 3))
-        for group in np.unique(groups):
-            rows = groups == group
-            residuals = values[rows] - self.deviation[group]
-            along, onward = residuals @ self.basis, residuals @ (weight * towards[group])
-            squares = np.square(residuals, out=residuals)
-            length = weight @ np.square(towards[group])
-            cosine = ratio(onward + length, np.sqrt(length * np.abs(squares @ weight + 2 * onward + length)))
-            mahalanobis = np.vecdot(along @ self._precision[group], along)
-            distances[rows] = np.column_stack([mahalanobis, 1 - cosine, squares.sum(axis=1)])
-        return np.asarray(np.log(np.maximum(distances, _TINY)))
+        weight, towards, length = self._angle
+        residuals = values - self.deviation[groups]
+        along, onward, length = residuals @ self.basis, np.vecdot(residuals, towards[groups]), length[groups]
+        squares = np.square(residuals, out=residuals)
+        cosine = ratio(onward + length, np.sqrt(length * np.abs(squares @ weight + 2 * onward + length)))
+        distances = [np.vecdot(along @ self._precision, along), 1 - cosine, squares @ np.ones(len(weight))]
+        return np.asarray(np.log(np.maximum(np.column_stack(distances), _TINY)))
 
     def shared_shifts(self, residuals: Floats, groups: Ints) -> Floats:
         """Groups x genes: as much of each group's mean residual as the other groups of a batch have too.
 
-        A new type shifts only the group that it is taken for. Nor is a shift allowed for beyond the length of an
-        ordinary residual, or another tissue would pass for another batch.
+        A new type shifts only the group that it is taken for. A shift that is longer than an ordinary residual is
+        allowed for less and less, or another tissue would pass for another batch.
         """
         totals, sizes = (
             sum_by(residuals, groups, len(self.deviation)),
@@ -87,7 +77,7 @@ class Shapes:
         others = ratio(totals.sum(axis=0) - totals, len(groups) - sizes[:, None])
         squared = np.vecdot(others, others)
         shared = ratio(np.vecdot(totals, others), sizes * squared).clip(0, 1)
-        most = np.sqrt(ratio(_MOST_SHIFT_ALLOWED * self.squared_residual, squared))
+        most = (2 * np.sqrt(ratio(self.squared_residual, squared)) - 1).clip(min=0)
         return np.asarray(np.minimum(shared, most)[:, None] * others)
 
     def shift(self, residuals: Floats) -> float:
@@ -102,7 +92,7 @@ class Shapes:
     def imputation(self, absent: Mask) -> Floats:
         """Present genes x directions: with ``basis[absent].T``, the regression of the absent genes on the others."""
         along = self.deviation @ self.basis
-        factors, basis = along.T @ along / len(along) + self.covariance.mean(axis=0), self.basis[~absent]
+        factors, basis = along.T @ along / len(along) + self.covariance, self.basis[~absent]
         system = factors @ basis.T @ basis + self._gene_variance * np.eye(len(factors))
         return np.asarray(basis @ np.linalg.solve(system, factors).T)
 
@@ -110,7 +100,7 @@ class Shapes:
         """Of genes x groups: how far apart the scores put the groups, over the scores' variance within them."""
         along = self.basis.T @ weights
         beyond = np.vdot(weights, weights) - np.vdot(along, along)
-        variance = np.vdot(along, self.covariance.mean(axis=0) @ along) + self._gene_variance * beyond
+        variance = np.vdot(along, self.covariance @ along) + self._gene_variance * beyond
         return float(ratio(np.vdot(weights, self.deviation.T), variance))
 
     @property
@@ -122,9 +112,11 @@ class Shapes:
         return np.asarray(np.linalg.inv(self.covariance))
 
     @cached_property
-    def _angle(self) -> tuple[Floats, Floats]:
-        separation = np.square(self.deviation).mean(axis=0)
-        return separation / (separation + _HALF_WEIGHT), self.deviation - self.mean
+    def _angle(self) -> tuple[Floats, Floats, Floats]:
+        """Each gene's weight; and from the training mean to each group's, the weighted way and its squared length."""
+        separation, way = np.square(self.deviation).mean(axis=0), self.deviation - self.mean
+        weight = separation / (separation + 1)
+        return weight, weight * way, np.square(way) @ weight
 
 
 @dataclass(frozen=True)
@@ -147,6 +139,7 @@ class Novelty:
         squares = sum_by(np.square(distances - location[groups]), groups, n_groups)
         pooled = squares.sum(axis=0) / max(len(groups) - np.count_nonzero(sizes), 1)
         spread = np.sqrt((squares + _PRIOR_ROWS * pooled) / (sizes + _PRIOR_ROWS) + _TINY)
+        spread[:, 2] = np.clip(_GROSS_SPREAD, spread[:, 2], 2 * spread[:, 2])
         joint = ((distances - location[groups]) / spread[groups])[:, :2].sum(axis=1)
         novelty = cls(shapes, location, spread, max(float(joint.std()), 1.0), np.inf)
         # A limit that is estimated from few samples must be wider, as Student's t is.
@@ -159,7 +152,8 @@ class Novelty:
 
     def _of(self, distances: Floats, groups: Ints) -> Floats:
         mahalanobis, angle, plain = ((distances - self.location[groups]) / self.spread[groups]).T
-        return np.asarray(np.maximum((mahalanobis + angle) / self.joint_spread, plain / 2))
+        gross = plain - np.maximum(_LEAST_LIMIT - plain, 0)  # short of the limit, it mostly measures depth
+        return np.asarray(np.maximum((mahalanobis + angle) / self.joint_spread, gross))
 
 
 def _main_directions(rows: Floats, count: int) -> Floats:

@@ -5,7 +5,9 @@ pooled covariance and d a group's deviation from the mean of the groups, the gro
 
     ((1 - s) S + s (trace S / genes) I)^-1 d
 
-for a shrinkage s, and its score for a sample is weights . (x - d / 2).
+for a shrinkage s, and its score for a sample is weights . (x - d / 2). Means are fitted together with blocks and
+covariates. But what batches add stays in v and S: a new sample may come from an unknown one, and the weights should
+not rest on genes that batches move.
 """
 
 from dataclasses import dataclass, replace
@@ -141,11 +143,13 @@ class Discriminants:
         residuals = self.scaled(rows, size)
         residuals -= self.deviation[self.training.design.groups.codes[rows], :size]
         residuals[:, ~self.varies[:size]] = 0
+        if self.training.design.has_batches:
+            residuals += self.nuisance.blocks[self.training.design.blocks.codes[rows], :size] * self.scale[:size]
         return residuals
 
 
 def group_moments(training: Training, sizes: Ints) -> tuple[Floats, Floats, Nuisance]:
-    """Each gene's mean in each group and its variance within them, once the nuisance effects are removed."""
+    """Each gene's mean in each group and its variance within them, under the design."""
     design, totals, n_samples = training.design, training.totals, sizes.sum()
     mean = totals.groups.sum(axis=0) / n_samples
     if design.has_nuisance:
@@ -154,6 +158,8 @@ def group_moments(training: Training, sizes: Ints) -> tuple[Floats, Floats, Nuis
         effects = model.effects(Totals(*(total - amount * mean for total, amount in zip(totals, amounts, strict=True))))
         means, rank = mean + effects.groups, model.nuisance_rank + model.group_rank
         fitted = n_samples * mean**2 + effects.nuisance_squares + (effects.groups * effects.partial_totals).sum(axis=0)
+        if design.has_batches:
+            fitted -= model.block_weight @ np.square(effects.blocks)
         nuisance = Nuisance(effects.blocks, effects.covariates, model.covariate_mean, mean)
     else:
         means, rank = totals.groups / np.maximum(sizes, 1)[:, None], int(np.count_nonzero(sizes))

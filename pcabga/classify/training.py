@@ -14,13 +14,14 @@ from pcabga.data.errors import InputError, listing
 from pcabga.data.grouping import sum_by
 from pcabga.data.labels import decode
 from pcabga.data.types import Floats, Ints
-from pcabga.design.folds import CrossValidation, Folds, deal_folds
+from pcabga.design.folds import CrossValidation, Folds, deal, deal_folds
 from pcabga.ordination.fit import Fit
 from pcabga.ordination.study import Study
 from pcabga.ordination.sums import Sums
 from pcabga.preprocess.recipe import require_genes
 from pcabga.results.cube import Entries
 
+_INNER_FOLDS = 10
 _OUTLIER_QUANTILE, _BEYOND_HELD_OUT, _BEYOND_FITTED = 0.95, 1.5, 2.5
 
 
@@ -91,6 +92,10 @@ def train(study: Study, candidates: list[Variant], rule: type[Rule], cv: CrossVa
 
 def folds_for(study: Study, rule: type[AxisRule], cv: CrossValidation) -> Folds:
     folds = deal_folds(study.design, cv)
+    if study.of_cells and rule.needs_held_out_scores and folds.units_per_group.min() < rule.fewest_subjects:
+        # Too few donors to hold one out within a fold: the rule then learns from held-out cells.
+        inner = deal(study.design.with_role("subject", None), _INNER_FOLDS)
+        folds = replace(folds, inner=inner, units_per_group=study.design.groups.sizes)
     if (few := folds.units_per_group < rule.fewest_subjects).any():
         raise InputError(
             f"This rule needs at least {rule.fewest_subjects} subjects (or matched sets) in every group, and "

@@ -30,6 +30,7 @@ class Query(NamedTuple):
     table: Table
     score: Floats
     nearest: Ints
+    distance: Floats
 
 
 class Rule(ABC):

@@ -7,11 +7,14 @@ import numpy as np
 import xarray as xr
 
 from pcabga.classify.calibration import HeldOutLoss, softmax
+from pcabga.classify.rules.base import Calls, Query
 from pcabga.classify.rules.on_axes import AxisRule, by_group_and_axis
 from pcabga.data.grouping import sum_by
+from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.results.cube import Entries
 
+_OUTLIER_OVER_USUAL = 1.5
 _RIDGE = 1e-12  # keeps the covariance invertible when groups have no spread along an axis
 
 
@@ -48,6 +51,16 @@ class Gaussian(AxisRule):
 
     def probabilities(self, score: Floats) -> Floats:
         return softmax(self.gain * self._log_odds(score))
+
+    @classmethod
+    def call(cls, model: xr.Dataset, query: Query) -> Calls:
+        """A sample that lies further out than held-out ones do has scores that are as much noisier."""
+        rule, calls = cls.stored_in(model), super().call(model, query)
+        if "gaussian_gain" not in model:
+            return calls
+        usual = float(model["outlier_distance"]) / _OUTLIER_OVER_USUAL
+        noise = np.maximum(np.square(ratio(query.distance, usual)), 1)
+        return calls._replace(probability=softmax(rule.gain / noise[:, None] * rule._log_odds(query.score)))
 
     def _log_odds(self, score: Floats) -> Floats:
         n_groups, n_axes = self.mean.shape
