@@ -62,6 +62,8 @@ def read_body(grid: Grid, start: int, layout: Layout, decimal: str | None) -> Bo
         values = _extended(values, block.values, grid.name) if len(values) else block.values
         texts.append(block.texts)
         label_rows |= block.label_rows
+    if grid.later_blocks:
+        pa.default_memory_pool().release_unused()
     if not len(values):
         raise InputError(f"{grid.name} has a header but no rows of numbers. The file may be cut short.")
     columns = {i: np.concatenate([part[i] for part in texts]) for i in texts[0]}

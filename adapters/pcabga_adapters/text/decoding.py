@@ -28,18 +28,20 @@ def opened(path: Path) -> Any:
 def text_blocks(path: Path) -> Iterator[tuple[bytes, bool]]:
     """Whole lines of UTF-8 with plain line ends, and whether they are the last. Most files are one block."""
     with damage_reported(path, "a compressed file"), opened(path) as file:
-        block, rest = file.read(_BLOCK_BYTES), b""
+        block, size, rest = file.read(_BLOCK_BYTES), _BLOCK_BYTES, b""
         decoder = codecs.getincrementaldecoder(_encoding(block, path))()
         while file.tell() <= MAX_TEXT_BYTES:
-            is_last = len(block) < _BLOCK_BYTES
+            is_last = len(block) < size
             text = rest + _with_plain_line_ends(_as_utf8(block, decoder, is_last, path))
             if is_last:
                 yield text, True
                 return
-            if not (end := text.rfind(b"\n") + 1):
+            end = text.rfind(b"\n") + 1
+            if len(text) - end >= _BLOCK_BYTES:
                 raise InputError(f"{path.name} is not a table: a line is longer than {_BLOCK_BYTES // 2**20} MiB.")
             yield text[:end], False
-            block, rest = file.read(_BLOCK_BYTES), text[end:]
+            size = _BLOCK_BYTES // 4  # parsing takes many times a block's memory, which a growing table now needs
+            block, rest = file.read(size), text[end:]
     raise InputError(
         f"{path.name} holds more than the limit of {MAX_TEXT_BYTES / 2**30:g} GiB of text. "
         "Save the table as h5ad or zarr, which are streamed."
