@@ -18,7 +18,7 @@ from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import embedded
 from pcabga_adapters.tl.slots import categories, plottable, taken, unstructured
 
-H5AD = FileKind("an h5ad file", (".h5ad",), b"\x89HDF", (b"anndata",))
+H5AD = FileKind("an h5ad file of pcabga's calls", (".h5ad",), b"\x89HDF", (b"pcabga_result", b"bga_predicted"))
 
 
 def annotate(adata: AnnData, result: xr.Dataset, rows: Ints, key_added: str | None) -> None:
