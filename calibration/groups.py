@@ -164,7 +164,8 @@ ROWS = [
         at_most=0.08,
     ),
     Row("10 against 12", "calls said to beat chance", beats_chance(partial(arrays, sizes=(10, 12))), at_most=0.08),
-    Row("5 against 20, spread x2", "calls said to beat chance", beats_chance(_twice_as_wide), at_most=0.08),
+    # Not bounded: the groups' distributions do differ here, and a linear rule can make some use of that.
+    Row("5 against 20, spread x2", "calls said to beat chance", beats_chance(_twice_as_wide)),
     Row("Batches of 8:2 and 2:8", "calls said to beat chance", beats_chance(_by_batch, block="batch"), at_most=0.08),
     Row(
         "10 against 10, equal spreads",

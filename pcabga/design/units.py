@@ -69,6 +69,7 @@ class Units:
 
         if table.sparse and sizes.mean() < _ROWS_THAT_FILL_A_MEAN and len(self) * table.n_genes > _MOST_DENSE_MEANS:
             means = reduce(add, table.map(partial_means, "Summing"))
+            means.sum_duplicates()  # sorts the indices, as every later pass would
         else:
             means = totals_by(table, codes) / sizes[:, None]
         return replace(Table.of(means), baseline=table.baseline)

@@ -13,6 +13,23 @@ from pcabga.design.design import Design, linked
 from pcabga.results.cube import Entries
 
 _Z_95 = 1.959963984540054
+# Held-out calls are not independent: two samples that look alike by chance each vote for the other. On noise, that
+# gives the number of right calls this many times the variance of coin tosses.
+_OVERDISPERSION = 1 + 2 / np.pi
+
+
+class Dependence(NamedTuple):
+    """What makes some calls worth fewer than they are."""
+
+    clusters: Ints
+    batches: Ints
+    held_out: bool = False
+    matched: bool = False
+
+    @classmethod
+    def of_held_out(cls, design: Design) -> "Dependence":
+        subjects, blocks, matched = design.subjects.codes, design.blocks.codes, design.has_matched_sets
+        return cls(linked(subjects, blocks) if matched else subjects, blocks * design.has_batches, True, matched)
 
 
 class Accuracy(NamedTuple):
@@ -25,15 +42,17 @@ class Accuracy(NamedTuple):
     n_independent: int = 0
 
     @classmethod
-    def of(cls, truth: Ints, predicted: Ints, clusters: Ints, batches: Ints) -> "Accuracy":
+    def of(cls, truth: Ints, predicted: Ints, dependence: Dependence) -> "Accuracy":
         known = (truth >= 0) & (predicted >= 0)
         if not known.any():
             return cls()
-        right, clusters = (truth == predicted)[known], clusters[known]
-        sizes = np.bincount(clusters)
+        right, clusters = (truth == predicted)[known], dependence.clusters[known]
+        sizes, dispersion = np.bincount(clusters), _OVERDISPERSION if dependence.held_out else 1.0
         n_effective = sizes.sum() ** 2 / np.square(sizes).sum()  # Kish: unequal clusters are worth fewer
-        weight, chance = Balance.of(truth[known], batches[known])
-        error = np.linalg.norm(np.bincount(clusters, weight * np.sqrt(chance * (1 - chance))))
+        if dependence.matched:  # without this, six null pairs are all called right one time in twelve
+            n_effective /= dispersion
+        weight, chance = Balance.of(truth[known], dependence.batches[known])
+        error = np.linalg.norm(np.bincount(clusters, weight * np.sqrt(dispersion * chance * (1 - chance))))
         return cls(
             right.mean(),
             *wilson_interval(right.mean(), n_effective),
@@ -57,18 +76,8 @@ _MEANINGS = {
 
 def cv_accuracy_entries(design: Design, predicted: Ints, dims: str = "", suffix: str = "") -> Entries:
     """Of held-out calls, with the samples on the last axis and any other axes on ``dims``."""
-    subjects, blocks = design.subjects.codes, design.blocks.codes
-    return accuracy_entries(
-        design.groups.codes,
-        predicted,
-        design.groups.levels,
-        "cv",
-        "cross-validated",
-        dims,
-        suffix,
-        clusters=linked(subjects, blocks) if design.has_matched_sets else subjects,
-        batches=blocks if design.has_batches else None,
-    )
+    groups, dependence = design.groups, Dependence.of_held_out(design)
+    return _entries(groups.codes, predicted, groups.levels, dependence, "cv", "cross-validated", dims, suffix)
 
 
 def accuracy_entries(
@@ -81,13 +90,17 @@ def accuracy_entries(
     suffix: str = "",
     *,
     clusters: Ints | None = None,
-    batches: Ints | None = None,
 ) -> Entries:
-    """Every accuracy figure, named ``<prefix>_<figure><suffix>``. ``kind`` is the adjective of their long names."""
-    clusters = np.arange(len(truth)) if clusters is None else clusters
-    batches = np.zeros_like(truth) if batches is None else batches
+    """Of new samples' calls, named ``<prefix>_<figure><suffix>``. ``kind`` is the adjective of their long names."""
+    dependence = Dependence(np.arange(len(truth)) if clusters is None else clusters, np.zeros_like(truth))
+    return _entries(truth, predicted, groups, dependence, prefix, kind, dims, suffix)
+
+
+def _entries(
+    truth: Ints, predicted: Ints, groups: Labels, dependence: Dependence, prefix: str, kind: str, dims: str, suffix: str
+) -> Entries:
     shape, runs = predicted.shape[:-1], predicted.reshape(-1, len(truth))
-    figures = zip(*(Accuracy.of(truth, calls, clusters, batches) for calls in runs), strict=True)
+    figures = zip(*(Accuracy.of(truth, calls, dependence) for calls in runs), strict=True)
     entries: Entries = {
         name: (dims, np.reshape(values, shape), _MEANINGS[name].format(kind))
         for name, values in zip(Accuracy._fields, figures, strict=True)

@@ -48,7 +48,8 @@ def _advice(model: xr.Dataset, options: dict[str, Any], name: str, classes: Ints
         return f"If it is a batch or a pairing, remove it with `{option}`."
     if "subject" in model.variables and _determines(classes, Factor.of(model["subject"].values).codes):
         return None
-    donor = "" if options["subject"] else f'; if it is a patient or donor, use `subject="{name}"`'
+    could_be_donors = not options["subject"] and classes.max() + 1 >= 2 * (groups.max() + 1)
+    donor = f'; if it is a patient or donor, use `subject="{name}"`' if could_be_donors else ""
     return (
         "None of its values occurs in two groups, so `block` cannot remove it. If it is a batch, the groups are "
         f"confounded with it{donor}."

@@ -9,13 +9,12 @@ import xarray as xr
 from pcabga import pl
 from pcabga.data.errors import counted, listing
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
-from pcabga.present.verdicts import Test, on_separation
+from pcabga.present.verdicts import Test, on_separation, unequal_spreads
 from pcabga.results.cube import parameters_of
 from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _TITLE = "Do the groups differ?"
-_LEAST_RATIO_OF_SPREADS = 1.25
-_LEVEL_FOR_SPREADS = 0.01  # on real studies with outlying samples, Levene's test rejects twice as often as it should
+_INERTIA = "Inertia is the variation among the samples, summed over genes as the method weighs them."
 _MOST_LISTED = 15
 _ANDERSON = (
     "Anderson MJ et al. (2017). Some solutions to the multivariate Behrens-Fisher problem for dissimilarity-based "
@@ -25,16 +24,16 @@ _ANDERSON = (
 
 def section(result: xr.Dataset) -> Section:
     if "p_value" not in result:
-        return Section(_TITLE, [], on_separation(result))
+        return Section(_TITLE, [_INERTIA], on_separation(result))
     how, is_robust = _methods(result), "statistic" in result
     what = "The statistic of" if is_robust else "The share of inertia between"
     figure = Figure(
         f"{what} the real groups, against that of shuffled ones.", lambda ax: pl.permutations(result, ax=ax)
     )
-    parts: list[Part] = [" ".join(how), *_spread_listing(result), *_pair_tables(result), figure]
+    parts: list[Part] = [_INERTIA, " ".join(how), *_spread_listing(result), *_pair_tables(result), figure]
     is_random = not result["p_value_is_exact"] or _is_subsample(result)
     seed = [f"The random seed was {parameters_of(result)['seed']}."] if is_random else []
-    findings = [*on_separation(result), *_on_pairs(result), *_on_spreads(result)]
+    findings = [*on_separation(result), *_on_pairs(result), *unequal_spreads(result)]
     return Section(_TITLE, parts, findings, [*how, *seed], [_ANDERSON] if is_robust else [])
 
 
@@ -60,18 +59,6 @@ def _on_pairs(result: xr.Dataset) -> list[str]:
         sentences += [f"No difference was shown for {listing(unshown, 6)}."] if unshown else []
     sentences += [f"Comparable samples are too few for a test of {listing(untestable, 6)}."] if untestable else []
     return [" ".join(sentences)]
-
-
-def _on_spreads(result: xr.Dataset) -> list[str]:
-    if "group_spread" not in result or not result["spread_p_value"] <= _LEVEL_FOR_SPREADS:
-        return []
-    spread = result["group_spread"].to_series()[result["group_units"].values > 2]
-    if not spread.max() >= _LEAST_RATIO_OF_SPREADS * spread.min() > 0:
-        return []
-    return [
-        f"The spreads are unequal: {spread.idxmax()} is {spread.max() / spread.min():.1f} times as widely spread as "
-        f"{spread.idxmin()}. The test allows for that, and compares the groups' means."
-    ]
 
 
 def _spread_listing(result: xr.Dataset) -> list[Listing]:
@@ -145,7 +132,7 @@ def _methods(result: xr.Dataset) -> list[str]:
     if options["select"]:
         number = ", and the p-value allows for the choice of their number" if options["n_genes"] == "auto" else ""
         sentences.append(f"Genes were selected again for every labelling{number}.")
-    if "pair_q" in result:
+    if "pair_q" in result and (result["pair_smallest_p"] <= SIGNIFICANCE).any():
         sentences.append(
             f"Each pair of groups was tested likewise{', but on all genes' if options['select'] else ''}, and those "
             "p-values were adjusted by the method of Benjamini and Hochberg."

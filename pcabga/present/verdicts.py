@@ -16,6 +16,9 @@ from pcabga.results.cube import parameters_of
 from pcabga.results.markers import Markers
 from pcabga.results.wording import SIGNIFICANCE, accuracy_text, p_text, percent
 
+_ROUNDING = 1e-9
+_LEAST_RATIO_OF_SPREADS = 1.25
+_LEVEL_FOR_SPREADS = 0.01  # on real studies with outlying samples, Levene's test rejects twice as often as it should
 _CELLS_AS_INDEPENDENT = (
     "Cells were counted as independent, which cannot show an effect of a condition: for that, name each cell's "
     "donor with `subject`."
@@ -43,7 +46,7 @@ class Test(Enum):
 
 class Calls(Enum):
     NONE = auto()
-    TOO_FEW_SUBJECTS = auto()  # the calls would beat chance if they were independent
+    UNDECIDED = auto()  # the calls are perfect, or would beat chance if they were independent
     ABOVE_CHANCE = auto()
     LIKE_CHANCE = auto()
 
@@ -53,13 +56,13 @@ class Calls(Enum):
             return cls.NONE
         sizes, chance = model.variables["cv_confusion"].values.sum(axis=1), _chance(model)
         if_independent = chance + 2 * np.sqrt(chance * (1 - chance) * np.sum(1 / sizes[sizes > 0])) / np.sum(sizes > 0)
-        if "cv_chance_high" not in model.variables:
-            unknown = cls.TOO_FEW_SUBJECTS if _has_repeats(model) else cls.ABOVE_CHANCE
-            return unknown if score > if_independent else cls.LIKE_CHANCE
-        if score > _number(model, "cv_chance_high"):
+        if "cv_chance_high" in model.variables:
+            beats_chance = score > _number(model, "cv_chance_high")
+        else:
+            beats_chance = score > if_independent and not _has_repeats(model)
+        if beats_chance:
             return cls.ABOVE_CHANCE
-        is_clustered = _number(model, "cv_n_independent") < sizes.sum()
-        return cls.TOO_FEW_SUBJECTS if is_clustered and score > if_independent else cls.LIKE_CHANCE
+        return cls.UNDECIDED if score >= min(if_independent, 1 - _ROUNDING) else cls.LIKE_CHANCE
 
 
 def on_separation(model: xr.Dataset) -> list[str]:
@@ -71,6 +74,18 @@ def on_separation(model: xr.Dataset) -> list[str]:
 def on_cells(result: xr.Dataset) -> list[str]:
     options = parameters_of(result)
     return [_CELLS_AS_INDEPENDENT] if options.get("cells") and not options["subject"] else []
+
+
+def unequal_spreads(result: xr.Dataset) -> list[str]:
+    if "group_spread" not in result.variables or not _number(result, "spread_p_value") <= _LEVEL_FOR_SPREADS:
+        return []
+    spread = result["group_spread"].to_series()[result["group_units"].values > 2]
+    if not spread.max() >= _LEAST_RATIO_OF_SPREADS * spread.min() > 0:
+        return []
+    return [
+        f"The spreads are unequal: {spread.idxmax()} is {spread.max() / spread.min():.1f} times as widely spread as "
+        f"{spread.idxmin()}. The test allows for that, and compares the groups' means."
+    ]
 
 
 def warnings(model: xr.Dataset) -> list[str]:
@@ -86,7 +101,7 @@ def on_cross_validation(model: xr.Dataset) -> list[str]:
     if np.isnan(model["cv_accuracy"]):
         return ["No sample could be held out, so there is no cross-validated accuracy."]
     sentences = [f"Cross-validated accuracy is {accuracy_text(model, 'cv')}."]
-    if model["cv_balanced_accuracy"] < _chance(model) - 1e-9:
+    if model["cv_balanced_accuracy"] < _chance(model) - _ROUNDING:
         nothing_differs = Test.of(model) is not Test.SIGNIFICANT and not _n_markers(model)
         why = ", as is usual when groups do not differ: holding a sample out moves its own group's mean away from it"
         sentences.append(f"That is below chance{why if nothing_differs else ''}.")
@@ -97,7 +112,8 @@ def on_cross_validation(model: xr.Dataset) -> list[str]:
             sentences.append("The interval takes a subject's samples for independent, and so is too narrow.")
     elif (count := int(model["cv_n_independent"])) < model["cv_confusion"].sum():
         clusters = counted(count, _cluster_name(model, count))
-        doubt = ", too few to rule out chance" if Calls.of(model) is Calls.TOO_FEW_SUBJECTS else ""
+        is_open = Calls.of(model) is Calls.UNDECIDED and Test.of(model) is not Test.SIGNIFICANT
+        doubt = ", too few to rule out chance" if is_open else ""
         sentences.append(f"The interval counts the calls as those of {clusters}{doubt}.")
     return [" ".join(sentences)]
 
@@ -129,7 +145,8 @@ def _verdict(model: xr.Dataset, test: Test, calls: Calls) -> str:
         also = f", and {above_chance}" if calls is Calls.ABOVE_CHANCE else ""
         return f"No difference shows over all genes together: {tested}. But {genes}{also}."
     if calls is Calls.ABOVE_CHANCE:
-        return f"The evidence is mixed: {tested}, but {above_chance}."
+        by_spread = ", as unequal spreads alone can make them" if unequal_spreads(model) else ""
+        return f"The evidence is mixed: {tested}, but {above_chance}{by_spread}."
     return (
         f"The groups do not really separate: {tested}. Fitted scores separate even pure noise, so do not read the "
         "top genes as markers."
@@ -158,7 +175,7 @@ def _on_repeats(model: xr.Dataset) -> list[str]:
 def _share_is_usual(model: xr.Dataset) -> bool:
     """A small group with a wide spread can have an unusual share of the inertia, though the test finds nothing."""
     null, observed = model.variables["null_ratio"].values, _number(model, "tested_ratio")
-    return "statistic" not in model.variables or bool(np.mean(null >= observed * (1 - 1e-9)) > SIGNIFICANCE)
+    return "statistic" not in model.variables or bool(np.mean(null >= observed * (1 - _ROUNDING)) > SIGNIFICANCE)
 
 
 def _from_subjects(model: xr.Dataset) -> str:

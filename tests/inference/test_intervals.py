@@ -29,13 +29,27 @@ def test_independent_calls_have_the_usual_figures():
         assert found["balanced_accuracy"][run] == pytest.approx(balanced_accuracy_score(truth, calls))
 
 
-@pytest.mark.parametrize("role", ["block", "subject"])
-def test_six_pairs_count_as_six(role):
+def test_six_subjects_count_as_six():
     truth = np.tile([0, 1], 6)
-    found = figures(truth, np.where(np.arange(12) < 10, truth, 1 - truth), **{role: np.arange(12) // 2})
+    found = figures(truth, np.where(np.arange(12) < 10, truth, 1 - truth), subject=np.arange(12) // 2)
     assert (found["accuracy_low"], found["accuracy_high"]) == wilson(5, 6)
     assert found["n_independent"] == 6
     assert found["balanced_accuracy"] < found["chance_high"]
+
+
+@pytest.mark.parametrize(("n_pairs", "rules_out_chance"), [(6, False), (8, True)])
+def test_it_takes_more_than_six_perfect_pairs_to_rule_out_chance(n_pairs, rules_out_chance):
+    truth = np.tile([0, 1], n_pairs)
+    found = figures(truth, truth, block=np.arange(2 * n_pairs) // 2)
+    assert found["n_independent"] == n_pairs
+    assert (found["accuracy_low"] > 0.5) == (found["chance_high"] < 1) == rules_out_chance
+
+
+def test_guessing_by_the_other_samples_rarely_passes_the_reach_of_chance():
+    truth, noise = np.repeat([0, 1], 20), np.random.default_rng(0).normal(size=(2000, 40, 100))
+    products = noise @ noise.mT * (1 - np.eye(40))
+    found = figures(truth, (products @ (truth - 0.5) > 0).astype(int), "run")
+    assert 0.01 < (found["balanced_accuracy"] > found["chance_high"]).mean() < 0.04
 
 
 def test_two_donors_cannot_rule_out_chance_however_many_cells_they_give():
