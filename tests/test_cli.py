@@ -314,3 +314,20 @@ def test_a_warning_is_a_notice_in_python_and_is_given_once_in_flags_on_the_comma
     result = cli("run", *write_study(data), "--groups", "group", "--report", "r.html")
     for text in (result.stdout + result.stderr, Path("r.html").read_text()):
         assert (text.count("--values as-is"), text.count("values=")) == (1, 0)
+
+
+@pytest.mark.parametrize("words", ["predict m.nc new.h5ad", "run known.h5ad --groups group --test new.h5ad"])
+def test_calls_go_into_a_copy_of_an_h5ad_and_over_no_other(cli, words):
+    import anndata
+
+    data = study((12, 12), effect=3)
+    for name, part in (("known", data[::2]), ("new", data[1::2]), ("other", data[:3])):
+        pcabga.to_anndata(part).write_h5ad(f"{name}.h5ad")
+    pcabga.save(pcabga.bga(data[::2], "group"), "m.nc")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    statuses = [cli(*words.split(), "-o", f"{name}.h5ad").exit_code for name in ("calls", "calls", "new", "other")]
+    assert statuses == [0, 0, 2, 2]
+    copy = anndata.read_h5ad("calls.h5ad")
+    assert list(copy.obs["bga_predicted"]) == list(data.group.values[1::2])
+    np.testing.assert_array_equal(copy.X, data[1::2])
+    assert {path: path.read_bytes() for path in before} == before

@@ -174,7 +174,14 @@ class Preprocessing:
 @dataclass(frozen=True)
 class Output:
     output: Annotated[
-        Path | None, option("Write the result as NetCDF.", "-o", "--output", metavar="FILE.nc", panel=_OUTPUT)
+        Path | None,
+        option(
+            "Write the result as NetCDF; or as FILE.h5ad, the new cells with their calls.",
+            "-o",
+            "--output",
+            metavar="FILE.nc",
+            panel=_OUTPUT,
+        ),
     ] = None
     report: Annotated[Path | None, option("Write a self-contained report.", metavar="FILE.html", panel=_OUTPUT)] = None
     json: Annotated[bool, option("Print the summary as JSON.", "--json", panel=_OUTPUT)] = False

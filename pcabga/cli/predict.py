@@ -35,7 +35,7 @@ def predict(
     """Classify new samples with a saved model, which replays its own preprocessing."""
     from pcabga.analyses.predict import predict
 
-    session = Session(output, reading)
+    session = Session(output, reading, new_samples=data)
     stored = load(session.input(model))
     if counts and "count_reference" not in stored:
         raise InputError(f"{model} was fitted without --counts. Leave that out, or fit the model again with it.")

@@ -33,7 +33,7 @@ def run(
     """Do the groups differ, which genes mark them, and which group is a new sample in?"""
     from pcabga.analyses.bga import bga
 
-    session = Session(output, reading)
+    session = Session(output, reading, new_samples=test)
     table, name = session.labelled(data, groups)
     choices = given(
         method=method, scale=scale, rule=rule, select=select, n_genes=number_or_word(n_genes), cv=number_or_word(cv)

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import typer
@@ -20,13 +22,25 @@ from pcabga.results.storage import RESULT_FILE, save
 
 
 class Session(Inputs):
-    def __init__(self, output: Output, reading: Reading | None = None) -> None:
+    def __init__(self, output: Output, reading: Reading | None = None, new_samples: Path | None = None) -> None:
+        """With ``new_samples``, an output whose name ends in .h5ad is a copy of that file, with the calls."""
         super().__init__(reading)
         self._output = output
-        outputs = [(output.output, RESULT_FILE), (output.report, REPORT_FILE)]
-        if output.output and output.report and check_writable(output.output) == check_writable(output.report):
+        self._targets = [check_writable(path) for path in (output.output, output.report) if path is not None]
+        if len(set(self._targets)) < len(self._targets):
             raise InputError("-o and --report name the same file. Give each its own.")
-        self._targets = [check_writable(path, kind) for path, kind in outputs if path is not None]
+        self._writers: list[Callable[[xr.Dataset], None]] = []
+        if new_samples and output.output and output.output.suffix.lower() == ".h5ad":
+            from pcabga_adapters.tl.calls import check_copy, write_calls
+
+            check_copy(new_samples, output.output)
+            self._writers.append(partial(write_calls, source=new_samples, target=output.output))
+        elif output.output:
+            check_writable(output.output, RESULT_FILE)
+            self._writers.append(partial(save, path=output.output))
+        if output.report:
+            check_writable(output.report, REPORT_FILE)
+            self._writers.append(partial(write_report, path=output.report))
 
     def input(self, path: Path) -> Path:
         """No output may replace an input."""
@@ -41,10 +55,8 @@ class Session(Inputs):
             result.attrs["inputs"] = json.dumps(
                 [{"name": path.name, "sha256": _sha256(path.expanduser())} for path in self.paths]
             )
-        if output.output is not None:
-            save(result, output.output)
-        if output.report is not None:
-            write_report(result, output.report)
+        for write in self._writers:
+            write(result)
         typer.echo(as_json(result, as_flags) if output.json else summary_of(result).as_text(as_flags))
 
 
