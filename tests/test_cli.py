@@ -88,7 +88,9 @@ def test_a_geo_series_runs_with_a_sheet_made_by_info(cli, shared_data):
 
 
 def test_the_example_prints_a_command_that_works(cli, example):
-    assert "Test accuracy is 19/20" in cli(*shlex.split(example.splitlines()[-1])[1:]).stdout
+    summary = cli(*shlex.split(example.splitlines()[-1])[1:]).stdout
+    assert "Test accuracy is 20/20" in summary  # as Khan et al. had
+    assert "[IMAGE:" in summary
     assert "Khan" in Path("CREDIT.md").read_text()
     Path("srbct_test.cls").write_text("mine")
     assert (cli("example", ".").exit_code, Path("srbct_test.cls").read_text()) == (2, "mine")
@@ -248,7 +250,7 @@ def test_bad_input_gets_one_message_and_status_2_and_harms_no_file(cli, srbct, w
         "few.csv": table[:100].to_csv,
         "logs.csv": np.log2(table).round(3).to_csv,
         "holes.csv": table.where(table < 2).to_csv,
-        "model.nc": lambda path: pcabga.save(pcabga.bga(srbct[0], "group"), path),
+        "model.nc": lambda path: pcabga.save(pcabga.bga(srbct[0], "group", rule="centroid"), path),
     }
     for name in makers.keys() & set(words.split()):
         makers[name](Path(name))

@@ -4,9 +4,12 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import pcabga
 from pcabga import InputError
+from pcabga.results.spreadsheet import unguarded, write_table
 from tests.studies import study
 
 
@@ -81,3 +84,13 @@ def test_a_tilde_is_the_home_folder(results, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     assert {path.parent for path in pcabga.export(results["two groups"][0], "~/out")} == set(tmp_path.iterdir())
+
+
+@given(st.lists(st.text("'=+-@\t\r\n,\" aé", min_size=1), min_size=1, max_size=6))
+def test_any_text_comes_back_from_a_table_and_none_is_a_formula(tmp_path_factory, names):
+    path = tmp_path_factory.getbasetemp() / "names.csv"
+    write_table(pd.DataFrame({"name": names, "number": -1.5}), path)
+    with path.open(newline="", encoding="utf-8") as file:
+        _, *rows = csv.reader(file)
+    assert [[unguarded(name), number] for name, number in rows] == [[name, "-1.5"] for name in names]
+    assert not any(name.startswith(("=", "+", "-", "@")) for name, _ in rows)

@@ -83,3 +83,10 @@ def test_a_result_of_format_1_is_summarised_reported_and_exported(tmp_path):
     pcabga.write_report(model, tmp_path / "r.html")
     assert "The groups differ" in (tmp_path / "r.html").read_text()
     assert sum(path.suffix == ".rnk" for path in pcabga.export(model, tmp_path)) == 3
+
+
+def test_the_examples_genes_have_their_published_names(srbct):
+    igf2 = srbct[0].sel(gene="V509")
+    assert (igf2.clone.item(), "insulin-like growth factor II" in igf2.description.item()) == ("IMAGE:207274", True)
+    assert igf2.groupby("group").mean().idxmax().item() == "RMS"
+    assert srbct[1].clone.str.match(r"IMAGE:\d+$").all()
