@@ -45,6 +45,11 @@ def two_way(
     return labelled(values, a=[f"a{i}" for i in a], b=[f"b{j}" for j in b], x=b + random.lognormal(0, 0.7, len(b)))
 
 
+def sloped(seed: int) -> xr.DataArray:
+    data = two_way(seed)
+    return data + np.outer(data["x"], 0.5 * (np.arange(N_GENES) < 50))
+
+
 def repeated(seed: int, treated: int = 4, controls: int = 8) -> xr.DataArray:
     """Each ``patient`` at three times, which matter. The ``arm`` does not."""
     random = np.random.default_rng(seed)
@@ -202,6 +207,7 @@ ROWS = [
         for study, measure, outcome in [
             ("partition. 50 genes doubled in one cell of 2 x 3", f"the interaction's {_P}",
              term_found(partial(two_way, effects=(1, 1, 1)), "a * b", "a:b")),
+            ("partition. A number that moves 50 genes", f"its {_P}", term_found(sloped, "a + b + x", "x")),
             ("coinertia. One factor moves 50 genes of each table", _P, tables_agree(related)),
             *(
                 (f"overview. {sizes[0]} against {sizes[1]}, {fault}", "it alone is named", partial(finds, sizes=sizes))

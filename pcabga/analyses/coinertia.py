@@ -138,7 +138,7 @@ def matched_sides(first: Any, second: Any, arguments: Mapping[str, Any]) -> tupl
 
 
 def _check_match(first: xr.DataArray, second: xr.DataArray, matched: ArrayLike) -> None:
-    ids, n_matched = first.indexes["sample"], np.count_nonzero(matched)
+    ids, n_matched = first.indexes["sample"], int(np.count_nonzero(matched))
     if not n_matched:
         raise InputError(
             f"No sample of the first table ({listing(ids, 3)}) is in the second "

@@ -1,17 +1,19 @@
 """The look before the analysis."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from pcabga.data.admit import admit, table_of
 from pcabga.data.errors import InputError, counted, require_whole_number
 from pcabga.data.labels import Annotation, Factor, Keep, decode
 from pcabga.data.limits import require_exact_decomposition
 from pcabga.data.matrices import dense
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import documented
+from pcabga.data.options import documented, gathered
 from pcabga.data.order import signs_by_largest
 from pcabga.data.types import Floats, Mask, Matrix
 from pcabga.design.linear_model import LinearModel
@@ -22,7 +24,9 @@ from pcabga.ordination.principal import principal_axes
 from pcabga.ordination.stored import axis_entries
 from pcabga.ordination.study import Study, StudyOptions
 from pcabga.ordination.weighted import WeightedTable
+from pcabga.preprocess.kinds import resolved
 from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.preprocess.survey import survey_of
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import Entries, assemble
 
@@ -67,6 +71,9 @@ def overview(
         default, every annotation that names classes is checked.
     n_axes
         The most axes to keep.
+    missing
+        Leave out genes with missing values (``drop``), or fill them with the gene's ``mean`` or a ``low`` value. By
+        default intensities get a low value, and all else the mean.
 
     Returns
     -------
@@ -81,7 +88,7 @@ def overview(
     0
     """
     require_whole_number("n_axes", n_axes, least=1)
-    study = Study.of(data, {name: value for name, value in locals().items() if value is not None or name == "method"})
+    study = _study(data, locals())
     require_exact_decomposition(n_samples := len(study.design.samples))
     if n_samples < _FEWEST_SAMPLES:
         raise InputError(f"There is no overview of {counted(n_samples, 'sample')}: it takes {_FEWEST_SAMPLES} or more.")
@@ -92,6 +99,19 @@ def overview(
     entries |= suspects | _map_entries(study, distance, is_suspect)
     parameters = study.method.parameters | {"n_axes": n_axes} | study.parameters
     return with_warnings(assemble("overview", entries, study.data, parameters))
+
+
+def _study(data: Any, arguments: Mapping[str, Any]) -> Study:
+    """An analysis asks what to do with many gaps. A first look is how to find that out, so it fills them unasked."""
+    array = admit(data, naming=arguments["groups"])
+    given = {name: value for name, value in arguments.items() if name != "groups" or value is not None}
+    if given["missing"] is None and (survey := survey_of(table_of(array), array)).has_missing:
+        is_named = given["method"] or given["scale"] is not None
+        kind = resolved(gathered(Recipe, given), survey).values
+        kind = "as-is" if is_named and given["values"] == "auto" and not given["counts"] else kind
+        if kind != "intensity":
+            given |= {"values": kind, "missing": "mean"}
+    return Study.of(array, given)
 
 
 def _sample_entries(study: Study) -> Entries:

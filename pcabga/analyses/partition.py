@@ -16,7 +16,7 @@ from pcabga.data.options import documented
 from pcabga.data.restriction import restricted
 from pcabga.design.formula import parse_terms
 from pcabga.design.terms import ModelTerm, annotation_terms, complete_samples, formula_terms
-from pcabga.inference.terms import term_test_entries
+from pcabga.inference.terms import technical_entries, term_test_entries
 from pcabga.ordination.methods import MethodName
 from pcabga.ordination.shares import Shares, in_order, one_at_a_time, term_axis_entries
 from pcabga.ordination.study import Study, StudyOptions
@@ -93,7 +93,9 @@ def partition(
     ranked, entries = one_at_a_time(shares) if terms is None else in_order(shares)
     models = [[term] for term in ranked] if terms is None else [ranked]
     entries |= term_axis_entries(study, shares, models, n_axes)
-    entries |= term_test_entries(study, shares.weighted, models, n_permutations, seed)
+    entries |= term_test_entries(study, shares.weighted, models, n_permutations, seed) | technical_entries(
+        study, ranked
+    )
     if terms is None:
         entries["q_value"] = ("term", benjamini_hochberg(entries["p_value"][1]), "p-value, adjusted over the terms")
     parameters = {

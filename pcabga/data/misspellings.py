@@ -28,7 +28,7 @@ def with_misspelt(where: Ints, ids: Labels, others: Labels) -> Ints:
         pair, rest = (ids[place], others[place]), {*np.delete(ids, place), *np.delete(others, place)}
         return _LEAST_LIKENESS <= _likeness(*pair) > max(_likeness(own, other) for own in pair for other in rest)
 
-    if slips := [place for place in lost if is_slip(place)]:
+    if slips := [place for place in lost.tolist() if is_slip(place)]:
         notice(
             "The tables list their samples in the same order, so these were taken for two spellings of one id: "
             f"{listing((f'{ids[place]} = {others[place]}' for place in slips), _MOST_SLIPS)}."

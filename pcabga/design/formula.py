@@ -44,7 +44,9 @@ def _names_by_term(formula: str) -> list[list[str]]:
     quoted = _AS_FACTOR.sub(lambda call: f"`C({call[1] or call[2]})`" if call.lastindex else call[0], formula)
     try:
         parsed = Formula(quoted)
-    except (FormulaicError, SyntaxError, RecursionError) as error:
+    except SyntaxError:  # of something that the parser took for Python
+        raise InputError(f"A formula cannot run code, as {formula!r} would. {_SYNTAX}") from None
+    except (FormulaicError, RecursionError) as error:
         reason = str(error).splitlines()[0].rstrip(".").replace("`", "'")
         raise InputError(f"Cannot read the formula {formula!r}: {reason}. {_SYNTAX}") from None
     if not isinstance(parsed, SimpleFormula):

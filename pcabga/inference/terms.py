@@ -6,6 +6,7 @@ of genes is larger than the noise.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from pcabga.inference.term_fit import TermFit, TermFitter
 from pcabga.inference.term_genes import gene_tests
 from pcabga.ordination.study import Study
 from pcabga.ordination.weighted import WeightedTable
+from pcabga.preprocess.quality import quality_entries
 from pcabga.results.cube import Entries
 
 _ROUNDS = 8
@@ -55,11 +57,27 @@ def term_test_entries(
     }
 
 
+def technical_entries(study: Study, terms: Sequence[ModelTerm]) -> Entries:
+    """For each factor, any technical measure that follows it and that preprocessing cannot remove."""
+
+    def follower(term: ModelTerm) -> str:
+        if term.numbers or len(term.annotations) > 1:
+            return ""
+        design = study.design.with_role("groups", term.design.groups)
+        found = quality_entries(study.prepared, design, on_profiles=study.method.on_profiles)
+        return str(found["confounder"][1]) if found else ""
+
+    measures = np.array([follower(term) for term in terms], dtype=object)
+    return {"term_confounder": ("term", measures, "technical measure that follows the term, if any")}
+
+
 def shuffle_test(fit: TermFit, n_permutations: int, seed: int) -> TermTest:
     random = checked_random(n_permutations, seed) if n_permutations else None
     if random is None or not fit.can_be_tested:
         return TermTest()
     gram, labellings = fit.gram, Labellings.of(fit.gram.design, n_permutations, random)
+    if gram.coding is not None:  # only the levels of a plain factor can swap names without changing the statistic
+        labellings = replace(labellings, smallest_p=0.0)
     statistics = labellings.map(lambda labels: gram.partition(labels).f, gram.labellings_per_batch)
     statistic, statistics[0] = statistics[0], statistics[0] / _understatement(fit)
     return TermTest(statistic, labellings.p_value(statistics), _smallest_p(labellings, statistics))
@@ -81,7 +99,7 @@ def _understatement(fit: TermFit) -> float:
 
 
 def _smallest_p(labellings: Labellings, statistics: Floats) -> float:
-    """Which labellings tie depends on the term. Where all were tried, those that tie with the best can be counted."""
+    """Where all labellings were tried, those that tie with the best can be counted."""
     if not labellings.exact:
-        return 1 / len(statistics)
+        return max(1 / len(statistics), labellings.smallest_p)
     return labellings.p_value(np.append(statistics.max(), statistics[1:]))

@@ -34,8 +34,10 @@ reference_coinertia <- function(first, second, n_axes, groups = NULL, nuisance =
     scores <- list()
   }
   eigenvalue <- found$eig[seq_len(found$nf)]
+  # ade4's RV leaves out the eigenvalues that are below 1e-7 of the first.
+  whole <- sum(as.matrix(found$tab)^2 * outer(found$lw, found$cw))
   result <- list(
-    rv = found$RV, first_eigenvalue = eigenvalue, second_eigenvalue = eigenvalue,
+    rv = found$RV * whole / sum(found$eig), first_eigenvalue = eigenvalue, second_eigenvalue = eigenvalue,
     first_loading = found$c1, second_loading = found$l1
   )
   lapply(c(result, scores), function(part) unname(as.matrix(part)))

@@ -1,7 +1,6 @@
 """Co-inertia against ade4, and the terms of a partition against vegan and limma."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -41,10 +40,12 @@ def test_the_command_validates_two_tables(r, cli):
 
 
 def test_with_equal_spreads_a_genes_f_is_limmas(r):
-    data = two_way(0, n_genes=300, sizes=((4, 4, 4), (4, 4, 4)))
-    # Every gene comes in each rotation of the replicates, so that all samples are exactly as noisy as their mates.
-    turns = [data.values.reshape(6, 4, -1).take(np.roll(range(4), k), axis=1).reshape(24, -1) for k in range(4)]
-    data = data.isel(gene=np.tile(range(300), 4)).copy(data=np.hstack(turns)).assign_coords(gene=range(1200))
+    data = two_way(0, n_genes=1200, sizes=((4, 4, 4), (4, 4, 4)))
+    # Every gene's residuals come round to every cell and every replicate, so that all samples are equally noisy.
+    cells = data.values.reshape(6, 4, 24, 50)
+    means = cells.mean(axis=1, keepdims=True)
+    turns = [np.roll((cells - means)[:, :, 0], divmod(turn, 4), axis=(0, 1)) for turn in range(24)]
+    data = data.copy(data=(means + np.stack(turns, axis=2)).reshape(24, 1200))
     limma = r(
         """function(y, a, b) {
         fit <- limma::eBayes(limma::lmFit(t(y), model.matrix(~ factor(a) * factor(b))), trend = TRUE)
@@ -52,5 +53,4 @@ def test_with_equal_spreads_a_genes_f_is_limmas(r):
     )
     theirs = limma(*(to_r(part) for part in (data.values, data.a.values, data.b.values)))
     ours = pcabga.partition(data, "a * b", method="pca", scale=False, n_permutations=0).term_f.sel(term="a:b")
-    assert pd.Series(ours).corr(pd.Series(list(theirs))) > 0.9999
-    assert_allclose(ours, list(theirs), rtol=0.06)
+    assert_allclose(ours, list(theirs), rtol=1e-7)

@@ -89,7 +89,8 @@ def test_samples_are_matched_by_id_and_labels_given_as_values_follow_them():
 
 def test_a_plain_slip_in_an_id_is_forgiven_but_the_next_numbered_sample_is_not():
     first, second = tables(n_samples=12)
-    names = [f"line_{name}" for name in ["alder", "birch", "cedar", "damson", "elm", "fir", "gorse", "hazel", "ivy", "juniper", "larch", "maple"]]
+    trees = "alder birch cedar damson elm fir gorse hazel ivy juniper larch maple"
+    names = [f"line_{name}" for name in trees.split()]
     slipped = [name.replace("juniper", "junipre") for name in names]
     result = pcabga.coinertia(first.assign_coords(sample=names), second.assign_coords(sample=slipped))
     assert "line_juniper = line_junipre" in result.notices

@@ -65,8 +65,12 @@ def test_a_small_distinct_group_and_the_partner_of_a_failed_sample_are_no_outlie
     assert named(pcabga.overview(data).is_outlier) == ["s0"]
 
 
-def test_a_batch_that_moves_part_of_a_class_puts_no_label_in_doubt(real):
-    assert (pcabga.overview(real("stemcells"), "celltype").sits_with != "").sum() <= 3
+def test_a_batch_that_carries_part_of_a_class_toward_another_puts_no_label_in_doubt():
+    data = arrays(0, (20, 20), effect=2)
+    data[20:24, :50] += 2
+    assert named(pcabga.overview(data).sits_with.sel(annotation="group") != "") == ["s20", "s21", "s22", "s23"]
+    data[20:24, 50:100] += 2
+    assert (pcabga.overview(data).sits_with == "").all()
 
 
 def test_a_shallow_library_and_a_sample_full_of_gaps_are_named():

@@ -105,10 +105,10 @@ def test_neither_the_order_of_terms_nor_of_samples_changes_a_p_value():
 
 
 def test_a_term_is_tested_between_subjects_or_within_them_as_it_varies():
-    result = pcabga.partition(repeated(0), "arm * time", subject="patient", **UNSCALED)
+    result = pcabga.partition(repeated(1), "arm * time", subject="patient", **UNSCALED)
     assert list(result.n_units.values) == [12, 36, 36]
     assert list(result.p_value.values <= 0.05) == [False, True, False]
-    assert pcabga.partition(repeated(0), "arm * time", **UNSCALED).p_value.sel(term="arm") == 0.001
+    assert pcabga.partition(repeated(1), "arm * time", **UNSCALED).p_value.sel(term="arm") == 0.001
 
 
 def test_cells_count_by_their_donors_and_sparse_input_changes_nothing():
@@ -127,6 +127,20 @@ def test_the_genes_that_follow_an_interaction_are_the_planted_ones():
     q = pcabga.partition(two_way(0, effects=(1, 1, 4)), "a * b", **QUICK).term_q.sel(term="a:b").values
     assert (q[:50] < 0.05).all()
     assert (q[50:] < 0.05).sum() <= 6
+
+
+def test_a_number_and_its_interaction_are_found_where_they_matter():
+    data = small()
+    slope = np.where(data.a == "a0", 0.5, 1.5) * data.x.values
+    result = pcabga.partition(data + np.outer(slope, np.arange(60) < 20), "a * x + b", **UNSCALED)
+    assert (result.p_value.sel(term=["x", "a:x"]) <= 0.01).all()
+
+
+def test_brightness_that_follows_a_term_is_named():
+    data = two_way(0, effects=(0.3, 0.3, 0))
+    result = pcabga.partition(data + (data.a == "a0"), "a + b", **QUICK)
+    assert "Overall brightness follows a, and" in result.notices
+    assert "brightness" not in pcabga.partition(data, "a + b", **QUICK).notices
 
 
 def test_a_screen_ranks_by_adjusted_share_and_leaves_out_ids():

@@ -1,6 +1,8 @@
 """What drives the data: the terms of a formula, or every annotation in turn."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,11 @@ _MOST_PAIRS = 3
 _MOST_ROWS = 30
 _MOST_FIGURES = 4
 _GENES_NAMED = 6
+_MEASURES = {
+    "depth": "Sequencing depth",
+    "genes detected": "The number of genes detected",
+    "brightness": "Overall brightness",
+}
 _ANDERSON = (
     "Anderson MJ et al. (2017). Some solutions to the multivariate Behrens-Fisher problem for dissimilarity-based "
     "analyses. Australian & New Zealand Journal of Statistics 59:57."
@@ -41,6 +48,7 @@ def warnings(result: xr.Dataset) -> list[str]:
     independent = "Cells were counted as independent, which cannot show an effect of a condition. Name the `subject`."
     return [
         *_confounded(result)[:_MOST_PAIRS],
+        *_technical(result),
         *[independent] * cells,
         *_numbered_classes(result),
         *preparation.warnings(result),
@@ -57,8 +65,9 @@ def _is_found(result: xr.Dataset) -> xr.DataArray:
 
 def _shares(result: xr.Dataset) -> Section:
     is_screen = _is_screen(result)
-    columns = {"term": str, "df": str, "share": percent, "adjusted_share": percent, "unique_share": percent}
-    columns |= {"p_value": _p} | ({"q_value": _p} if is_screen else {}) | {"n_units": "{:,}".format}
+    columns: dict[str, Callable[[Any], str]] = {"term": str, "df": str}
+    columns |= dict.fromkeys(["share", "adjusted_share", "unique_share"], percent)
+    columns |= dict.fromkeys(["p_value", *["q_value"] * is_screen], _p) | {"n_units": "{:,}".format}
     header = ["term", "df", "alone" if is_screen else "in order", "beyond chance", "after the others", "p"]
     rows = list(zip(*(map(form, result[name].values) for name, form in columns.items()), strict=True))
     parts: list[Part] = [Listing([*header, *["q"] * is_screen, "units"], rows[:_MOST_ROWS])]
@@ -158,6 +167,15 @@ def _confounding(result: xr.Dataset) -> Section | None:
     return Section("Which terms are confounded?", parts, pairs[:_MOST_PAIRS])
 
 
+def _technical(result: xr.Dataset) -> list[str]:
+    names, measures = result.variables["term"].values, result.variables["term_confounder"].values
+    return [
+        f"{_MEASURES[measure]} follows {listing(names[measures == measure])}, and was not removed: what that explains "
+        "may be technical, wholly or in part."
+        for measure in sorted(set(measures) - {""})
+    ]
+
+
 def _numbered_classes(result: xr.Dataset) -> list[str]:
     numbers, notes = {name for own in parameters_of(result)["numbers"].values() for name in own}, sample_notes(result)
     return [
@@ -181,8 +199,8 @@ def _axes(result: xr.Dataset) -> Section:
 
 
 def _genes(result: xr.Dataset) -> Section | None:
-    tested = np.flatnonzero(result["term_q"].notnull().any("gene").values)
-    if not len(tested):
+    tested = np.flatnonzero(result["term_q"].notnull().any("gene").values).tolist()
+    if not tested:
         return None
     names, rows = result["term"].values, []
     for at in tested[:_MOST_ROWS]:
