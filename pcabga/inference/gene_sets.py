@@ -33,6 +33,7 @@ def set_tests(statistic: Floats, level: Floats, sets: GeneSetMatch) -> SetTests:
     members = [place[symbols][place[symbols] >= 0] for symbols in sets.members.values()]
     t = _competitive_t(statistic[:, chosen], members)
     p = 2 * stdtr(len(chosen) - 2, -np.abs(t))
+    t[np.isnan(p)] = np.nan
     return SetTests(np.array([len(genes) for genes in members]), t, p, benjamini_hochberg(p))
 
 

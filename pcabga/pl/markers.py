@@ -132,9 +132,9 @@ def gene_sets(result: Any, *, n_sets: int = 20, ax: Axes | None = None) -> Axes:
     tests = tests.stack(contrast=[dim for dim in ("stratum", "group") if dim in tests.dims])
     tests = tests.dropna("contrast", how="all").isel(contrast=slice(_MOST_GROUPS)).transpose("gene_set", "contrast")
     t, q = tests["gene_set_t"].values, tests["gene_set_q"].values
-    strength = np.abs(np.nan_to_num(t))
-    if not strength.any():
+    if not t.size:
         raise InputError("No gene set could be tested in this result. Its summary says why.")
+    strength = np.abs(np.nan_to_num(t))
     rank = np.argsort(np.argsort(-strength, axis=0), axis=0).min(axis=1)  # so that every group has its turn
     rows = np.lexsort((-strength.max(axis=1), rank))[:n_sets]
     shown = np.nan_to_num(t[rows])

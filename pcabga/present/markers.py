@@ -181,7 +181,8 @@ def table(result: xr.Dataset) -> pd.DataFrame:
 
 def for_reading(rows: pd.DataFrame, markers: Markers) -> pd.DataFrame:
     """The listed rows of a table of markers, strongest first."""
-    rows = rows[rows["listed"]].drop(columns=["listed", "against"]).dropna(axis=1, how="all")
+    empty = [] if markers.is_tested else ["low", "high", "t", "p", "q"]
+    rows = rows[rows["listed"]].drop(columns=["listed", "against", *empty])
     rows = rows.rename(columns=lambda name: name.replace("_", " "))
     return rows.sort_values("t" if "t" in rows else markers.effect_name, key=abs, ascending=False, kind="stable")
 

@@ -73,6 +73,13 @@ def test_noise_has_no_list_of_markers():
     assert "g00" not in text
 
 
+def test_groups_with_one_mean_have_a_report_without_markers(tmp_path):
+    twins = noise((4, 4), 20, seed=0).round()
+    twins[4:] = twins.values[:4]
+    pcabga.write_report(pcabga.markers(twins, "group", method="pca"), tmp_path / "x.html")
+    assert "No single gene marks a group" in (tmp_path / "x.html").read_text()
+
+
 def test_export_writes_the_table_and_a_ranked_list_whose_name_gives_the_sign(data, tmp_path):
     result = pcabga.markers(data, "group", method="pca", reference="C", gene_sets=SETS)
     names = {path.name for path in pcabga.export(result, tmp_path, "x")}
