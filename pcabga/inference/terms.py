@@ -89,12 +89,12 @@ def _understatement(fit: TermFit) -> float:
     Other terms mix the units' residuals, so that a unit with a wide spread passes some of it on to the rest. With M
     for the matrix that makes residuals, their expected squares are (M * M) @ variances. Jacobi's method undoes that.
     """
-    fitted = fit.gram.partition(fit.gram.design.groups.codes[None])
-    mixing, step = np.square(fit.residuals(np.eye(len(fit.basis)))), ratio(1.0, fit.freedom)
-    hat, variance = fitted.hat[0], fitted.variance[0]
+    residual = fit.residuals(fit.residuals(fit.gram.products).T).diagonal()
+    mixing, step = np.square(fit.residuals(np.eye(len(residual)))), ratio(1.0, fit.freedom)
+    hat, variance = np.vecdot(fit.basis, fit.basis), step * residual
     stated = hat @ variance
     for _ in range(_ROUNDS):
-        variance = variance + step * (fitted.residual[0] - mixing @ variance)
+        variance = variance + step * (residual - mixing @ variance)
     return max(float(ratio(hat @ variance, stated)), 1.0)
 
 
