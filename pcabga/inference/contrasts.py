@@ -9,14 +9,15 @@ from scipy.special import stdtr, stdtrit
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.grouping import indicator
 from pcabga.data.labels import Factor
-from pcabga.data.matrices import dense
+from pcabga.data.matrices import dense, ratio
 from pcabga.data.scheduling import on_threads
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
 from pcabga.design.linear_model import LinearModel
-from pcabga.inference.gene_models import fit_genes
+from pcabga.inference.gene_models import GroupWeights, fit_genes
 from pcabga.inference.moderation import moderated
+from pcabga.results.wording import SIGNIFICANCE
 
 _CONFIDENCE = 0.95
 _ROUNDS = 8
@@ -32,6 +33,7 @@ class Contrasts(NamedTuple):
     t: Floats
     p: Floats
     q: Floats
+    strict_q: Floats  # of each gene
     df: Floats  # of each group's t
     weight: Floats  # of each group
     noise: Floats  # of each group: what sampling is expected to add to the sum of its squared effects
@@ -72,7 +74,10 @@ def contrasts(
     margin = stdtrit(df, (1 + _CONFIDENCE) / 2)[:, None] * error
     interval = effect - margin, np.add(effect, margin, out=margin)
     t = np.divide(effect, error, out=error)
-    return Contrasts(fits.means, effect, *interval, t, *_tests(t, df), df, weights.weight, unscaled**2 * variance.sum())
+    p, q = _tests(t, df)
+    strict_q = _strict_q(effect, t, q, df, fits.squares, weights, reference)
+    noise = unscaled**2 * variance.sum()
+    return Contrasts(fits.means, effect, *interval, t, p, q, strict_q, df, weights.weight, noise)
 
 
 def _tests(t: Floats, df: Floats) -> tuple[Floats, Floats]:
@@ -87,22 +92,43 @@ def _tests(t: Floats, df: Floats) -> tuple[Floats, Floats]:
     return p, q
 
 
+def _strict_q(
+    effect: Floats, t: Floats, q: Floats, df: Floats, squares: Floats, weights: GroupWeights, reference: int | None
+) -> Floats:
+    """For each gene, a q-value that can stand against an overall test that found nothing.
+
+    It allows for the number of contrasts, and takes no error to be less than the groups' own variances give. In
+    skewed values, one extreme sample in a small group is otherwise enough for a tiny p.
+    """
+    strict, genes = np.ones(t.shape[1]), np.flatnonzero((q < SIGNIFICANCE).any(axis=0))
+    of_means = squares[:, genes] * ratio(1.0, weights.group_df * weights.model.design.groups.sizes)[:, None]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        welch = np.abs(effect[:, genes]) / np.sqrt(_summed(of_means, 2, reference))
+    tested = np.flatnonzero(~np.isnan(df))[: 1 if len(df) == 2 else None]  # two groups have one contrast
+    for group in tested:
+        among = q[group, genes] < SIGNIFICANCE
+        p = 2 * stdtr(df[group], -np.fmin(welch[group, among], np.abs(t[group, genes[among]])))
+        n_tests = len(tested) * np.count_nonzero(~np.isnan(t[group]))
+        strict[genes[among]] = np.minimum(strict[genes[among]], benjamini_hochberg(p) * n_tests / max(len(p), 1))
+    return strict
+
+
 def _with_sampling(
     error: Floats, df: Floats, squares: Floats, sizes: Ints, groups: Factor, reference: int | None
 ) -> tuple[Floats, Floats]:
     """Errors no less than Welch's and Student's among the cells, on no more than Satterthwaite's degrees of freedom."""
-
-    def summed(values: Floats, power: int) -> Floats:
-        """Over groups, each times a power of its coefficient in the contrast."""
-        others = (values.sum(axis=0) - values) / (len(values) - 1) ** power if reference is None else values[reference]
-        return np.asarray(values + others)
-
     own_df = np.maximum(np.bincount(groups.codes, sizes) - 1.0, 1)
     of_mean = np.bincount(groups.codes, 1 / sizes) / np.square(groups.sizes)  # its variance, if a cell's is one
-    of_contrast = summed(of_mean, 2)
-    welch = summed(squares * (of_mean / own_df)[:, None], 2)
+    of_contrast = _summed(of_mean, 2, reference)
+    welch = _summed(squares * (of_mean / own_df)[:, None], 2, reference)
     least = np.sqrt(np.maximum(welch, np.outer(of_contrast, squares.sum(axis=0) / own_df.sum())))
-    return np.maximum(error, least), np.minimum(df, of_contrast**2 / summed(of_mean**2 / own_df, 4))
+    return np.maximum(error, least), np.minimum(df, of_contrast**2 / _summed(of_mean**2 / own_df, 4, reference))
+
+
+def _summed(values: Floats, power: int, reference: int | None) -> Floats:
+    """For each contrast: the groups' rows, each times an even power of its coefficient, added up."""
+    others = (values.sum(axis=0) - values) / (len(values) - 1) ** power if reference is None else values[reference]
+    return np.asarray(values + others)
 
 
 def against(values: Floats, reference: int | None) -> Floats:

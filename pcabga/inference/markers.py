@@ -125,6 +125,11 @@ class Comparison:
             "marker_t": by_gene(found.t, "moderated t"),
             "marker_p": by_gene(found.p, "two-sided p-value"),
             "marker_q": by_gene(found.q, "p-value adjusted across genes (Benjamini and Hochberg)"),
+            "marker_strict_q": (
+                "gene",
+                self.study.on_all_genes(found.strict_q, np.nan, self.columns),
+                "least q over all contrasts together, with errors no less than the groups' own variances give",
+            ),
             "marker_df": ("group", found.df, "degrees of freedom of the moderated t"),
             "marker_weight": ("group", found.weight, "weight of the group's units: the inverse of its variance factor"),
             "marker_units": ("group", units.design.groups.sizes, "independent units in the group"),

@@ -76,10 +76,12 @@ def _findings(result: xr.Dataset, markers: Markers) -> list[str]:
     if not markers.is_tested:
         return []
     if not markers.differing().any():
-        doubt = f", once the {len(markers.distinct)} comparisons are allowed for" * bool(
-            (markers.q < SIGNIFICANCE).any()
+        n_doubtful = int((markers.q < SIGNIFICANCE).any(axis=1).sum())
+        doubt = (
+            f" The {counted(n_doubtful, 'gene')} with q < {SIGNIFICANCE} in the table can be put down to a few extreme "
+            "samples, or to the number of comparisons."
         )
-        return [f"No single gene marks a group at a false discovery rate of 5%{doubt}."]
+        return [f"No single gene surely marks a group, at a false discovery rate of 5%.{doubt if n_doubtful else ''}"]
     n_named = 3 if len(markers.compared) * len(markers.sides) <= 4 else 2
     clauses = [
         f"{markers.groups[group]} has {counts_and_leaders(result, markers, group, n_named)}"
@@ -147,18 +149,20 @@ def _q_text(q: float) -> str:
 
 
 def _figures(result: xr.Dataset, markers: Markers) -> Iterator[Figure]:
-    if not len(markers.leading_of_all(len(markers.groups), 1)):
-        return
+    if markers.differing().any() if markers.is_tested else len(markers.leading_of_all(len(markers.groups), 1)):
+        yield from _figures_of_leaders(result, markers)  # which the best of thousands of genes of noise would fill too
+    for group in markers.distinct[:_MOST_VOLCANOES] if markers.is_tested else []:
+        yield volcano(result, markers, group)
+
+
+def _figures_of_leaders(result: xr.Dataset, markers: Markers) -> Iterator[Figure]:
     if len(markers.groups) > 2:
         size = "the share of cells with the gene" if parameters_of(result).get("cells") else "the evidence"
         caption = f"The leading markers of each group. Colour is the group's mean, and a dot's area {size}."
         yield Figure(caption, lambda ax: pl.marker_dots(result, ax=ax), 5.6)
-    caption = "The leading markers in each sample. The best of thousands of genes look like this even in noise."
-    yield Figure(caption, lambda ax: pl.marker_heatmap(result, ax=ax), 5.6)
+    yield Figure("The leading markers in each sample.", lambda ax: pl.marker_heatmap(result, ax=ax), 5.6)
     caption = "The first markers: a point for each sample, and a line at each group's adjusted mean."
     yield Figure(caption, lambda ax: pl.gene_values(result, ax=ax))
-    for group in markers.distinct[:_MOST_VOLCANOES] if markers.is_tested else []:
-        yield volcano(result, markers, group)
 
 
 def volcano(result: xr.Dataset, markers: Markers, group: int, where: str = "") -> Figure:

@@ -27,11 +27,12 @@ class Markers:
     effect: Floats
     t: Floats
     q: Floats
+    strict_q: Floats  # one a gene
 
     @classmethod
     def of(cls, result: xr.Dataset) -> "Markers":
         held = result.variables
-        arrays = (held[name].transpose("gene", "group").values for name in VARIABLES)
+        arrays = (held[name].transpose("gene", ...).values for name in VARIABLES)
         about = held["group"].values, held["is_reference"].values.astype(bool), bool(held["marker_is_log2"].values)
         return cls(result.indexes["gene"], *about, *arrays)
 
@@ -78,8 +79,8 @@ class Markers:
         return self.listed(group, side) & (self.q[:, group] < SIGNIFICANCE)
 
     def differing(self, n_strata: int = 1) -> Mask:
-        """The genes that pass at the 5% level shared among all contrasts, which can stand against an overall test."""
-        return np.asarray((self.q * len(self.distinct) * n_strata < SIGNIFICANCE).any(axis=1))
+        """The genes with q < 0.05 in some contrast, provided that one of them is sure enough for a verdict."""
+        return np.asarray((self.q < SIGNIFICANCE).any(axis=1) & (self.strict_q * n_strata < SIGNIFICANCE).any())
 
     def leading(self, group: int, count: int, side: int = UP) -> Ints:
         """The listed genes with the largest moderated t or, where there is none, the largest effect."""
@@ -98,7 +99,7 @@ class Markers:
         return np.asarray(self.mean.max(axis=1))
 
 
-VARIABLES = ["group_mean", "marker_effect", "marker_t", "marker_q"]
+VARIABLES = ["group_mean", "marker_effect", "marker_t", "marker_q", "marker_strict_q"]
 
 
 def one_gene_a_symbol(symbol: Ints, level: Floats) -> Ints:

@@ -69,7 +69,7 @@ def test_an_effect_is_called_a_fold_change_only_of_logs_that_were_taken(data):
 
 def test_noise_has_no_list_of_markers():
     text = pcabga.summarise(pcabga.markers(noise((6, 6, 6), 500, seed=0), "group"))
-    assert "No single gene marks a group" in text
+    assert "No single gene surely marks a group" in text
     assert "g00" not in text
 
 
@@ -77,7 +77,7 @@ def test_groups_with_one_mean_have_a_report_without_markers(tmp_path):
     twins = noise((4, 4), 20, seed=0).round()
     twins[4:] = twins.values[:4]
     pcabga.write_report(pcabga.markers(twins, "group", method="pca"), tmp_path / "x.html")
-    assert "No single gene marks a group" in (tmp_path / "x.html").read_text()
+    assert "No single gene surely marks a group" in (tmp_path / "x.html").read_text()
 
 
 def test_export_writes_the_table_and_a_ranked_list_whose_name_gives_the_sign(data, tmp_path):

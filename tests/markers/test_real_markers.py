@@ -66,6 +66,13 @@ def test_igf2_marks_rms_and_no_other_tumour(srbct):
     assert [name for group, name in enumerate(markers.groups) if markers.significant(group)[gene]] == ["RMS"]
 
 
+def test_five_tumours_drawn_at_random_are_seldom_said_to_have_markers(srbct):
+    draws = (np.random.default_rng(seed).permutation(63) < 5 for seed in range(20))
+    found = [Markers.of(pcabga.markers(srbct[0], labels)) for labels in draws]
+    assert sum((markers.q < 0.05).any() for markers in found) > 5  # unlogged ratios are skewed
+    assert sum(markers.differing().any() for markers in found) <= 2
+
+
 def test_the_known_genes_lead_the_blood_cell_types(pbmc3k):
     found = pcabga.markers(pbmc3k, "cell_type")
     for group, gene in {"B": "CD79A", "NK": "GNLY", "CD14+ Mono": "S100A8", "Platelet": "PF4"}.items():
