@@ -1,5 +1,6 @@
 """The commands, in the order that --help lists them."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -47,13 +48,14 @@ def _main(
     """
 
 
-for _panel, _functions in {
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Groups": (run.run, markers.markers, predict.predict, sweep.sweep),
     "Whole studies": (overview.overview, partition.partition, response.response, coinertia.coinertia),
     "Components": (ordinate.ordinate, components.interpret),
     "Checks": (golub.golub, validate.validate),
     "Files": (info.info, report.report, export.export, example.example),
-}.items():
+}
+for _panel, _functions in _PANELS.items():
     for _function in _functions:
         app.command(cls=Command, rich_help_panel=_panel)(command(_function))
 stability.command(cls=Command)(command(components.noise))

@@ -33,8 +33,22 @@ def browser():
         )
 
 
+@pytest.fixture(scope="module")
+def report_of(tmp_path_factory):
+    """Each result's page is written once. The result is kept, so that no other can take its id."""
+    written = {}
+
+    def report_of(result):
+        if id(result) not in written:
+            pcabga.write_report(result, path := tmp_path_factory.mktemp("report") / "report.html")
+            written[id(result)] = path, result
+        return written[id(result)][0]
+
+    return report_of
+
+
 @pytest.fixture
-def open_report(browser, tmp_path):
+def open_report(browser, report_of):
     """Open a result's report. Afterwards, nothing may have gone wrong and nothing may have been fetched."""
     page, events = browser.new_page(), []
     for kind in ("console", "pageerror", "dialog"):
@@ -47,8 +61,7 @@ def open_report(browser, tmp_path):
     )
 
     def open_report(result):
-        pcabga.write_report(result, tmp_path / "report.html")
-        page.goto((tmp_path / "report.html").as_uri())
+        page.goto(report_of(result).as_uri())
         return page
 
     yield open_report

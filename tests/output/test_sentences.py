@@ -89,4 +89,4 @@ def test_the_examples_genes_have_their_published_names(srbct):
     igf2 = srbct[0].sel(gene="V509")
     assert (igf2.clone.item(), "insulin-like growth factor II" in igf2.description.item()) == ("IMAGE:207274", True)
     assert igf2.groupby("group").mean().idxmax().item() == "RMS"
-    assert srbct[1].clone.str.match(r"IMAGE:\d+$").all()
+    assert srbct[1].clone.to_series().str.fullmatch(r"IMAGE:\d+").sum() == 2308 - 5

@@ -19,5 +19,6 @@ def svg_base64(figure: Figure) -> str:
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "pcabga"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph .* missing")
         figure.draw(page.add_subplot())
-        FigureCanvasSVG(page).print_svg(image, metadata={"Date": None})  # savefig would draw everything twice
+        # savefig would draw everything twice.
+        FigureCanvasSVG(page).print_svg(image, metadata={"Date": None})  # type: ignore[no-untyped-call]
     return base64.b64encode(image.getvalue()).decode()
