@@ -17,7 +17,7 @@ from pcabga_adapters.formats.gene_sets import read_chip
 from pcabga_adapters.formats.known import FORMATS
 from pcabga_adapters.labelled import annotated
 from pcabga_adapters.options import ClsOrder, Decimal, ReadOptions
-from pcabga_adapters.sheets import Sheet, SheetSource
+from pcabga_adapters.sheets.sheet import Sheet, SheetSource
 from pcabga_adapters.source import Source
 
 

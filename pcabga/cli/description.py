@@ -17,7 +17,7 @@ from pcabga.preprocess.survey import survey_of
 from pcabga.present.parts import Listing, Section, Summary, present
 from pcabga_adapters.formats.gene_sets import read_gene_sets
 from pcabga_adapters.options import ReadOptions
-from pcabga_adapters.sheets import Sheet
+from pcabga_adapters.sheets.sheet import Sheet
 
 _LOOKS = {"counts": "raw counts", "abundance": "abundances", "intensity": "intensities"}
 

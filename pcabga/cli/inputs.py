@@ -1,7 +1,7 @@
 """One command's inputs: reading them with the Reading options, and keeping a record of which they were."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +18,8 @@ from pcabga.data.labels import as_measurement, sample_annotations, title_among
 from pcabga.data.notices import keeps_notices
 from pcabga_adapters.formats.gene_sets import read_chip
 from pcabga_adapters.reading import read_table, with_sheet
-from pcabga_adapters.sheets import ListsNoSample, Sheet
+from pcabga_adapters.sheets.key import ListsNoSample
+from pcabga_adapters.sheets.sheet import Sheet
 
 _FILE_NAME = re.compile(r"(?i)\.(cls|csv|tsv|txt|xlsx?|rds|rda|rdata|gz)$")
 _GROUP_TITLES = ("group", "groups", "class", "label", "condition")
@@ -28,6 +29,7 @@ class Inputs:
     def __init__(self, reading: Reading | None = None) -> None:
         self._reading = reading or Reading()
         self.paths: list[Path] = []
+        self.genes: Collection[str] = ()  # of a model or an earlier table, which show which way a later one runs
 
     def input(self, path: Path) -> Path:
         """Record a file as an input. Every file that a command reads passes through here first."""
@@ -41,6 +43,7 @@ class Inputs:
         """A table with its annotations, and the name of the one that holds its groups, or of those to cross."""
         words = [groups] if isinstance(groups, str) else list(groups or [])
         data, label_files = self._annotated(path, words, is_test)
+        self.genes = data.indexes["gene"]
         names = []
         for word in annotation_names(words, data):
             if word in label_files:
@@ -58,7 +61,8 @@ class Inputs:
         """The table with every sheet joined, and the columns of those sheets that were given as groups."""
         self.input(path)
         words = [part.strip() for word in groups for part in ([word] if _is_file(word) else word.split(","))]
-        options = replace(self._reading.options, groups=[word for word in words if not _is_file(word)])
+        names = [word for word in words if not _is_file(word)]
+        options = replace(self._reading.options, groups=names, known_genes=self.genes)
         sheets = [Sheet.read(self.input(sheet), options) for sheet in self._reading.samples or []]
         sheets = [sheet for sheet in sheets if not is_test or sheet.by_position is None]
         label_files = {word: Sheet.read(self.input(Path(word)), options) for word in words if _is_file(word)}

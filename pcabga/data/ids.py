@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -116,7 +116,8 @@ def match_ids(ids: Any, others: Any) -> Match:
     if not unmatched.any() or (~unmatched).sum() == len(others):
         return Match(where, np.zeros(len(ids), dtype=bool))
     free = ~np.isin(np.arange(len(others)), where)
-    pairings = (one_to_one(*forms) for forms in _normal_forms(ids, others))
+    # If any id matches with the prefix or suffix that it shares with the rest, then that is a part of the ids.
+    pairings = (one_to_one(*forms) for forms in islice(_normal_forms(ids, others), None if unmatched.all() else 1))
     further = max((np.where(unmatched & free[at], at, -1) for at in pairings), key=lambda at: (at >= 0).sum())
     respelled = further >= 0
     example = min(map(" = ".join, zip(ids[respelled], others[further[respelled]], strict=True)), default="")

@@ -177,6 +177,8 @@ def _named(data: xr.DataArray, name: str, role: str) -> Factor:
     names = sample_annotations(data)
     if (title := title_among(name, [*names, "sample"])) is None:
         known = f"It has: {listing(names, 20)}." if names else "It has none: add them with `samples`."
+        if name in data.indexes.get("gene", ()):
+            known = "It was read as a gene: if it is none, name it in `annotations`."
         raise InputError(f"The data has no sample annotation {name!r} to use as {role}. {known}")
     return Factor.of(data.coords.variables[title].data)
 

@@ -84,6 +84,7 @@ def test_row_numbers_are_not_the_ids(read, first):
     table = TABLE.set_axis([str(1000 + 37 * j) for j in range(len(TABLE))])
     numbered = table.rename_axis("ENTREZID").reset_index().set_axis(range(first, first + len(TABLE)))
     assert_is(read(numbered), table)
+    assert_is(read(numbered.set_axis(numbered.index[::-1] * 150 + 7)), table)
 
 
 @pytest.mark.parametrize("labels", [GROUPS, [0] * 4 + [1] * 4], ids=["text", "coded"])
@@ -102,6 +103,32 @@ def test_a_sheet_or_a_column_of_labels_shows_that_rows_are_samples(read):
     classed = TABLE.rename_axis("lipid").assign(**{"class": ["PC", "TG"] * 60})
     assert_is(read(classed))
     assert read(classed, SHEET.rename(columns={"group": "class"}), groups="class")["sample_class"].size == 8
+
+
+def test_a_table_without_ids_is_numbered_once_its_orientation_is_known(read):
+    with pytest.raises(InputError, match=r"samples_in_rows=True.*samples_in_rows=False"):
+        read(TABLE, index=False)
+    assert_is(read(TABLE, SHEET, index=False), TABLE.set_axis([str(j + 1) for j in range(len(TABLE))]))
+    labels_first = TABLE.T.assign(arm=GROUPS)[["arm", *TABLE.index]]
+    assert_is(read(labels_first, index=False, groups="arm"), TABLE.set_axis(list("12345678"), axis=1))
+
+
+def test_an_unlabelled_test_table_runs_the_way_that_the_training_genes_show(write, cli):
+    train, test = write("a.csv", TABLE.T.assign(arm=GROUPS).to_csv()), write("b.csv", counts(0).T[:3].to_csv())
+    assert cli("run", train, "--groups", "arm", "--test", test, "-o", "m.nc").exit_code == 0
+    assert pcabga.load("m.nc").test_sample.values.tolist() == SAMPLES[:3]
+
+
+def test_a_row_of_labels_may_stand_above_the_header(write):
+    data = pcabga.read(write("t.csv", ",".join(["Group", *GROUPS]) + "\n" + TABLE.to_csv()))
+    assert_is(data)
+    assert data.Group.values.tolist() == GROUPS
+
+
+def test_a_long_table_is_known_by_its_ids_whatever_their_titles(read):
+    long = TABLE.stack().rename_axis(["lipid", "mouse"]).reset_index(name="area")
+    assert_is(read(long))
+    assert_is(read(long.sort_values("mouse", kind="stable"), index=False))
 
 
 def test_a_coded_class_among_noise_does_not_classify_it(read):

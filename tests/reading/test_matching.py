@@ -53,6 +53,10 @@ def test_these_are_not(ids, others):
     assert match_ids(ids, others).n_matched == match_ids(others, ids).n_matched == 0
 
 
+def test_a_prefix_that_the_other_side_uses_too_is_part_of_the_ids():
+    assert match_ids(["new_s1", "new_s2"], ["s1", "s2", "new_s1"]).where.tolist() == [2, -1]
+
+
 IDS = st.lists(st.text("aAX1._-/", max_size=4), max_size=8)
 
 

@@ -11,7 +11,7 @@ import xarray as xr
 from pcabga.data.notices import notice
 from pcabga_adapters.formats.cls import is_cls
 from pcabga_adapters.labelled import counted_off, frame, is_summary, labelled_table
-from pcabga_adapters.layout.titles import NAMES_OF_THINGS, UNTITLED, names_rows
+from pcabga_adapters.layout.titles import could_head_ids
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.source import Format, Source
 from pcabga_adapters.text.body import Layout, read_body
@@ -62,7 +62,7 @@ def _lacks_header(source: Source) -> bool:
     first = source.grid.head[0].cells
     if len(first) < 2 or not looks_numeric(first[-1]) or source.header.row.start > source.grid.head[0].start:
         return False
-    if names_rows(first[0]) or UNTITLED.fullmatch(first[0]) or NAMES_OF_THINGS.fullmatch(first[0]):
+    if could_head_ids(first[0]):
         return False
     is_narrow = sum(map(looks_numeric, first[1:])) == 1 and len(first) <= 3
     return is_narrow or first[0] == "N_unmapped" or b"\n__no_feature" in source.grid.text

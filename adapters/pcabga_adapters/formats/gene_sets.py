@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pcabga.data.errors import InputError
 from pcabga.data.genes import NO_SYMBOL
-from pcabga_adapters.layout.columns import counts_rows
-from pcabga_adapters.layout.titles import NAMES_OF_THINGS, names_rows
+from pcabga_adapters.layout.row_ids import counts_rows
+from pcabga_adapters.layout.titles import could_head_ids
 from pcabga_adapters.source import Source
 from pcabga_adapters.text.grid import Grid
 from pcabga_adapters.text.header import find_header
@@ -34,7 +34,7 @@ def read_chip(path: str | os.PathLike[str]) -> dict[str, str]:
     titles = header.titles
     first = int(len(titles) > 2 and counts_rows(titles[0], header.columns[0]))
     column = next((i for i, title in enumerate(titles) if i > first and "symbol" in title.lower()), first + 1)
-    has_header = any(names_rows(title) or NAMES_OF_THINGS.fullmatch(title) for title in titles)
+    has_header = any(could_head_ids(title) for title in titles if title)
     rows = (row.padded(column + 1) for row in grid.rows(header.row.end if has_header else header.row.start))
     symbols = {cells[first]: cells[column] for cells in rows if cells[column] not in NO_SYMBOL}
     if not symbols:

@@ -150,7 +150,9 @@ def _column_that_lists(samples: set[str], table: pd.DataFrame) -> pd.Index[Any] 
     """The row names or the text column that holds most of the samples. Row numbers name none."""
     columns = (pd.Index(as_text(ids)) for ids in (table.index, *(c for _, c in table.select_dtypes(object).items())))
     lists = (
-        ids for ids in columns if 2 * len(samples.intersection(ids)) > len(samples) and not all(map(str.isdigit, ids))
+        ids
+        for ids in columns
+        if 2 * len(samples.intersection(ids)) > len(samples) and not "".join(map(str, ids)).isdigit()
     )
     return next(lists, None)
 
@@ -189,7 +191,7 @@ def _assay(assay: RValue) -> tuple[Any, list[str], list[str]]:
     if not assay.is_frame:
         return assay.matrix(), assay.dimnames[0], assay.dimnames[1]
     table = assay.frame()
-    return table.to_numpy(dtype=float), list(table.index), list(table)
+    return table.to_numpy(dtype=float), list(table.index), list(table.columns)
 
 
 def _gene_names(value: RValue, layer: str) -> list[str]:

@@ -13,6 +13,7 @@ from pcabga.data.types import Floats, Ints
 
 _LEAST_ROWS, _MOST_ROWS = 20, 400
 _OUTER_COLUMNS = 25  # in a wide table, sums are looked for among these at either end
+_MOST_OF_AN_ODD_KIND = 2
 _ROUNDING = 0.005
 _SIDES: tuple[Literal["left"], Literal["right"]] = ("left", "right")
 
@@ -36,7 +37,7 @@ def _unlike(rows: Floats, titles: Sequence[str]) -> Ints:
     """
     stems = [re.sub(r"\d+", "", title) for title in titles]
     n_with_stem = Counter(stems)
-    odd = np.flatnonzero([n_with_stem[stem] == 1 for stem in stems])
+    odd = np.flatnonzero([n_with_stem[stem] <= _MOST_OF_AN_ODD_KIND for stem in stems])
     if not len(odd) or len(titles) < 4:
         return odd[:0]
     table = pd.DataFrame(rows)
@@ -52,6 +53,8 @@ def _unlike(rows: Floats, titles: Sequence[str]) -> Ints:
         if np.abs(gaps).max() > 0.5 or is_whole[column] != (is_whole.mean() > 0.5):
             ranks = pd.DataFrame({"own": table[column], "typical": typical}).corr("spearman")
             unlike += [] if ranks.to_numpy()[0, 1] > 0.5 else [column]
+    usual = {stem for column, stem in enumerate(stems) if column not in unlike}
+    unlike = [column for column in unlike if stems[column] not in usual]
     return np.array(unlike if 2 * len(unlike) < len(titles) else [], dtype=np.intp)
 
 

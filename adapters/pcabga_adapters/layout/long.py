@@ -1,5 +1,6 @@
 """Long tables, with one row for each gene in each sample."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import xarray as xr
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import title_among
+from pcabga.data.notices import notice
 from pcabga.data.types import Ints
 from pcabga_adapters.labelled import frame, labelled_table, require_size
 from pcabga_adapters.layout.titles import GENE, OF_A_SAMPLE, SAMPLE
@@ -16,6 +18,8 @@ from pcabga_adapters.text.body import Layout, read_body
 from pcabga_adapters.text.cells import share_of_numbers, titled
 from pcabga_adapters.text.grid import Grid
 from pcabga_adapters.text.header import Header
+
+_MOST_COLUMNS_OF_VALUES = 6
 
 
 def long_columns(header: Header, options: ReadOptions) -> tuple[int, int] | None:
@@ -32,6 +36,24 @@ def long_columns(header: Header, options: ReadOptions) -> tuple[int, int] | None
     # A wide table may have a single sample that is called "sample".
     holds_ids = share_of_numbers(samples) < 0.5 or 2 * len(set(genes)) <= len(genes) or len(set(samples)) == 1
     return pair if holds_ids and min(len(set(genes)), len(set(samples))) < len(genes) else None
+
+
+def crossed_columns(rows: pd.DataFrame, layout: Layout, header: Header) -> tuple[int, int] | None:
+    """The same two columns, whatever their titles: each id of one meets most ids of the other, and only once.
+
+    ``rows`` has the text of a table that was read as a wide one. Genes are taken to outnumber samples.
+    """
+    if len(layout.measured) > _MOST_COLUMNS_OF_VALUES:
+        return None
+    texts = {i: rows[title] for i, title in layout.annotations.items() if rows[title].dtype == object}
+    ids = texts if layout.id_column is None else {layout.id_column: rows.index, **texts}
+    codes = {i: pd.factorize(column.to_numpy())[0] for i, column in ids.items()}
+    for sample, gene in combinations(sorted(codes, key=lambda i: (codes[i].max(), -i)), 2):
+        n_samples, n_genes = codes[sample].max() + 1, codes[gene].max() + 1
+        is_full = n_samples > 2 and n_genes < len(rows) and n_samples * n_genes < 2 * len(rows)
+        if is_full and pd.Index(codes[gene] * n_samples + codes[sample]).is_unique:
+            return (sample, gene) if GENE.fullmatch(header.titles[sample]) else (gene, sample)
+    return None
 
 
 def read_long(grid: Grid, header: Header, gene: int, sample: int, options: ReadOptions) -> xr.DataArray:
@@ -57,9 +79,10 @@ def read_long(grid: Grid, header: Header, gene: int, sample: int, options: ReadO
         found = f"several columns of values: {listing(varying)}. Choose one with `layer`" if varying else "no values"
         raise InputError(f"{grid.name} has a row for each gene in each sample, and {found}.")
     layer = options.chosen_layer(varying, grid.name)
+    ids = f"{header.titles[gene]} (genes) and {header.titles[sample]} (samples)"
+    notice(f"Read {grid.name} as a long table of {layer}, by {ids}.")
     values = np.full((len(genes), len(samples)), np.nan)
     values[in_gene, in_sample] = columns[layer]
-    ids = f"{header.titles[gene]} and {header.titles[sample]}"
     return labelled_table(
         values, frame(genes, of_genes), frame(samples, of_samples), layer=layer, rows="single values", id_column=ids
     )

@@ -8,7 +8,7 @@ GENE = re.compile(rf"(?i)(gene|probe|probe[ _.]?set|feature|protein|transcript|m
 SAMPLE = re.compile(rf"(?i)sample{_SUFFIX}")
 OF_A_SAMPLE = re.compile(rf"(?i)(patient|subject|run|cell|library|array|file|specimen){_SUFFIX}|barcode|geo_accession")
 ANY_ID = re.compile(r"(?i:(.*[ _.])?(id|name)s?|.*(entrez|ensembl|accession|symbol).*)|.*[a-z]I[Dd]s?")
-NAMES_OF_THINGS = re.compile(r"(?i)\D*(gene|name|probe|feature|protein|patient|transcript|locus)\D*")
+_NAMES_OF_THINGS = re.compile(r"(?i)\D*(gene|name|probe|feature|protein|patient|transcript|locus)\D*|mirna")
 # R reads an untitled column as X, readr as ...1 and pandas as Unnamed: 0.
 UNTITLED = re.compile(r"(?i)|x|#|no\.?|index|row(\.?names)?|\.\.\.1|unnamed: 0")
 
@@ -21,12 +21,17 @@ OF_A_GENE = re.compile(
 )
 STATISTIC = re.compile(
     r"(?i)(grand|row|base)?[ _.]?(totals?|sums?|means?|median|average)|sd|stdev|variance|aveexpr|logcpm|lfcse|stat"
-    r"|log2?[ _.]?(fc|fold[ _.]?change)|fold[ _.]?change|(adj[ _.]?)?[pq][ _.-]?val(ue)?|p[ _.]?adj|fdr"
+    r"|min|max|(.*[ _.])?((log2?[ _.]?)?fold[ _.]?change|log2?[ _.]?fc|[pq][ _.-]?val(ue)?|p[ _.]?adj|fdr)([\d _.].*)?"
 )
 
 
 def names_rows(title: str) -> bool:
     return any(kind.fullmatch(title) for kind in (GENE, SAMPLE, OF_A_SAMPLE, ANY_ID))
+
+
+def could_head_ids(title: str) -> bool:
+    """Whether a first cell is a title, and not itself an id or a sample's name."""
+    return names_rows(title) or any(kind.fullmatch(title) for kind in (UNTITLED, _NAMES_OF_THINGS))
 
 
 def describes_samples(titles: list[str], n_numeric: int) -> bool:
