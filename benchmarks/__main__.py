@@ -4,23 +4,44 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import between_groups, components, reading, single_cell
-from benchmarks.accuracy import accuracy_table
+from benchmarks import (
+    accuracy,
+    between_groups,
+    components,
+    markers,
+    ordination,
+    permutations,
+    reading,
+    single_cell,
+    sizes,
+)
 from benchmarks.timing import Row
 
 PARTS = {
     "ade4": between_groups.against_ade4,
     "sklearn": between_groups.against_scikit_learn,
+    "default": accuracy.default_answer,
+    "training": accuracy.training,
+    "transfer": accuracy.label_transfer,
+    "limma": markers.against_limma,
+    "markers": markers.against_scanpy,
     "components": components.against_literal_versions,
+    "ordinate": ordination.against_scikit_learn,
+    "embedding": ordination.against_scanpy,
+    "selection": permutations.with_selection,
     "counts": between_groups.counts_and_blocks,
     "sparse": single_cell.in_memory,
     "disk": single_cell.on_disk,
+    "groups": sizes.many_groups,
+    "genes": sizes.many_genes,
+    "blocks": sizes.many_blocks,
     "reading": reading.against_pandas,
+    "atlas": reading.atlas,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} and accuracy; all by default")
-parser.add_argument("--data-dir", type=Path, default=Path("../shared/data"), help="holds golub/ and diabetes/")
+parser.add_argument("--data-dir", type=Path, default=Path("../shared/data"), help="holds the public studies")
 arguments = parser.parse_args()
 parts = arguments.parts or [*PARTS, "accuracy"]
 
@@ -31,5 +52,5 @@ for part in parts:
         print(row, flush=True)
         agreed &= bool(row.same_answer)
 if "accuracy" in parts:
-    print("", *accuracy_table(arguments.data_dir), sep="\n")
+    print("", *accuracy.accuracy_table(arguments.data_dir), sep="\n")
 sys.exit(not agreed)

@@ -1,6 +1,6 @@
 """Sparse tables in memory and on disk. The files are made in a temporary folder, and take about 5 GB."""
 
-import statistics
+import json
 import subprocess
 import sys
 import tempfile
@@ -21,9 +21,9 @@ from benchmarks.timing import Row, in_turn
 N_GENES, N_GROUPS = 20_000, 20
 
 FROM_DISK = """
-import re, sys, time, pcabga, anndata, dask.array
+import json, re, sys, time, pcabga, anndata, dask.array
 started = time.perf_counter()
-model = pcabga.bga(sys.argv[1], "kind", n_permutations=999)
+model = pcabga.bga(sys.argv[1], "kind", n_permutations=999, **json.loads(sys.argv[2]))
 peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
 print(time.perf_counter() - started, int(peak) * 1024, float(model.cv_accuracy))
 """
@@ -93,23 +93,22 @@ def write_cells(path: Path, n_cells: int) -> Path:
 
 
 def on_disk(_: Path) -> Iterator[Row]:
+    same_work = json.dumps({"method": "coa", "rule": "centroid", "markers": False})
     with tempfile.TemporaryDirectory() as folder:
-        paths = [write_cells(Path(folder) / f"{n}.h5ad", n) for n in (1_000_000, 100_000)]
-        commands = [[sys.executable, "-c", FROM_DISK, path] for path in paths]
-        runs = np.array(
-            [[subprocess.check_output(c, stderr=subprocess.DEVNULL).split() for c in commands] for _ in range(3)],
-            dtype=float,
-        )
-    large, small = (statistics.median(runs[:, size, 0]) for size in range(2))
-    peak, same = runs[:, 0, 1].max(), bool((runs[..., 2] > 0.99).all())
-    work = "1,000,000 x 20,000, 5e8 entries, from an h5ad, with folds and permutations"
-    yield Row(
-        work,
-        "our own time at a tenth of the cells",
-        large,
-        small,
-        1 / 12,
-        same,
-        f"; peak memory {peak / 1e9:.2f} GB",
-        peak < 2e9,
-    )
+        million, tenth = (write_cells(Path(folder) / f"{n}.h5ad", n) for n in (1_000_000, 100_000))
+        cases = [(million, same_work), (tenth, same_work), (million, "{}"), (million, '{"rule": "centroid"}')]
+        commands = [[sys.executable, "-c", FROM_DISK, *case] for case in cases]
+        printed = [[subprocess.check_output(c, stderr=subprocess.DEVNULL).split() for c in commands] for _ in range(3)]
+    seconds, peak, accuracy = np.array(printed, dtype=float).T
+    seconds, peak, same = np.median(seconds, axis=1), peak.max(axis=1), bool((accuracy > 0.99).all())
+    for ours, work, peer, target in (
+        (
+            0,
+            "1,000,000 x 20,000, 5e8 entries, from an h5ad, with folds and permutations",
+            "at a tenth of the cells",
+            12,
+        ),
+        (2, "The same cells, with defaults", "with the centroid rule", 2),
+    ):
+        note, within = f"; peak memory {peak[ours] / 1e9:.2f} GB", peak[ours] < 2e9
+        yield Row(work, f"our own time {peer}", seconds[ours], seconds[ours + 1], 1 / target, same, note, within)

@@ -10,6 +10,6 @@ conda=$(command -v micromamba || command -v mamba || command -v conda) || {
 }
 [ -x .r-env/bin/Rscript ] ||
     "$conda" create --yes --quiet --prefix "$PWD/.r-env" --override-channels --channel conda-forge \
-        python pip r-ade4 r-ncdf4 rpy2
+        python pip r-ade4 r-glmnet r-ncdf4 r-pamr r-vegan rpy2
 .r-env/bin/python -m pip install --quiet --editable '.[test]'
 touch .r-env/ready

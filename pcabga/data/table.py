@@ -121,7 +121,13 @@ class Table:
         """All chunks as one matrix in memory, about the baseline. A sparse table stays sparse."""
         if not (self.lazy or self.sparse or self.steps or self.is_cut):
             return self.chunks[0][0]
-        return stack_rows(list(self.map(lambda chunk, _: chunk, "Reading")))
+        chunks = self.map(lambda chunk, _: chunk, "Reading")
+        if self.sparse or len(self.chunks) == 1:
+            return stack_rows(list(chunks))
+        whole = np.empty((self.n_samples, self.n_genes))  # filled in place: joining the chunks would hold them twice
+        for (_, rows), chunk in zip(self.chunks, chunks, strict=True):
+            whole[rows] = chunk
+        return whole
 
     def to_numpy(self) -> Floats:
         return dense(self.gathered()) + self.baseline

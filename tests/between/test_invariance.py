@@ -68,7 +68,9 @@ def test_ties_go_by_label_and_constant_genes_come_last(select):
     data[:, 1], data[:, 2] = 5, 0
     data[:, 3], data[:, 9] = 3.3 * data[:, 6] + 0.7, data[:, 6].values
     data[:, 5] = data[:, 11] = np.repeat([1.1, 2.3, 2.3], (7, 5, 6)) + np.arange(18) / 1000
-    rank = pcabga.bga(shuffled(data, 0), "group", select=select, n_genes=4).gene_rank.sortby("gene").values
+    rank = (
+        pcabga.bga(shuffled(data, 0), "group", method="coa", select=select, n_genes=4).gene_rank.sortby("gene").values
+    )
     assert rank[[5, 11, 1, 2]].tolist() == [1, 2, 11, 12]
     assert np.diff(rank[[3, 6, 9]]).tolist() == [1, 1]
 

@@ -26,6 +26,7 @@ STEPS = [
 
 
 def assert_equals_literal(data, options, given_data=None, nuisance=None, **extra):
+    extra |= {"markers": False}
     x, y = data.values, data.group.values
     fit = Fit(x, y, nuisance=nuisance, **options)
     for rule in ("centroid", "threshold"):
@@ -230,6 +231,9 @@ def test_the_gaussian_rule_is_discriminant_analysis_of_the_cross_validated_score
     calls = pcabga.predict(model, data)
     lda = LinearDiscriminantAnalysis(solver="lsqr").fit(model.cv_score.values, data.group.values)
     log_odds = lda.decision_function(calls.test_score.values) * (27 - 3) / 27  # its covariance has divisor n
+    # Calibration scales all log odds alike, and further for samples that lie beyond the held-out ones.
+    noise = np.maximum(1.5 * calls.test_distance.values / float(model.outlier_distance), 1) ** 2
+    log_odds *= float(model.gaussian_gain) / noise[:, None]
     assert_close(calls.test_probability, np.exp(log_odds) / np.exp(log_odds).sum(axis=1, keepdims=True), 1e-8)
 
 
