@@ -1,4 +1,5 @@
 import gzip
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -277,3 +278,11 @@ for path in sys.argv[1:]:
     first, second = python(code, liar, bomb).splitlines()
     assert "announces 1000000000 genes, but 6 were found" in first
     assert "a line is longer than 64 MiB" in second
+
+
+def test_an_archive_is_called_one_and_not_damaged(write, tmp_path):
+    table = write("in/t.tsv", plain_rows())
+    archives = [shutil.make_archive(tmp_path / "a", kind, table.parent) for kind in ("zip", "gztar")]
+    for path in (*archives, write("x.h5ad.gz", gzip.compress(b"\x89HDF\r\n"))):
+        with pytest.raises(InputError, match=r"archive\. Unpack it"):
+            pcabga.read(path)

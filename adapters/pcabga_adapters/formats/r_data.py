@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,7 +17,7 @@ from pcabga.data.ids import aligned_to_samples, as_text
 from pcabga.data.labels import sample_annotations, title_among
 from pcabga.data.notices import notice
 from pcabga.data.sparse import SparseValues
-from pcabga_adapters.labelled import NotATable, annotated, counted_off, damage_reported, frame, labelled_table
+from pcabga_adapters.labelled import NotATable, annotated, counted_off, frame, labelled_table
 from pcabga_adapters.layout.columns import OPTIONS, read_columns
 from pcabga_adapters.layout.matrix import sorted_out
 from pcabga_adapters.layout.orientation import has_samples_in_rows
@@ -45,7 +46,8 @@ def is_r_file(source: Source) -> bool:
 
 def sheet_grids(source: Source) -> list[Grid]:
     """Each data frame in the file, for use as a sample sheet."""
-    frames = {name: value.frame() for name, value in _objects(source).items() if value.is_frame}
+    with _unknown_layout_reported(source.name):
+        frames = {name: value.frame() for name, value in _objects(source).items() if value.is_frame}
     if not frames:
         raise InputError(f"{source.name} holds no data frame to use as a sample sheet.")
     return [_as_grid(table, f"{source.name} ({name})" if name else source.name) for name, table in frames.items()]
@@ -92,8 +94,8 @@ def _container(value: RValue) -> _Container | None:
 
 
 def _read(source: Source, options: ReadOptions) -> xr.DataArray:
-    objects = _objects(source)
-    with damage_reported(source.path, "an R object that pcabga knows"):
+    with _unknown_layout_reported(source.name):
+        objects = _objects(source)
         frames = {name: value.frame() for name, value in objects.items() if value.is_frame}
         name = _chosen(source.name, objects, frames, options.name)
         factors = _factors_beside(name, objects)
@@ -108,6 +110,20 @@ def _read(source: Source, options: ReadOptions) -> xr.DataArray:
         else:
             data = _from_matrix(source.name, objects[name], options)
     return _with_annotations_beside(data, frames, factors, source.name)
+
+
+@contextmanager
+def _unknown_layout_reported(file: str) -> Iterator[None]:
+    """The file has been parsed whole by now. But a class may keep its parts otherwise than the versions we know."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{file} holds an object whose layout pcabga does not know ({error!r}). In R, save its values as a matrix, "
+            "and its sample annotations as a data frame."
+        ) from error
 
 
 def _chosen(file: str, objects: dict[str, RValue], frames: dict[str, pd.DataFrame], asked: str | None) -> str:

@@ -51,8 +51,8 @@ def text_blocks(path: Path) -> Iterator[tuple[bytes, bool]]:
 def _encoding(block: bytes, path: Path) -> str:
     if not block or block.isspace():
         raise InputError(f"{path.name} is empty.")
-    if block[257:262] == b"ustar":
-        raise InputError(f"{path.name} is a tar archive. Unpack it, and pass the file or the folder that it holds.")
+    if block[257:262] == b"ustar" or block.startswith((b"\x89HDF", b"PK\x03\x04")):
+        raise InputError(f"{path.name} is an archive. Unpack it, and pass the file or the folder that it holds.")
     if block.isascii():
         return "utf_8"
     from charset_normalizer import from_bytes
