@@ -173,7 +173,7 @@ def compare_components(first: Any, second: Any) -> xr.Dataset:
     if not len(shared):
         raise InputError("The two analyses have no gene in common. Give both the same kind of gene id.")
     one, other = (
-        GeneSets(result["extreme"].transpose("pc", "gene").values[None, :, genes] != 0)
+        GeneSets.marked(result["extreme"].transpose("pc", "gene").values[:, genes] != 0)
         for result, genes in ((first, shared), (second, where[shared]))
     )
     comparison = Comparison(one, other)

@@ -9,7 +9,7 @@ from pcabga.components.extremes import cut_off
 from pcabga.components.overlap import Comparison, mean_of_known
 from pcabga.components.trust import N_SHUFFLES
 from pcabga.data.errors import InputError, require_whole_number
-from pcabga.data.types import Floats, Mask
+from pcabga.data.types import Floats, Ints, Mask
 from pcabga.results.cube import Entries
 
 THRESHOLDS = (0.01, 0.001, 0.00001)
@@ -68,14 +68,15 @@ class Repeat:
     overlap: Floats
     chance: Floats
     best: Floats
-    genes: Floats
+    extreme: Ints  # each extreme gene's place among thresholds x genes, once for every set that it is in
+    is_recovered: Mask
     scores: Floats
 
     @classmethod
     def of(cls, comparison: Comparison, score_recovery: Floats, random: np.random.Generator) -> "Repeat":
         chance = Comparison(comparison.first.shuffled(random), comparison.second).overlap
-        genes = comparison.recovered_genes()
-        return cls(comparison.jaccard, comparison.overlap, chance, comparison.best[0], genes, score_recovery)
+        genes = comparison.first.row, comparison.is_recovered()
+        return cls(comparison.jaccard, comparison.overlap, chance, comparison.best[0], *genes, score_recovery)
 
 
 class Grid:
@@ -95,7 +96,8 @@ class Grid:
         self.jaccard[level, replicate, :, :size, :size] = repeat.jaccard
         self.best[level, replicate, :, :size] = repeat.best
         self.overlap[level, replicate], self.chance[level, replicate] = repeat.overlap, repeat.chance
-        self.genes[level] += repeat.genes
+        np.add.at(self.genes[level, 0].ravel(), repeat.extreme[repeat.is_recovered], 1.0)
+        np.add.at(self.genes[level, 1].ravel(), repeat.extreme, 1.0)
         self.scores[level, replicate, :size] = repeat.scores
 
     def coordinates(self) -> Entries:

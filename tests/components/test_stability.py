@@ -22,7 +22,7 @@ def literal_overlap(first, second):
     return jaccard, np.mean(best)
 
 
-@pytest.mark.parametrize("threshold", [0.01, 0.0001])
+@pytest.mark.parametrize("threshold", [0.45, 0.01, 0.0001])
 def test_the_comparison_equals_a_literal_version_on_python_sets(threshold):
     data = modules(n_genes=1000)[0]
     first, second = (pcabga.interpret_pca(part, threshold=threshold) for part in (data[:20, 50:], data[8:, 899::-1]))
