@@ -87,7 +87,8 @@ def _survives_reading(file: Path) -> bool:
     """Format 1 has no checksum, and its damage can hang or crash the NetCDF library: so another process goes first."""
     seconds = _TRIAL_SECONDS + file.stat().st_size / _TRIAL_BYTES_A_SECOND
     trial = [sys.executable, "-P", "-c", _TRIAL, str(file.absolute()), str(seconds)]
-    return subprocess.run(trial, capture_output=True).returncode == 0
+    same_libraries = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    return subprocess.run(trial, capture_output=True, env=same_libraries).returncode == 0
 
 
 def _require_known_format(stored: xr.Dataset, path: str | os.PathLike[str]) -> None:
