@@ -17,6 +17,7 @@ from pcabga.results.wording import SIGNIFICANCE, inertia_shares, method_name, p_
 
 _MOST_AXES_LISTED = 5
 _MOST_AXES_DRAWN = 2
+_FEW_GROUPS = 4
 _SAMPLES_NAMED = 5
 _REFERENCES = [
     DOLEDEC,
@@ -68,8 +69,8 @@ def _agreement(result: xr.Dataset, tables: dict[str, xr.Dataset]) -> Section:
 
 def _coefficients(result: xr.Dataset) -> str:
     corrected = float(result["corrected_rv"])
-    return f"RV {float(result['rv']):.2f}" + (
-        "" if np.isnan(corrected) else f", or {corrected:.2f} corrected for noise"
+    return f"RV of {float(result['rv']):.2f}" + (
+        "" if np.isnan(corrected) else f", or {corrected:z.2f} corrected for noise"
     )
 
 
@@ -84,7 +85,7 @@ def _verdict(result: xr.Dataset) -> list[str]:
             + within * ("subject" in result)
         ]
     verdict = "The tables agree" if p <= SIGNIFICANCE else "The tables agree no more than chance would make them"
-    return [f"{verdict}: {_coefficients(result)} (p = {p_text(p)}, on {units})."]
+    return [f"{verdict}, with an {_coefficients(result)} (p = {p_text(p)}, on {units})."]
 
 
 def _group_verdict(result: xr.Dataset) -> list[str]:
@@ -92,7 +93,9 @@ def _group_verdict(result: xr.Dataset) -> list[str]:
     if result.sizes["group"] == 2:
         layout = "Two groups lie on one line in any table, so their RV is always 1."
     else:
-        layout = f"The two tables lay the groups' means out with an {_coefficients(result)}."
+        layout = f"The groups' means have an {_coefficients(result)}."
+        if result.sizes["group"] <= _FEW_GROUPS:
+            layout += " So few means have a high RV almost however they lie."
     if np.isnan(result["p_value"]):
         return [layout, "Whether the groups differ in them was not tested."]
     if weak := [f"the {side} table (p = {p_text(p)})" for side, p in p_values.items() if p > SIGNIFICANCE]:
