@@ -54,15 +54,20 @@ def match_genes(
 def _names(data: xr.DataArray | xr.Dataset) -> dict[str, Labels]:
     """The genes' ids, and each annotation that could name them: text, or numbers that are titled as ids."""
     names = {"ids": as_text(given_ids(data, "gene"))}
-    for title, column in data.coords.variables.items():
-        if column.dims != ("gene",) or title in ("gene", "original_gene"):
-            continue
-        if column.dtype.kind in "OUST" or _NUMERIC_ID_TITLE.search(str(title)):
+    for title, column in _annotations(data).items():
+        if title != "original_gene" and (column.dtype.kind in "OUST" or _NUMERIC_ID_TITLE.search(title)):
             values = _symbols(column.values)
             known = values[values != ""]
             if 10 * len(set(known)) > len(known):  # not a chromosome or a biotype
-                names[str(title)] = values
+                names[title] = values
     return names
+
+
+def _annotations(data: xr.DataArray | xr.Dataset) -> dict[str, xr.Variable]:
+    """By the titles that they have in a table. A result puts ``var_`` before those."""
+    prefix = "var_" if isinstance(data, xr.Dataset) else ""
+    of_genes = ((str(title), column) for title, column in data.coords.variables.items() if column.dims == ("gene",))
+    return {title.removeprefix(prefix): column for title, column in of_genes if title != "gene"}
 
 
 def _symbols(values: Labels | list[str | None]) -> Labels:
@@ -75,11 +80,11 @@ def symbols_of(data: xr.DataArray | xr.Dataset, symbols: str | Mapping[str, str]
     """Each gene's symbol, or empty text: as ``symbols`` says, or else from an annotation that is titled as symbols."""
     if isinstance(symbols, Mapping):
         return mapped(given_ids(data, "gene"), symbols)
-    titles = [str(title) for title, column in data.coords.variables.items() if column.dims == ("gene",)]
-    if symbols is not None and symbols not in titles:
-        raise InputError(f"The data has no gene annotation {symbols!r}. It has: {listing(titles, 20)}.")
-    title = symbols or next(filter(_SYMBOL_TITLE.fullmatch, titles), None)
-    return None if title is None else _symbols(data.coords.variables[title].values)
+    columns = {"gene": data.coords.variables["gene"]} | _annotations(data)
+    if symbols is not None and symbols not in columns:
+        raise InputError(f"The data has no gene annotation {symbols!r}. It has: {listing(columns, 20)}.")
+    title = symbols or next(filter(_SYMBOL_TITLE.fullmatch, columns), None)
+    return None if title is None else _symbols(columns[title].values)
 
 
 def _through_annotation(where: Ints, names: dict[str, Labels], others: dict[str, Labels], source: str) -> Ints:

@@ -63,7 +63,8 @@ def label_order(ids: "pd.Index[Any]") -> Ints:
 
 def given_ids(data: xr.DataArray | xr.Dataset, dim: str) -> Labels:
     """The ids as the file has them, before their repeats were numbered."""
-    ids: Labels = data.coords.variables[f"original_{dim}" if f"original_{dim}" in data.coords else dim].values
+    names = (f"{prefix}original_{dim}" for prefix in ("", "var_", "obs_"))  # a result puts these before annotations
+    ids: Labels = data.coords.variables[next((name for name in names if name in data.coords), dim)].values
     return ids
 
 

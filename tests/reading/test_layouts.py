@@ -230,3 +230,15 @@ def test_a_test_table_is_matched_whatever_its_order_its_versions_and_its_repeats
     first, second = (pcabga.bga(train, "group", test=read(rows), check_scale=False) for rows in (test, test[::-1]))
     np.testing.assert_allclose(first.test_score, second.test_score)
     assert int(first.selected.sum()) == 118
+
+
+def test_a_saved_model_knows_its_repeated_genes_and_their_other_ids(read, tmp_path):
+    table = TABLE.rename(index={"G1": "G0"})
+    entrez = range(500, 500 + len(TABLE))
+    for train, new in (
+        (table, table),
+        (table.assign(entrez=entrez), TABLE.set_axis(pd.Index(entrez, name="id"))[::-1]),
+    ):
+        pcabga.save(pcabga.bga(read(train, SHEET), "group"), tmp_path / "m.nc")
+        predicted = pcabga.predict(pcabga.load(tmp_path / "m.nc"), read(new))
+        np.testing.assert_allclose(predicted.test_score, predicted.score, atol=1e-9)
