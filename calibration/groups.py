@@ -46,10 +46,10 @@ def power_gained(seed: int, sizes: tuple[int, int], effect: float) -> float:
     return float(test["p_value"] <= LEVEL) - (p_of_share <= LEVEL)
 
 
-def false_pairs(seed: int, effect: float) -> tuple[float, float]:
+def false_pairs(seed: int, effect: float) -> float:
     """Only A can differ from the others. With no effect, any pair that is found makes the whole run false."""
     found = tested(arrays(seed, (6, 6, 8, 12), (1, 1.5, 1, 1), effect=effect), seed)["pair_q"].values <= LEVEL
-    return found[1:, 1:].sum() / max(found.sum(), 1) if effect else found.any(), 1
+    return float(found[1:, 1:].sum() / max(found.sum(), 1) if effect else found.any())
 
 
 def true_pairs(seed: int) -> float:
@@ -70,6 +70,13 @@ def interval_above_chance(seed: int, **options: Any) -> float:
     return float(pcabga.bga(pairs(seed), "group", markers=False, **options)["cv_accuracy_low"] > 0.5)
 
 
+def interval_covers(seed: int) -> float:
+    """Whether the interval of fifteen samples a group holds the model's accuracy on 600 new ones."""
+    data, is_new = arrays(seed, (315, 315), effect=0.3), np.arange(630) % 315 >= 15
+    model = pcabga.bga(data[~is_new], "group", markers=False, test=data[is_new], test_groups="group")
+    return float(model["cv_accuracy_low"] <= model["test_accuracy"] <= model["cv_accuracy_high"])
+
+
 def beats_chance(study: Simulation, **options: Any) -> Callable[[int], float]:
     def outcome(seed: int) -> float:
         model = pcabga.bga(study(seed), "group", markers=False, **options)
@@ -83,7 +90,7 @@ _twice_as_wide = UNEQUAL_SPREADS["5 against 20, spread x2"]
 
 ROWS = [
     *(
-        Row(name, _DIFFER, rejects(study), at_most=0.13 if hard else 0.08, runs=1000, quick_runs=40)
+        Row(name, _DIFFER, rejects(study), at_most=0.13 if hard else 0.08, runs=1000, quick_runs=30)
         for name, study in UNEQUAL_SPREADS.items()
         for hard in ["Groups of" in name or "batches" in name]
     ),
@@ -99,7 +106,7 @@ ROWS = [
         _DIFFER,
         rejects(partly_paired, subject="patient"),
         at_most=0.08,
-        runs=400,
+        runs=1000,
     ),
     Row("Batches of 8:2 and 2:8, as `block`", _DIFFER, rejects(_by_batch), at_most=0.08, runs=400),
     Row(
@@ -115,7 +122,7 @@ ROWS = [
         rejects(_by_age, adjust="age"),
         at_most=0.08,
         runs=400,
-        quick_runs=40,
+        quick_runs=30,
     ),
     Row(
         "10 against 12, the best 50 genes by t",
@@ -182,7 +189,7 @@ ROWS = [
         planted=True,
         at_least=-0.1,
         runs=400,
-        quick_runs=40,
+        quick_runs=30,
     ),
     Row("One of four groups differs", "its pairs with q at most 0.05", true_pairs, planted=True, at_least=0.8),
     Row(
@@ -198,5 +205,13 @@ ROWS = [
         spreads_reported(UNEQUAL_SPREADS["10 against 12, spread x1.5"]),
         planted=True,
         at_least=0.95,
+    ),
+    Row(
+        "15 against 15, a weak effect",
+        "accuracy's interval holds that on new samples",
+        interval_covers,
+        planted=True,
+        at_least=0.85,
+        runs=100,
     ),
 ]
