@@ -37,6 +37,7 @@ def predict(
 
     session = Session(output, reading, new_samples=data)
     stored = load(session.input(model))
+    session.genes = stored.indexes.get("gene", ())
     if counts and "count_reference" not in stored:
         raise InputError(f"{model} was fitted without --counts. Leave that out, or fit the model again with it.")
     table, name = session.data(data, groups)

@@ -11,7 +11,7 @@ from pcabga.present.kinds import summary_of
 from pcabga.present.parts import Spelling
 from pcabga.results.cube import parameters_of
 
-_LONG_DIMENSION = re.compile(r"(?!test_sample).*(gene|sample)|permutation|other_pc|gene_set|merge")
+_LONG_DIMENSION = re.compile(r"(?!test_sample).*(gene|sample)|permutation|other_pc|gene_set|branch")
 
 
 def as_json(result: xr.Dataset, spell: Spelling) -> str:

@@ -9,6 +9,7 @@ import pytest
 
 import pcabga
 from tests.output.conftest import AWKWARD_GENES
+from tests.output.test_cubes import ANNOTATIONS
 from tests.studies import study
 
 HOSTILE = [
@@ -197,6 +198,20 @@ def test_every_figure_and_table_downloads_with_no_script_and_no_formula(hostile,
         cells |= {cell for row in downloaded(table, "csv") for cell in row}
     assert {HOSTILE[0], HOSTILE[1], f"'{HOSTILE[2]}", f"'{HOSTILE[4]}"} <= cells
     assert [cell for cell in cells if cell.startswith(("=", "@"))] == []
+
+
+@pytest.mark.filterwarnings("error::FutureWarning")
+def test_every_type_of_annotation_colours_known_and_new_samples(open_report):
+    data = study((2, 2)).assign_coords({name: ("sample", values) for name, values in ANNOTATIONS.items()})
+    explorer = open_report(pcabga.bga(data, "group", rule="centroid", test=data)).locator(".explorer").first
+    explorer.locator("[name=y]").select_option(index=0)
+    for name, values in ANNOTATIONS.items():
+        explorer.locator("[name=colour]").select_option(index=2 + list(ANNOTATIONS).index(name))
+        fills = explorer.locator(".point").evaluate_all(
+            "all => all.map(c => c.getAttribute('stroke') ?? c.getAttribute('fill'))"
+        )
+        assert fills[:4] == fills[4:], name
+        assert (len(set(fills)) > 1) == (len(set(map(str, values))) > 1), name
 
 
 def test_very_many_samples_are_thinned_but_a_rare_group_is_whole(open_report):

@@ -68,7 +68,7 @@ def _annotations(result: xr.Dataset, prefix: str, calls: str) -> pd.DataFrame:
     }
     notes = own | {name: values for name, values in sample_notes(result, f"{prefix}obs_").items() if name not in own}
     frame = pd.DataFrame(notes, index=result.indexes[f"{prefix}sample"])
-    return frame.mask(frame.isin([""]))
+    return frame.assign(**{name: frame[name].mask(frame[name] == "") for name in own})  # a missing call is empty text
 
 
 def _colouring(name: str, column: "pd.Series[Any]", result: xr.Dataset) -> dict[str, Any]:
