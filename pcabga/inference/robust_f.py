@@ -62,7 +62,7 @@ class Nuisance:
         self.design, self.root = design, np.sqrt(weight)[:, None]
         self._members = indicator(design.blocks.codes, design.n_blocks)
         self._of_blocks = ratio(self.root, np.sqrt(self._block_totals(weight[:, None])))
-        self._of_covariates = np.empty((1, 0, weight.shape[1]))
+        self._of_covariates = np.empty((len(weight), 0, weight.shape[1]))
         if design.adjust:
             self._of_covariates = self.basis_for(self.root * design.covariates.T)
 
@@ -71,13 +71,10 @@ class Nuisance:
         return np.asarray(np.square(self._of_blocks[:, 0]) + np.square(self._of_covariates).sum(axis=1))
 
     def removed(self, vectors: Floats) -> Floats:
-        one_block = self.design.n_blocks == 1
-        amounts = vectors @ self._of_blocks.mT if one_block else self._block_totals(vectors * self._of_blocks)
-        left = amounts * self._of_blocks
-        np.subtract(vectors, left, out=left)
-        if self._of_covariates.size:
-            left -= (left @ self._of_covariates.mT) @ self._of_covariates
-        return np.asarray(left)
+        if self.design.n_blocks == 1:
+            return _without(vectors, np.concatenate([self._of_blocks, self._of_covariates], axis=1))
+        left = vectors - self._block_totals(vectors * self._of_blocks) * self._of_blocks
+        return _without(left, self._of_covariates) if self._of_covariates.size else left
 
     def basis_for(self, vectors: Floats) -> Floats:
         """Orthonormal vectors that span what is left of these. For each dimension that is lost, one is zero."""
@@ -106,6 +103,14 @@ class Nuisance:
         """For each unit, the total over its block."""
         totals = vectors.reshape(-1, vectors.shape[-1]) @ self._members.T
         return np.take(totals, self.design.blocks.codes, axis=1).reshape(vectors.shape)
+
+
+def _without(vectors: Floats, basis: Floats) -> Floats:
+    """Less their part along an orthonormal basis, of which there is one for all tables or one for each."""
+    rows = vectors.reshape(len(basis), -1, vectors.shape[-1])
+    amounts = rows @ basis.mT
+    left = amounts * basis if basis.shape[1] == 1 else amounts @ basis  # matmul is slow on an inner size of one
+    return np.reshape(np.subtract(rows, left, out=left), vectors.shape)
 
 
 def indicators(labellings: Ints, n_groups: int) -> Mask:

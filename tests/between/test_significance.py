@@ -69,7 +69,7 @@ def test_noise_is_called_no_separation_and_below_chance_accuracy_is_explained():
     assert "do not really separate" in pcabga.summarise(
         pcabga.bga(noise((10, 10), 500, 0), "group", n_permutations=199)
     )
-    summary = pcabga.summarise(pcabga.bga(noise((3, 3), 5000, 0), "group", n_permutations=999))
+    summary = pcabga.summarise(pcabga.bga(noise((3, 3), 5000, 0), "group", rule="centroid", n_permutations=999))
     assert "below chance" in summary
     assert "do not really separate" not in summary
 
