@@ -6,18 +6,20 @@ from itertools import repeat
 import numpy as np
 import pandas as pd
 
+from pcabga.classify.moments import Training
 from pcabga.classify.nuisance import Nuisance
 from pcabga.classify.selection import Selection, Variant
-from pcabga.classify.shrunken import Discriminants, Training
+from pcabga.classify.shrunken import Discriminants
 from pcabga.classify.tuning import Dealt, Tuned, by_turns, tune
 from pcabga.data.labels import Factor
-from pcabga.data.matrices import is_sparse, per_sample, ratio, row_totals, stored, with_stored
-from pcabga.data.types import Floats, Ints, Mask
+from pcabga.data.matrices import gene_slices, is_sparse, per_sample, ratio, row_totals, stored, with_stored
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Ints, Mask, Matrix
 from pcabga.design.design import Design
 from pcabga.ordination.study import Study
 from pcabga.ordination.sums import Sums
 
-_MOST_VALUES = 10**8
+_MOST_VALUES, _MOST_DOUBLES = 10**8, 2**25
 _LEAST_ROWS, _MOST_ROWS, _ROWS_A_GROUP = 2000, 20_000, 10
 _LARGEST_WHOLE_SET = 20
 
@@ -37,9 +39,10 @@ class Sample:
             study = study.subset(rows)
         values, origin = study.table.gathered(), study.table.baseline
         factors = ratio(total, row_totals(values)) if total else np.ones(len(rows))
-        values = with_stored(values, np.multiply(stored(values), per_sample(values, factors), order="C"))
-        if not is_sparse(values):  # so that a large mean does not swamp a small variance
-            values -= (mean := values.mean(axis=0))
+        if is_sparse(values):
+            values = with_stored(values, stored(values) * per_sample(values, factors))
+        else:
+            values, mean = _centred(values, factors)
             origin = origin + mean
         return cls(study, rows, Training.of(values, study.design, study.gene_order), origin)
 
@@ -64,6 +67,17 @@ class Sample:
         return replace(fit.nuisance, mean=mean, covariate_mean=covariate_mean)
 
 
+def _centred(values: Floats, factors: Floats) -> tuple[Floats, Floats]:
+    """Scaled rows about their mean, which would swamp a small variance. A large copy is in single precision."""
+    centred = np.empty(values.shape, np.float32 if values.size > _MOST_DOUBLES else np.float64)
+    mean = np.empty(values.shape[1])
+    for genes in gene_slices(*values.shape):
+        strip = values[:, genes] * factors[:, None]
+        mean[genes] = strip.mean(axis=0)
+        centred[:, genes] = strip - mean[genes]
+    return centred, mean
+
+
 def _drawn(design: Design, n_genes: int) -> Ints:
     """Groups take turns, so that a small one is drawn whole. So do batches, and the levels of other factors."""
     n_rows = max(min(max(_MOST_VALUES // n_genes, _LEAST_ROWS), _MOST_ROWS), _ROWS_A_GROUP * design.n_groups)
@@ -79,3 +93,10 @@ def _drawn(design: Design, n_genes: int) -> Ints:
     for factor in factors + [design.blocks] * design.has_batches:
         drawn = np.union1d(drawn, by_turns(design, factor.codes)[: max(n_rows // 4, len(factor.levels))])
     return drawn
+
+
+def at_total(table: Table, total: float) -> Table:
+    def scaled(chunk: Matrix, _: slice) -> Matrix:
+        return with_stored(chunk, stored(chunk) * per_sample(chunk, ratio(total, row_totals(chunk))))
+
+    return table.then(scaled)

@@ -7,13 +7,15 @@ import numpy as np
 
 from pcabga.classify.novelty import Novelty
 from pcabga.classify.nuisance import Nuisance
-from pcabga.data.matrices import dense, ratio
+from pcabga.data.matrices import dense, ratio, row_totals
 from pcabga.data.table import Request, Table, totals_by
 from pcabga.data.types import Floats, Ints, Mask, Matrix
 
 _STRIP_VALUES = 2**18
 _ROWS_FOR_SHIFT = 1000
 _LEAST_GAIN = 0.01
+_LEAST_GENES_FOR_EMPTY = 200  # in a few markers, nothing but zeros is a finding
+_NOVELTY_OF_EMPTY = 10.0
 
 
 class Judged(NamedTuple):
@@ -37,7 +39,10 @@ class Signature:
     def judge(
         self, table: Table, absent: Mask, block: Ints, covariates: Floats, whole_sets: bool, priority: Ints
     ) -> Judged:
-        """New samples. The batch's shift is measured on those with the first ``priority``."""
+        """New samples. The batch's shift is measured on those with the first ``priority``.
+
+        An empty sample gets equal scores, and is unlike any group.
+        """
         table, absent, shapes = table.genes(self.genes), absent[self.genes], self.novelty.shapes
         nuisance, shift, scale = self.nuisance, table.baseline - self.centre, self.scale
         if whole_sets:
@@ -62,11 +67,14 @@ class Signature:
         def measure(chunk: Matrix, rows: Ints) -> Floats:
             found, height = [], max(_STRIP_VALUES // len(scale), len(intercept))
             for top in range(0, len(rows), height):
-                values = scaled(chunk[top : top + height], rows[top : top + height])
+                strip = chunk[top : top + height]
+                values = scaled(strip, rows[top : top + height])
                 scores = values @ weights + intercept
                 calls = scores.argmax(axis=1)
                 values -= shifts[calls]
                 found.append(np.column_stack([scores, novelty.of(values, calls)]))
+                if len(scale) >= _LEAST_GENES_FOR_EMPTY:
+                    found[-1][row_totals(abs(strip)) == 0] = np.append(np.zeros(len(intercept)), _NOVELTY_OF_EMPTY)
             return np.concatenate(found)
 
         (found,) = table.read_out([Request(np.arange(table.n_samples), slice(None), measure)], "Classifying")

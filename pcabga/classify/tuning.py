@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pcabga.classify.calibration import HeldOutLoss, likelihoods
-from pcabga.classify.shrunken import SHRINKAGES, Discriminants, Training, list_sizes
+from pcabga.classify.moments import Training
+from pcabga.classify.shrunken import SHRINKAGES, Discriminants, list_sizes
 from pcabga.data.grouping import sum_by
 from pcabga.data.labels import combined
 from pcabga.data.matrices import ratio
@@ -21,6 +22,7 @@ _LEAST_SUBJECTS = 3
 _ENOUGH_HELD_OUT = 1000
 _MOST_EVIDENCE = 30  # more lets one candidate win outright, and an average carries over better to other batches
 _NEGLIGIBLE_SHARE = 0.01
+_ENOUGH_TO_GUARD, _SHARE_FOR_A_TINY_GROUP = 30, 0.01
 
 
 class InnerFold(NamedTuple):
@@ -78,14 +80,16 @@ def tune(training: Training, dealt: Dealt, used: Mask, used_in_folds: Iterable[M
     tried = list_sizes(len(fit.genes), int(present.sum()))
     if folds:
         scores, truth, optimism = _held_out_scores(folds, tried, present)
-        amounts = _amounts(scores, HeldOutLoss(truth))
-    else:  # the nearest sample, with nothing to say how sure that is
-        amounts, optimism = np.zeros((len(tried), len(SHRINKAGES))), np.zeros((len(tried), 1, 1))
+        amounts, handicap = _weighed(scores, truth, fit.sizes[present] < _LEAST_SUBJECTS)
+    else:  # the nearest mean, less its own sampling variance, with nothing to say how sure that is
+        amounts, handicap = np.zeros((len(tried), len(SHRINKAGES))), np.zeros(1)
         amounts[-1, 0] = ratio(1.0, np.square(fit.deviation).sum())
+        optimism = np.full((len(tried), 1, 1), fit.variance @ np.square(fit.scale))
 
     chosen = np.flatnonzero(amounts.any(axis=1))
     weights = np.zeros((max((tried[number] for number in chosen), default=1), len(present)))
-    intercept = np.where(present, 0.0, -np.inf)
+    intercept = np.full(len(present), -np.inf)
+    intercept[present] = -handicap
     for number in chosen:
         parts, own = fit.weights(tried[number])
         weights[: tried[number]] += np.tensordot(amounts[number], parts, 1)
@@ -94,22 +98,32 @@ def tune(training: Training, dealt: Dealt, used: Mask, used_in_folds: Iterable[M
 
 
 def _inner_folds(training: Training, dealt: Dealt, used_in_folds: Iterable[Mask], present: Mask) -> Iterator[InnerFold]:
-    """But for any that would take a group's last sample along."""
+    """But for any that would take along a group's last sample, or all that varies within groups."""
     codes = training.design.groups.codes
     for rows, used in zip(dealt.held_out, used_in_folds, strict=False):
         fit = Discriminants.of(training.without(rows), used, dealt.turns)
         if not dealt.whole_sets:
             rows = dealt.turns[np.isin(dealt.turns, rows, kind="table")][: max(_ENOUGH_HELD_OUT, len(present))]
-        if fit.sizes[present].all():
+        if fit.sizes[present].all() and fit.variance.any():
             yield InnerFold(fit, codes[rows], fit.scaled(rows, whole_sets=dealt.whole_sets))
 
 
-def _amounts(scores: Floats, loss: HeldOutLoss) -> Floats:
-    """What to multiply each candidate by: its gains, weighed by their likelihood, and then the gain of the sum."""
+def _weighed(scores: Floats, truth: Ints, is_tiny: Mask) -> tuple[Floats, Floats]:
+    """What to multiply each candidate by, and to take from each group's score.
+
+    A candidate's gains are weighed by their likelihood, and then the sum is calibrated as a whole.
+    """
+    loss = HeldOutLoss(truth)
     gains = loss.gains(scores)
     shares = likelihoods(loss.losses(scores, gains), min(loss.n_effective, _MOST_EVIDENCE))
     amounts = np.vecdot(shares, gains) * (shares.sum(axis=-1) >= _NEGLIGIBLE_SHARE)
-    return np.asarray(amounts * loss.calibrated_gain(np.tensordot(amounts, scores, 2)))
+    summed, handicap = np.tensordot(amounts, scores, 2), np.zeros(len(is_tiny))
+    if is_tiny.any() and len(others := summed[~is_tiny[truth]]) >= _ENOUGH_TO_GUARD:
+        # One or two samples are too few to show that a group is real, so it may take only a few of the others' calls.
+        lead = others[:, is_tiny] - others[:, ~is_tiny].max(axis=1, keepdims=True)
+        handicap[is_tiny] = np.quantile(lead, 1 - _SHARE_FOR_A_TINY_GROUP, axis=0).clip(min=0)
+    gain = loss.calibrated_gain(summed - handicap)
+    return gain * amounts, gain * handicap
 
 
 def _held_out_scores(folds: list[InnerFold], tried: list[int], present: Mask) -> tuple[Floats, Ints, Floats]:

@@ -49,10 +49,10 @@ def test_genes_are_matched_by_label_and_only_selected_ones_are_needed(halves):
 
 
 @pytest.mark.parametrize("store", [lambda data: data, as_sparse], ids=["dense", "sparse"])
-def test_absent_genes_are_an_error_or_are_filled_from_training(halves, store):
+def test_on_the_axes_absent_genes_are_an_error_or_are_filled_from_training(halves, store):
     train, test = halves
-    model = pcabga.bga(train, "group")
-    with pytest.raises(InputError, match=r"lacks 2 of the model's 60 genes \(g00000, g00001\).*--missing mean"):
+    model = pcabga.bga(train, "group", rule="centroid")
+    with pytest.raises(InputError, match=r"lacks 2 of the model's 60 genes \(g00000, g00001\).*missing=.mean"):
         pcabga.predict(model, store(test[:, 2:]))
     by_hand = test.copy()
     by_hand[:, :2] = train[:, :2].mean("sample")
@@ -97,7 +97,7 @@ def test_logged_against_raw_is_refused_in_both_directions(golub, srbct, options)
     for train, test in (golub, srbct) if "floor" not in options else (golub,):
         logged = [np.log2(part.clip(min=0.001 if part.max() < 100 else 20)) for part in (train, test)]
         model = pcabga.bga(train, "group", **options)
-        with pytest.raises(InputError, match=r"another scale.*run from.*new ones from.*--no-check-scale"):
+        with pytest.raises(InputError, match=r"another scale.*run from.*new ones from.*check_scale=False"):
             pcabga.predict(model, logged[1])
         assert pcabga.predict(model, logged[1], check_scale=False).sizes["test_sample"] == test.sizes["sample"]
         if "floor" not in options:

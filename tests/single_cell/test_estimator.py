@@ -23,7 +23,9 @@ def test_it_is_the_same_analysis():
     classifier = pcabga.BGAClassifier(select="t", n_genes=10)
     assert list(cross_val_predict(classifier, x, y, cv=LeaveOneOut())) == list(model.cv_predicted.values)
     assert_close(classifier.fit_transform(x, y), model.score)
-    assert not hasattr(classifier, "predict_proba")
+    held_out = cross_val_predict(classifier, x, y, cv=LeaveOneOut(), method="predict_proba")
+    assert_close(held_out, model.cv_probability)
+    assert not hasattr(pcabga.BGAClassifier(rule="centroid"), "predict_proba")
 
 
 def test_it_works_in_a_pipeline_and_a_grid_search(srbct):

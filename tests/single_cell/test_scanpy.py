@@ -25,7 +25,7 @@ def slots(adata):
 def test_the_embedding_serves_scanpy_and_survives_a_file(pbmc, tmp_path, groupby):
     pbmc.obs["is_monocyte"] = pbmc.obs.bulk_labels == "CD14+ Monocyte"
     before = pbmc.copy()
-    assert pcabga.tl.bga(pbmc, groupby, use_raw=True) is None
+    assert pcabga.tl.bga(pbmc, groupby, use_raw=True, cv=2) is None
     assert slots(pbmc) - slots(before) == {
         ("obsm", "X_bga"),
         ("obsm", "X_bga_cv"),
@@ -33,10 +33,11 @@ def test_the_embedding_serves_scanpy_and_survives_a_file(pbmc, tmp_path, groupby
         ("varm", "bga"),
         ("varm", "bga_contribution"),
         ("uns", "bga"),
+        ("uns", "bga_markers"),
     }
     assert pbmc.obs.drop(columns="bga_cv_predicted").equals(before.obs)
     assert (pbmc.raw.X != before.raw.X).nnz == 0
-    model = pcabga.bga(before.raw.to_adata(), groupby)
+    model = pcabga.bga(before.raw.to_adata(), groupby, cv=2)
     assert_close(pbmc.obsm["X_bga_cv"][:, : model.sizes["axis"]], model.cv_score)
     assert_close(pbmc.varm["bga"], model.loading)
 

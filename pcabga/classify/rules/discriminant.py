@@ -1,29 +1,25 @@
 """The default rule: a linear signature of genes, which owes nothing to the axes."""
 
-from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
 
 from pcabga.classify.calibration import softmax
+from pcabga.classify.held_out import held_out_calls
 from pcabga.classify.novelty import Novelty
 from pcabga.classify.rules.base import Calls, Query, Rule
 from pcabga.classify.rules.centroid import NearestCentroid
-from pcabga.classify.sample import Sample
-from pcabga.classify.selection import Selection
+from pcabga.classify.sample import Sample, at_total
 from pcabga.classify.signature import Signature
 from pcabga.classify.stored import signature_entries, stored_signature
 from pcabga.data.errors import InputError, listing
 from pcabga.data.genes import match_genes
 from pcabga.data.ids import label_order
-from pcabga.data.matrices import per_sample, ratio, row_totals, stored, with_stored
-from pcabga.data.notices import notice, progress
-from pcabga.data.table import Request, Table
-from pcabga.data.types import Floats, Ints, Mask, Matrix
+from pcabga.data.matrices import ratio
+from pcabga.data.notices import notice
+from pcabga.data.types import Floats, Mask
 from pcabga.ordination.stored import has_matched_sets
-from pcabga.ordination.sums import Sums
 from pcabga.results.cube import Entries
 
 if TYPE_CHECKING:
@@ -31,7 +27,6 @@ if TYPE_CHECKING:
 
 _LEAST_GENES_FOR_TOTALS = 20
 _LEAST_SHARE_PRESENT = 0.05
-_MANY_PROBABILITIES = 2**26
 
 
 class Discriminant(Rule):
@@ -46,7 +41,7 @@ class Discriminant(Rule):
     def model_entries(cls, trained: "Trained", score: Floats, cross_validated: bool) -> tuple[Entries, Calls | None]:
         study, total = trained.selection.study, _common_total(trained)
         sample = Sample.of(study, total)
-        calls = _held_out_calls(trained, sample, total) if cross_validated else None
+        calls = held_out_calls(trained, sample, total) if cross_validated else None
         fit, weights, intercept, folds = sample.tuned(
             np.zeros(len(score), dtype=bool), trained.selection.used(trained.variant), trained.variant
         )
@@ -62,7 +57,7 @@ class Discriminant(Rule):
         if absent.any():
             _allow_absent(model, signature, absent)
         if total := float(model["signature_total"]):
-            table = _at_total(table, total - table.baseline[absent].sum())
+            table = at_total(table, total - table.baseline[absent].sum())
         order = label_order(new.data.indexes["sample"])
         priority = np.random.default_rng(0).permutation(len(order))[order]
         scores, novelty, shift = signature.judge(
@@ -83,55 +78,6 @@ def _common_total(trained: "Trained") -> float:
     is_plain = not (recipe.logs or recipe.clips or recipe.filters or weighting.offset)
     has_all_genes = not trained.selects and study.table.n_genes >= _LEAST_GENES_FOR_TOTALS
     return float(weighting.mean_mass) if study.method.on_profiles and is_plain and has_all_genes else 0.0
-
-
-def _at_total(table: Table, total: float) -> Table:
-    def scaled(chunk: Matrix, _: slice) -> Matrix:
-        return with_stored(chunk, stored(chunk) * per_sample(chunk, ratio(total, row_totals(chunk))))
-
-    return table.then(scaled)
-
-
-def _held_out_calls(trained: "Trained", sample: Sample, total: float) -> Calls:
-    """Each fold learns all anew, and then one pass scores every sample by its own fold's signature."""
-    assert trained.folds is not None
-    study, parts, outer = trained.selection.study, trained.selection.sums.parts, trained.folds.outer
-    design, requests, rest = study.design, [], []
-    for fold in progress(range(trained.folds.count), "Cross-validating the discriminant"):
-        held_out, variant = outer == fold, trained.chosen.get(fold, trained.variant)
-        if held_out[sample.rows].all():
-            continue
-        used = Selection(study, Sums(parts, held_out)).used(variant)
-        if not used.any():
-            continue
-        fit, weights, intercept, _ = sample.tuned(held_out, used, variant)
-        listed = slice(len(weights))
-        genes, weights = fit.genes[listed], weights * fit.scale[listed, None]
-        origin = sample.origin[genes] - study.table.baseline[genes]
-        nuisance = sample.nuisance(fit, design).on(listed)
-        nuisance = replace(nuisance, mean=nuisance.mean - study.table.baseline[genes]).times(weights)
-        requests.append(Request(np.flatnonzero(held_out), genes, partial(_product, weights)))
-        rest.append((nuisance, intercept - (origin + fit.centre[listed]) @ weights))
-
-    predicted, probability = (
-        np.full(len(outer), -1),
-        np.full(
-            (len(outer), design.n_groups),
-            np.nan,
-            np.float32 if len(outer) * design.n_groups > _MANY_PROBABILITIES else None,
-        ),
-    )
-    products = (_at_total(study.table, total) if total else study.table).read_out(requests, "Scoring")
-    for (rows, _, _), (nuisance, intercept) in zip(requests, rest, strict=True):
-        block, covariates = design.blocks.codes[rows], design.covariates[rows]
-        scores = nuisance.removed_from_held_out(products.pop(0), block, covariates, design.has_matched_sets) + intercept
-        known = np.isfinite(intercept)[design.groups.codes[rows]]
-        predicted[rows[known]], probability[rows[known]] = scores[known].argmax(axis=1), softmax(scores[known])
-    return Calls(predicted, probability, {})
-
-
-def _product(weights: Floats, chunk: Matrix, _: Ints) -> Floats:
-    return np.asarray(chunk @ weights)
 
 
 def _allow_absent(model: xr.Dataset, signature: Signature, absent: Mask) -> None:

@@ -1,0 +1,89 @@
+"""Cross-validating the discriminant."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from pcabga.classify.calibration import softmax
+from pcabga.classify.nuisance import Nuisance
+from pcabga.classify.rules.base import Calls
+from pcabga.classify.sample import Sample, at_total
+from pcabga.classify.selection import Selection
+from pcabga.data.notices import progress
+from pcabga.data.scheduling import on_threads
+from pcabga.data.table import Request, Table
+from pcabga.data.types import Floats, Ints, Matrix
+from pcabga.ordination.sums import Sums
+
+if TYPE_CHECKING:
+    from pcabga.classify.training import Trained
+
+_MANY_PROBABILITIES, _VALUES_PER_PASS = 2**26, 2**25
+_ROWS_FOR_THREADS, _GROUPS_FOR_THREADS = 300, 100
+
+
+class _Scorer(NamedTuple):
+    """A fold's signature, for its held-out rows as the table's chunks hold them."""
+
+    request: Request
+    nuisance: Nuisance
+    intercept: Floats
+
+
+def held_out_calls(trained: "Trained", sample: Sample, total: float) -> Calls:
+    """Each fold learns all anew, and then one pass scores every sample by its own fold's signature."""
+    assert trained.folds is not None
+    study, folds = trained.selection.study, range(trained.folds.count)
+    design, shape = study.design, (study.table.n_samples, study.design.n_groups)
+    # Threads repay only work that is mostly in BLAS, and each holds arrays of groups x genes.
+    in_turn = on_threads if len(sample.rows) >= _ROWS_FOR_THREADS and shape[1] <= _GROUPS_FOR_THREADS else map
+    scorers = progress(in_turn(partial(_scorer, trained, sample), folds), "Cross-validating", len(folds))
+    waiting = [scorer for scorer in scorers if scorer is not None]
+
+    predicted = np.full(shape[0], -1)
+    probability = np.full(shape, np.nan, np.float32 if np.prod(shape) > _MANY_PROBABILITIES else np.float64)
+    table = at_total(study.table, total) if total else study.table
+    for (request, nuisance, intercept), products in _products(table, waiting):
+        rows = request.rows
+        block, covariates = design.blocks.codes[rows], design.covariates[rows]
+        scores = nuisance.removed_from_held_out(products, block, covariates, design.has_matched_sets) + intercept
+        known = np.isfinite(intercept)[design.groups.codes[rows]]
+        predicted[rows[known]], probability[rows[known]] = scores.argmax(axis=1)[known], softmax(scores)[known]
+    return Calls(predicted, probability, {})
+
+
+def _scorer(trained: "Trained", sample: Sample, fold: int) -> _Scorer | None:
+    assert trained.folds is not None
+    study, held_out, variant = (
+        trained.selection.study,
+        trained.folds.outer == fold,
+        trained.chosen.get(fold, trained.variant),
+    )
+    used = Selection(study, Sums(trained.selection.sums.parts, held_out)).used(variant)
+    if held_out[sample.rows].all() or not used.any():
+        return None
+    fit, weights, intercept, _ = sample.tuned(held_out, used, variant)
+    listed = slice(len(weights))
+    genes, weights = fit.genes[listed], weights * fit.scale[listed, None]
+    baseline, nuisance = study.table.baseline[genes], sample.nuisance(fit, study.design).on(listed)
+    return _Scorer(
+        Request(np.flatnonzero(held_out), genes, partial(_product, weights)),
+        replace(nuisance, mean=nuisance.mean - baseline).times(weights),
+        intercept - (sample.origin[genes] + fit.centre[listed] - baseline) @ weights,
+    )
+
+
+def _products(table: Table, scorers: list[_Scorer]) -> Iterator[tuple[_Scorer, Floats]]:
+    """In as few passes as memory allows."""
+    n_values = sum(len(scorer.request.rows) * len(scorer.intercept) for scorer in scorers)
+    n_passes = min(1 + n_values // _VALUES_PER_PASS, len(scorers))
+    for start in range(n_passes):
+        some = scorers[start::n_passes]
+        yield from zip(some, table.read_out([scorer.request for scorer in some], "Scoring"), strict=True)
+
+
+def _product(weights: Floats, chunk: Matrix, _: Ints) -> Floats:
+    return np.asarray(chunk @ weights)

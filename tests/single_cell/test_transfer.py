@@ -1,0 +1,95 @@
+import inspect
+
+import anndata
+import numpy as np
+import pytest
+from scipy import sparse
+
+import pcabga
+from pcabga import InputError
+from pcabga_adapters.tl.calls import write_calls
+from tests.literal import assert_close
+
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::UserWarning")
+
+ORDER = ["T/NKT", "B", "NK"]
+
+
+@pytest.fixture
+def halves(cells):
+    cells.obs["kind"] = cells.obs.kind.cat.rename_categories({"T": "T/NKT"}).cat.set_categories(ORDER)
+    cells.X = sparse.csr_matrix(cells.X)
+    return cells[::2].copy(), cells[1::2].copy()
+
+
+def test_a_model_its_file_and_its_anndata_call_as_the_reference_does_and_in_its_order(halves, tmp_path):
+    reference, query = halves
+    expected = pcabga.tl.transfer_labels(query, reference, "kind", copy=True)
+    assert list(expected.obs.bga_predicted.cat.categories) == ORDER
+    assert list(expected.obsm["bga_probability"]) == ["T|NKT", "B", "NK"]
+    assert (expected.obsm["bga_probability"].values.argmax(axis=1) == expected.obs.bga_predicted.cat.codes).all()
+    assert_close(expected.obs.bga_confidence, expected.obsm["bga_probability"].max(axis=1))
+    assert (expected.obs.bga_predicted == query.obs.kind).mean() > 0.9
+
+    model = pcabga.bga(reference, "kind", cv=None)
+    pcabga.save(model, tmp_path / "model.nc")
+    pcabga.tl.bga(reference, "kind", cv=None, n_permutations=0)
+    for source in (model, tmp_path / "model.nc", str(tmp_path / "model.nc"), reference):
+        found = pcabga.tl.transfer_labels(query, source, copy=True)
+        assert found.obs.bga_predicted.equals(expected.obs.bga_predicted)
+        assert_close(found.obsm["bga_probability"], expected.obsm["bga_probability"])
+    found.write_h5ad(tmp_path / "query.h5ad")
+    assert "Calls for 150 new samples" in pcabga.summarise(anndata.read_h5ad(tmp_path / "query.h5ad"))
+
+
+def test_options_that_a_fitted_model_cannot_follow_are_refused(halves):
+    reference, query = halves
+    model = pcabga.bga(reference, "kind", cv=None)
+    with pytest.raises(InputError, match="leave out `mask_var`, `rule`"):
+        pcabga.tl.transfer_labels(query, model, rule="gaussian", mask_var="variable")
+    with pytest.raises(InputError, match="calls kind, not donor"):
+        pcabga.tl.transfer_labels(query, model, "donor")
+    with pytest.raises(InputError, match="groupby"):
+        pcabga.tl.transfer_labels(query, reference)
+
+
+def test_another_layer_depth_and_gene_list_an_empty_cell_and_a_type_of_two_stop_nothing(halves):
+    reference, query = halves
+    reference.obs["kind"] = np.where(np.arange(150) < 2, "rare", reference.obs.kind)
+    reference.layers["counts"], reference.X = reference.X, None
+    values = 3 * query.X.toarray()
+    values[0] = 0
+    query.X = sparse.csr_matrix(values)
+    for source, options in (
+        (reference, {"groupby": "kind", "reference_layer": "counts"}),
+        (pcabga.bga(pcabga.from_anndata(reference, layer="counts"), "kind", cv=None), {}),
+    ):
+        found = pcabga.tl.transfer_labels(query[:, 10:], source, copy=True, **options)
+        assert (found.obs.bga_predicted.astype(str) == query.obs.kind.astype(str)).mean() > 0.85
+        assert np.isfinite(found.obsm["bga_probability"].values).all()
+
+
+def test_calls_go_into_a_copy_that_keeps_all_else_and_replaces_no_other_file(halves, tmp_path):
+    reference, query = halves
+    query.raw, query.layers["twice"] = query, 2 * query.X
+    source, target, other = (tmp_path / f"{name}.h5ad" for name in ("query", "called", "other"))
+    query.write_h5ad(source)
+    reference.write_h5ad(other)
+    before = source.read_bytes()
+    calls = pcabga.predict(pcabga.bga(reference, "kind", cv=None), source, keep={"donor": ["1", "4"]})
+    write_calls(calls, source, target)
+    write_calls(calls, source, target)
+    copy, kept = anndata.read_h5ad(target), query.obs.donor.isin(["1", "4"])
+    assert list(copy.obs.bga_predicted[kept]) == list(calls.test_predicted.values)
+    assert copy.obs.bga_predicted[~kept].isna().all()
+    assert source.read_bytes() == before
+    assert (copy.X != query.X).nnz == (copy.raw.X != query.X).nnz == (copy.layers["twice"] != 2 * query.X).nnz == 0
+    for taken in (source, other):
+        with pytest.raises(InputError, match="is kept"):
+            write_calls(calls, source, taken)
+
+
+def test_tl_bga_has_the_options_of_bga_with_their_defaults():
+    ours, theirs = (inspect.signature(function).parameters for function in (pcabga.tl.bga, pcabga.bga))
+    differing = {name for name in theirs if name not in ours or ours[name].default != theirs[name].default}
+    assert differing == {"data", "groups", "genes", "test", "test_groups", "check_scale", "n_permutations"}
