@@ -53,20 +53,22 @@ def predict(
     replicates, keep
         As for `bga`.
     missing
-        ``mean`` fills absent genes and missing values from training, unless they carry much of an axis.
+        ``mean`` fills missing values from training, unless they carry much of an axis. The discriminant predicts
+        absent genes from the others; for the other rules, this fills those too.
     check_scale
         Refuse data on another scale than the training data, scaled by gene on its own, or with an empty sample.
 
     Returns
     -------
     The model with ``test_score``, ``test_predicted``, ``test_distance`` and ``test_outlier``; with
-    ``test_probability`` under the gaussian rule; and given groups, with ``test_accuracy`` and ``test_confusion``.
+    ``test_probability`` under the discriminant and gaussian rules; with ``test_novelty`` and ``test_shift`` under
+    the discriminant; and given groups, with ``test_accuracy`` and ``test_confusion``.
 
     Examples
     --------
     >>> import pcabga
     >>> train, test = pcabga.datasets.srbct()
-    >>> calls = pcabga.predict(pcabga.bga(train, "group", rule="gaussian"), test)
+    >>> calls = pcabga.predict(pcabga.bga(train, "group"), test)
     >>> int((calls.test_predicted.values == test.group.values).sum())
     20
     """
@@ -101,7 +103,9 @@ def predict(
         entries["test_probability"] = ("test_sample group", calls.probability, "probability of each group")
     if new.truth is not None:
         entries["test_label"] = ("test_sample", new.truth.values, "known group of the new sample")
-        entries |= accuracy_entries(new.known_groups(levels), calls.predicted, levels, "test", "test")
+        entries |= accuracy_entries(
+            new.known_groups(levels), calls.predicted, levels, "test", "test", clusters=new.subjects(model)
+        )
     if "replicate" in new.data.dims:
         entries |= replicate_entries(model, new.data, scores, "test_")
     return with_warnings(extended(model, entries, new_samples=new.data).assign_attrs(command="predict"))

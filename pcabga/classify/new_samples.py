@@ -8,12 +8,13 @@ import xarray as xr
 
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError, counted, listing
-from pcabga.data.labels import Annotation, Factor, Keep, annotation_names, sample_annotations
+from pcabga.data.labels import Annotation, Factor, Keep, annotation_names, factor, sample_annotations
 from pcabga.data.notices import notice
 from pcabga.data.replicates import stack_replicates
 from pcabga.data.sampling import choose_samples
 from pcabga.data.table import Table, totals_by
 from pcabga.data.types import Floats, Ints, Labels
+from pcabga.design.cells import subject_names
 from pcabga.design.covariates import Covariates
 from pcabga.ordination.fit import Fit
 from pcabga.ordination.nuisance import Adjustment
@@ -63,6 +64,14 @@ class NewSamples:
             which = f"a label that the model does not know ({listing(foreign)})" if len(foreign) else "no label"
             notice(f"Test accuracy leaves out {counted(int((codes < 0).sum()), 'sample')} with {which}.")
         return codes
+
+    def subjects(self, model: xr.Dataset) -> Ints | None:
+        """A code for each sample's subject, where it has the annotation that the model used, or cells a usual one."""
+        options = parameters_of(model)
+        names = annotation_names(self.data, options["subject"]) if options["subject"] else []
+        if not names and options.get("cells"):
+            names = subject_names(sample_annotations(self.data))[:1]
+        return factor(self.data, names, "`subject`").codes + 1 if names else None
 
     def adjustment(self, table: Table, fit: Fit) -> Adjustment | None:
         """``table`` is the samples' values, preprocessed as the model's were."""

@@ -19,11 +19,12 @@ from pcabga.classify.shrunken import Discriminants
 from pcabga.classify.tuning import InnerFold
 from pcabga.data.grouping import sum_by
 from pcabga.data.matrices import ratio
+from pcabga.data.order import signs_by_first
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.ordination.decomposition import decompose
 
 _MOST_BETWEEN, _MOST_WITHIN = 30, 8
-_ROWS_FOR_DIRECTIONS, _ROWS_FOR_COVARIANCES = 200, 500
+_ROWS_FOR_DIRECTIONS, _ROWS_FOR_VARIANCES = 200, 500
 _PRIOR_ROWS = 20  # what is pooled over the groups counts for this many rows of each
 _GROSS_SPREAD = 0.5  # in log squared distance, so that twice as far as usual is about the limit
 _TINY = 1e-9
@@ -37,12 +38,12 @@ class Shapes:
     deviation: Floats  # groups x genes
     mean: Floats
     basis: Floats  # genes x directions, orthonormal
-    covariance: Floats  # within groups, along the directions
+    variance: Floats  # within groups, along each direction
     squared_residual: float  # of the average training sample
 
     @classmethod
     def of(cls, fit: Discriminants) -> "Shapes":
-        residuals, n_groups = fit.residuals(_ROWS_FOR_COVARIANCES), len(fit.sizes)
+        residuals, n_groups = fit.residuals(_ROWS_FOR_VARIANCES), len(fit.sizes)
         groups = fit.training.design.groups.codes[fit.rows[: len(residuals)]]
         freedom = round(np.sum(1 - 1 / fit.sizes[groups]))
         between = _main_directions(fit.deviation[:_ROWS_FOR_DIRECTIONS], min(n_groups - 1, _MOST_BETWEEN))
@@ -50,9 +51,12 @@ class Shapes:
         basis = _main_directions(np.hstack([between, within]).T, between.shape[1] + within.shape[1])
 
         along, squared = residuals @ basis, float(np.vdot(residuals, residuals)) / max(freedom, 1) or 1.0
-        # The average gene counts as one more row, which keeps the covariance of a few samples invertible.
-        covariance = (along.T @ along + np.eye(basis.shape[1]) * squared / len(basis)) / (freedom + 1)
-        return cls(fit.deviation, fit.sizes @ fit.deviation / fit.sizes.sum(), basis, covariance, squared)
+        squares, rotation = decompose(along.T @ along, basis.shape[1], smallest=0)
+        basis = basis @ rotation
+        # The average gene counts as one more row, so that a few samples leave no direction without variance.
+        variance = (squares + squared / len(basis)) / (freedom + 1)
+        mean = fit.sizes @ fit.deviation / fit.sizes.sum()
+        return cls(fit.deviation, mean, basis * signs_by_first(basis), variance, squared)
 
     def distances(self, values: Floats, groups: Ints) -> Floats:
         """Rows x the logs of the three."""
@@ -61,7 +65,7 @@ class Shapes:
         along, onward, length = residuals @ self.basis, np.vecdot(residuals, towards[groups]), length[groups]
         squares = np.square(residuals, out=residuals)
         cosine = ratio(onward + length, np.sqrt(length * np.abs(squares @ weight + 2 * onward + length)))
-        distances = [np.vecdot(along @ self._precision, along), 1 - cosine, squares @ np.ones(len(weight))]
+        distances = [np.square(along) @ (1 / self.variance), 1 - cosine, squares @ np.ones(len(weight))]
         return np.asarray(np.log(np.maximum(np.column_stack(distances), _TINY)))
 
     def shared_shifts(self, residuals: Floats, groups: Ints) -> Floats:
@@ -92,7 +96,7 @@ class Shapes:
     def imputation(self, absent: Mask) -> Floats:
         """Present genes x directions: with ``basis[absent].T``, the regression of the absent genes on the others."""
         along = self.deviation @ self.basis
-        factors, basis = along.T @ along / len(along) + self.covariance, self.basis[~absent]
+        factors, basis = along.T @ along / len(along) + np.diag(self.variance), self.basis[~absent]
         system = factors @ basis.T @ basis + self._gene_variance * np.eye(len(factors))
         return np.asarray(basis @ np.linalg.solve(system, factors).T)
 
@@ -100,16 +104,12 @@ class Shapes:
         """Of genes x groups: how far apart the scores put the groups, over the scores' variance within them."""
         along = self.basis.T @ weights
         beyond = np.vdot(weights, weights) - np.vdot(along, along)
-        variance = np.vdot(along, self.covariance @ along) + self._gene_variance * beyond
+        variance = self.variance @ np.square(along).sum(axis=1) + self._gene_variance * beyond
         return float(ratio(np.vdot(weights, self.deviation.T), variance))
 
     @property
     def _gene_variance(self) -> float:
         return self.squared_residual / len(self.basis)
-
-    @cached_property
-    def _precision(self) -> Floats:
-        return np.asarray(np.linalg.inv(self.covariance))
 
     @cached_property
     def _angle(self) -> tuple[Floats, Floats, Floats]:

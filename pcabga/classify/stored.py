@@ -32,7 +32,7 @@ def signature_entries(signature: Signature, study: Study, total: float) -> Entri
         "listed_deviation": (f"group {_GENE}", shapes.deviation, "scaled deviation of the group's mean"),
         "listed_mean": (_GENE, nuisance.mean, "mean of the training samples"),
         "novelty_basis": (f"{_GENE} direction", shapes.basis, "directions in which the groups differ or vary"),
-        "novelty_covariance": ("direction other_direction", shapes.covariance, "covariance along them"),
+        "novelty_variance": ("direction", shapes.variance, "variance within groups along each"),
         "novelty_residual": ("", shapes.squared_residual, "mean squared residual of a training sample"),
         "novelty_location": ("group distance", novelty.location, "mean log distance of held-out samples"),
         "novelty_spread": ("group distance", novelty.spread, "its standard deviation"),
@@ -72,7 +72,7 @@ def stored_signature(model: xr.Dataset) -> Signature:
         held("listed_deviation", "group", _GENE),
         held("listed_origin"),
         held("novelty_basis", _GENE, "direction"),
-        held("novelty_covariance", "direction", "other_direction"),
+        held("novelty_variance"),
         held("novelty_residual"),
     )
     location, spread = (held(f"novelty_{name}", "group", "distance") for name in ("location", "spread"))

@@ -1,18 +1,24 @@
 """How well samples are called: held-out training samples, and new ones."""
 
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import counted, listing
 from pcabga.present import signature
-from pcabga.present.parts import Figure, Listing, Part, Section, present
+from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, present
 from pcabga.present.verdicts import on_cross_validation
 from pcabga.results.calls import Probabilities, Which
 from pcabga.results.cube import parameters_of
 from pcabga.results.wording import RULE_NAMES, accuracy_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _LARGE_SHIFT = 0.7
 _ORDINARY_OUTLIERS = 0.03
@@ -23,18 +29,28 @@ _MOST_GROUPS_IN_A_MATRIX = 10
 
 
 def section(result: xr.Dataset) -> Section:
+    """Of a model, with any new samples after the held-out ones."""
+    model = model_section(result)
+    parts = [*model.parts, *present([new_samples_section(result)])]
+    return replace(model, parts=parts, findings=on_cross_validation(result))
+
+
+def model_section(result: xr.Dataset) -> Section:
     how = [f"Samples were classified by {RULE_NAMES[parameters_of(result)['rule']]}."]
     of_signature, folds = signature.section(result), [fold_text(result)] if "cv_fold" in result else []
-    parts = [*how, *folds, *_evidence(result, "cv"), *_evidence(result, "test"), *present([_calls(result)])]
+    parts: list[Part] = [*how, *folds, *present([_evidence(result, "cv")])]
     if of_signature is not None:
         parts.append(replace(of_signature, methods=()))
         how += of_signature.methods
-    return Section(
-        "How well are samples called?",
-        parts,
-        findings=[*on_cross_validation(result), *on_new_samples(result)],
-        methods=[*how, *folds, *_accuracy_methods(result), *_novelty_methods(result)],
-    )
+    return Section("How well are samples called?", parts, methods=[*how, *folds, *_accuracy_methods(result)])
+
+
+def new_samples_section(result: xr.Dataset) -> Section | None:
+    if "test_predicted" not in result:
+        return None
+    table = DataTable("Calls", "Every new sample.", lambda: _calls_frame(result).rename(columns={"": "note"}))
+    parts = [*_calls(result), *present([_evidence(result, "test")]), table]
+    return Section("New samples", parts, findings=on_new_samples(result), methods=_novelty_methods(result))
 
 
 def warnings(result: xr.Dataset) -> list[str]:
@@ -121,69 +137,69 @@ def _novelty_methods(result: xr.Dataset) -> list[str]:
     ]
 
 
-def _evidence(result: xr.Dataset, which: Which) -> list[Part]:
+def _evidence(result: xr.Dataset, which: Which) -> Section | None:
     """How the held-out or the test samples were called, and what their probabilities are worth."""
     if f"{which}_confusion" not in result:
-        return []
-    samples, title = ("held-out training", "Cross-validated calls") if which == "cv" else ("test", "Test calls")
-    parts: list[Part] = [
-        Figure(f"How the {samples} samples were called.", lambda ax: pl.confusion(result, which, ax=ax))
-    ]
-    parts.append(_confusion(result, which, title))
-    if f"{which}_probability" not in result or not len((calls := Probabilities.of(result, which)).truth):
-        return parts
-    sure = calls.probability.max(axis=1) > _SURE
-    parts.append(
-        f"Of the {counted(int(sure.sum()), f'{samples} sample')} called with a probability above {_SURE}, "
-        f"{calls.is_right[sure].sum():,} {'was' if calls.is_right[sure].sum() == 1 else 'were'} called right."
-        if sure.any()
-        else f"No {samples} sample was called with a probability above {_SURE}."
+        return None
+    kind, title = ("held-out training", "Cross-validated calls") if which == "cv" else ("test", "Test calls")
+    sentences, drawings = [], {f"How the {kind} samples were called.": "confusion"}
+    if f"{which}_probability" in result and len((calls := Probabilities.of(result, which)).truth):
+        sentences.append(_on_sure_calls(calls, f"{kind} sample"))
+        drawings["How clearly each was called. Left of the line, the call is wrong."] = "discriminant_scores"
+        if which == "cv" or len(calls.truth) >= _ENOUGH_FOR_RELIABILITY:
+            drawings["Their probabilities: above the diagonal cautious, and below it too sure."] = "reliability"
+        if calls.has_roc:
+            sentences.append(f"The area under the ROC curve of the {kind} samples is {calls.area_under_roc():.3f}.")
+            drawings["What moving the threshold between the two groups would trade."] = "roc"
+    figures = [Figure(caption, partial(_draw, name, result, which)) for caption, name in drawings.items()]
+    return Section(title, [*sentences, *figures, _confusion(result, which)])
+
+
+def _draw(name: str, result: xr.Dataset, which: Which, ax: "Axes") -> None:
+    getattr(pl, name)(result, which, ax=ax)
+
+
+def _on_sure_calls(calls: Probabilities, sample: str) -> str:
+    if not (sure := calls.probability.max(axis=1) > _SURE).any():
+        return f"No {sample} was called with a probability above {_SURE}."
+    n_right = int(calls.is_right[sure].sum())
+    return (
+        f"Of the {counted(int(sure.sum()), sample)} called with a probability above {_SURE}, "
+        f"{n_right:,} {'was' if n_right == 1 else 'were'} called right."
     )
-    caption = f"How clearly each {samples} sample was called. Left of the line, the call is wrong."
-    parts.append(Figure(caption, lambda ax: pl.discriminant_scores(result, which, ax=ax)))
-    if which == "cv" or len(calls.truth) >= _ENOUGH_FOR_RELIABILITY:
-        caption = f"The probabilities of the {samples} samples. Above the diagonal they are cautious, below it bold."
-        parts.append(Figure(caption, lambda ax: pl.reliability(result, which, ax=ax)))
-    if calls.has_roc:
-        parts.append(f"The area under the ROC curve of the {samples} samples is {calls.area_under_roc():.3f}.")
-        caption = f"What moving the threshold would trade, among the {samples} samples."
-        parts.append(Figure(caption, lambda ax: pl.roc(result, which, ax=ax)))
-    return parts
 
 
-def _confusion(result: xr.Dataset, prefix: str, title: str) -> Section:
-    table, groups = (result[f"{prefix}_confusion"].transpose("group", "predicted_group").values, result["group"].values)
+def _confusion(result: xr.Dataset, which: Which) -> Listing:
+    table, groups = result[f"{which}_confusion"].transpose("group", "predicted_group").values, result["group"].values
     if len(groups) <= _MOST_GROUPS_IN_A_MATRIX and sum(len(str(group)) for group in groups) < 70:
-        return Section(
-            title,
-            [Listing(["true \\ called", *groups], [[group, *row] for group, row in zip(groups, table, strict=True)])],
-        )
+        return Listing(["true \\ called", *groups], [[group, *row] for group, row in zip(groups, table, strict=True)])
     wrong = table - np.diag(np.diag(table))
     rows = [
         [group, f"{row[i]}/{row.sum()}", f"{groups[errors.argmax()]} ({errors.max()})" if errors.any() else ""]
         for i, (group, row, errors) in enumerate(zip(groups, table, wrong, strict=True))
     ]
-    return Section(title, [Listing(["group", "right", "most often mistaken for"], rows)])
+    return Listing(["group", "right", "most often mistaken for"], rows)
 
 
-def _calls(result: xr.Dataset) -> Section | None:
-    """Every new sample's call or, where their groups are known, only those that need a look."""
-    if "test_predicted" not in result:
-        return None
+def _calls_frame(result: xr.Dataset) -> pd.DataFrame:
     columns = {"sample": result["test_sample"].values, "called": result["test_predicted"].values}
-    outlier, title = result["test_outlier"].values, "New samples"
-    shown = np.ones(len(outlier), dtype=bool)
     if "test_label" in result:
         columns["known"] = result["test_label"].values
-        shown, title = (
-            outlier | (columns["known"].astype(str) != columns["called"].astype(str)),
-            "Test samples to look at",
-        )
     if "test_probability" in result:
         columns["probability"] = result["test_probability"].max("group").values.round(3)
     if "test_novelty" in result:
-        columns["novelty"] = result["test_novelty"].values.round(1)
-    columns[""] = np.where(outlier, "unlike any group", "")
-    rows = [[column[at] for column in columns.values()] for at in np.flatnonzero(shown)[:_MOST_CALLS]]
-    rest = [f"{shown.sum() - len(rows):,} more are in the result, and `pcabga.export` lists them."]
-    return Section(title, [Listing(list(columns), rows), *(rest if shown.sum() > len(rows) else [])]) if rows else None
+        columns["novelty"] = result["test_novelty"].values.round(1) + 0.0  # no minus zero
+    return pd.DataFrame(columns | {"": np.where(result["test_outlier"].values, "unlike any group", "")})
+
+
+def _calls(result: xr.Dataset) -> list[Part]:
+    """Every new sample's call or, where their groups are known, only those that need a look."""
+    calls = _calls_frame(result)
+    if "known" in calls:
+        calls = calls[(calls[""] != "") | (calls["known"].astype(str) != calls["called"].astype(str))]
+    if calls.empty:
+        return []
+    parts: list[Part] = [Listing(list(calls), list(calls.head(_MOST_CALLS).itertuples(index=False)))]
+    if len(calls) > _MOST_CALLS:
+        parts.append(f"{len(calls) - _MOST_CALLS:,} more are in the result, and `pcabga.export` lists them.")
+    return [Section("Test samples to look at", parts)] if "known" in calls else parts

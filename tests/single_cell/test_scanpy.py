@@ -138,3 +138,11 @@ def test_a_backed_view_is_refused_before_the_fit(cells, tmp_path):
     cells.write_h5ad(tmp_path / "x.h5ad")
     with pytest.raises(pcabga.InputError, match="to_memory"):
         pcabga.tl.bga(anndata.read_h5ad(tmp_path / "x.h5ad", backed="r")[:100], "no such annotation")
+
+
+def test_a_counters_summary_row_shifts_no_genes_results(cells):
+    expected = pcabga.bga(cells[:, 1:], "kind", cv=None).loading
+    cells.var_names = ["N_unmapped", *cells.var_names[1:]]
+    pcabga.tl.bga(cells, "kind", cv=None, n_permutations=0)
+    assert_close(cells.varm["bga"][1:], expected)
+    assert not cells.varm["bga"][0].any()

@@ -19,6 +19,7 @@ from pcabga.data.labels import Factor, factor
 from pcabga.data.types import Ints, Labels, Mask
 from pcabga.results.cube import parameters_of
 from pcabga_adapters.annotated_data import from_anndata
+from pcabga_adapters.labelled import is_summary
 
 _PER_ROW = {"sample", "gene", "test_sample", "shown_gene", "shown_sample", "listed_gene", "direction", "distance"}
 
@@ -91,13 +92,13 @@ class Slots:
         """For each row of ``var``, its place among the analysed genes, or -1."""
         var = self.adata.var
         if not self.use_raw or var.index.equals(self.adata.raw.var_names):
-            return np.arange(len(var))
+            return _places(var)
         raw_var = self.adata.raw.var
         if raw_var.index.has_duplicates:
             # Where var kept one copy of a repeated symbol, only a column of ids can tell which.
             for name in var.columns.intersection(raw_var.columns):
                 if raw_var[name].is_unique and var[name].isin(raw_var[name]).all():
-                    return positions(pd.Index(var[name]), pd.Index(raw_var[name]))
+                    return _places(raw_var)[positions(pd.Index(var[name]), pd.Index(raw_var[name]))]
         repeat = var.groupby(level=0).cumcount().to_numpy()
         numbered = var.index.where(repeat == 0, var.index + "-" + repeat.astype(str))
         return positions(numbered, self.data.indexes["gene"])
@@ -128,6 +129,12 @@ def unstructured(result: xr.Dataset) -> dict[str, Any]:
     }
     known = {name: value for name, value in parameters.items() if value is not None}
     return plain | {"params": known | {"layer": result.attrs.get("layer", "X")}, "notices": result.attrs["notices"]}
+
+
+def _places(var: pd.DataFrame) -> Ints:
+    """Each row's place among the genes. A counter's summary row has none."""
+    is_gene = ~is_summary(var.index)
+    return np.where(is_gene, is_gene.cumsum() - 1, -1)
 
 
 def taken(values: Labels, rows: Ints, fill: Any) -> Labels:

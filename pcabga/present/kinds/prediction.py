@@ -26,7 +26,7 @@ def summary(result: xr.Dataset) -> Summary:
             Explorer("The training and the new samples, on any pair of axes.", {"fitted": "score"}),
         ],
     )
-    return Summary("Prediction", calls.on_new_samples(result), [about, calls.section(result), picture])
+    return Summary.of("Prediction", [calls.new_samples_section(result), picture, about, calls.model_section(result)])
 
 
 def warnings(result: xr.Dataset) -> list[str]:
