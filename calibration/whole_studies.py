@@ -116,8 +116,8 @@ def tables_agree(tables: Tables, groups: str | None = None, **options: Any) -> C
 def names_any(study: Simulation) -> Callable[[int], float]:
     def outcome(seed: int) -> float:
         result = overview(study(seed))
-        flags = result["is_outlier"] | result["is_shallow"] | result["is_sparse"] | (result["duplicate_of"] != "")
-        return float(flags.any() or (result["sits_with"] != "").any())
+        flagged = any(result[name].any() for name in ("is_outlier", "is_shallow", "is_sparse", "is_shifted"))
+        return float(flagged or any((result[name] != "").any() for name in ("duplicate_of", "sits_with")))
 
     return outcome
 
@@ -176,6 +176,9 @@ _CLEAN: dict[str, Simulation] = {
     "5 against 20, spread x2": UNEQUAL_SPREADS["5 against 20, spread x2"],
     "100 samples in four batches": partial(arrays, sizes=(50, 50), n_batches=4, effect=1),
     "six pairs": pairs,
+    "4 against 4, far apart, with a sex drawn at random": lambda seed: arrays(seed, (4, 4), effect=3).assign_coords(
+        sex=("sample", np.random.default_rng(seed).permutation(list("FM") * 4))
+    ),
     "2 x 3 with five factors among the genes": partial(two_way, n_factors=5, effects=(0.2, 0.2, 0)),
     "2 x 3 with 10 genes": partial(two_way, n_genes=10, effects=(0.5, 0.5, 0)),
 }

@@ -15,10 +15,11 @@ from pcabga.data.labels import Factor
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Mask
 
-_LEVEL = 0.02  # of each kind of finding, for the whole study
+_LEVEL = 0.03  # of each kind of finding, for the whole study
 _FEWEST_SAMPLES = 5
 _FEWEST_IN_A_CLASS = 3
 _NEIGHBOURS = 3
+_TOO_MANY_TO_COINCIDE = 16  # one labelling of 16 in a hundred is within a swap of a given split
 _OUTLYING = 1.4  # times the usual distance, which takes 1.7 times the usual noise
 _DUPLICATE = 0.5
 _IDENTICAL = 1e-6  # of the largest distance
@@ -34,17 +35,17 @@ def isolation(distance: Floats, classes: Sequence[Factor]) -> tuple[Floats, Mask
     apart = np.where(distance > _IDENTICAL * distance.max(), distance, distance.max())
     nearest, second = np.log(np.partition(apart, (0, 1), axis=1)[:, :2].T)
     excess, second_excess = (logs - _usual(logs, classes) for logs in (nearest, second))
-    alone = np.any([(known.codes >= 0) & (known.sizes[known.codes] == 1) for known in classes[:1]], axis=0)
-    return np.exp(excess), stands_out(nearest, _OUTLYING, excess) & (second_excess > np.log(_OUTLYING)) & ~alone
+    least = np.log(_OUTLYING)
+    return np.exp(excess), stands_out(nearest, least, excess) & (second_excess > least)
 
 
-def stands_out(logs: Floats, least_factor: float, excess: Floats | None = None) -> Mask:
-    """Which values are far above the rest. ``excess`` is by how much, if not over their median."""
-    residuals = logs - np.median(logs)
-    if len(logs) < _FEWEST_SAMPLES:
-        return np.zeros(len(logs), dtype=bool)
-    by_chance = _bar(len(logs), len(logs)) * _robust_sd(residuals)
-    return (residuals if excess is None else excess) > max(np.log(least_factor), by_chance)
+def stands_out(values: Floats, least: float, excess: Floats | None = None) -> Mask:
+    """Which values lie above the rest by ``least``, and beyond chance. ``excess`` is over what, if not their median."""
+    residuals = values - np.median(values)
+    if len(values) < _FEWEST_SAMPLES:
+        return np.zeros(len(values), dtype=bool)
+    by_chance = _bar(len(values), len(values)) * _robust_sd(residuals)
+    return np.asarray((residuals if excess is None else excess) > max(least, by_chance))
 
 
 def _usual(values: Floats, classes: Sequence[Factor]) -> Floats:
@@ -60,25 +61,21 @@ def _usual(values: Floats, classes: Sequence[Factor]) -> Floats:
 def duplicates(distance: Floats, n_genes: int) -> Ints:
     """For each sample, the one that it nearly duplicates, or -1.
 
-    Chance brings two samples within a small share s of the usual distance about as often as s to the power of the
-    data's dimension, and the logs of the nearest distances have a standard deviation of 1.28 over that dimension.
+    However dense the samples are around one, its nearest neighbour lies within a share s of the second's distance with
+    probability s to the power of the data's dimension (Facco et al. 2017, Sci Rep 7:12140).
     """
     n_samples = len(distance)
     apart = np.where(np.eye(n_samples, dtype=bool), np.inf, distance)
-    neighbour, nearest = apart.argmin(axis=1), apart.min(axis=1)
+    nearest, second = np.partition(apart, (0, 1), axis=1)[:, :2].T
     found = nearest <= _IDENTICAL * distance.max()
-    if n_samples >= _FEWEST_SAMPLES and np.count_nonzero(~found) > 1:
-        logs = np.log(nearest[~found])
-        dimension = min(1.28 / max(_robust_sd(logs - np.median(logs)), _IDENTICAL), n_genes)
-        share = min(_DUPLICATE, (_LEVEL / n_samples) ** ((1 + 10 / n_samples) / dimension))
-        close = nearest < share * np.exp(np.median(logs))
-        # In a tight group, such as a cell line among tumours, all are close. Duplicates are closer than the rest of it.
-        following = np.partition(apart, 1, axis=1)[:, 1]
-        found |= close & (nearest < _DUPLICATE * following)
-    return np.where(found, neighbour, -1)
+    if n_samples >= _FEWEST_SAMPLES and not found.all():
+        per_dimension = max(np.median(np.log2(second[~found] / nearest[~found])), 1 / n_genes)
+        by_chance = (_LEVEL / n_samples) ** (per_dimension * (1 + 10 / n_samples))  # few samples tell it poorly
+        found |= (nearest < min(_DUPLICATE, by_chance) * second) & (nearest < _DUPLICATE * np.median(nearest))
+    return np.where(found, apart.argmin(axis=1), -1)
 
 
-def misplaced(distance: Floats, labels: Factor, n_checks: int) -> Ints:
+def misplaced(distance: Floats, labels: Factor, others: Sequence[Factor], n_checks: int) -> Ints:
     """For each sample, the other class that it sits with, or -1. ``n_checks`` counts all the labels checked."""
     codes, found = labels.codes, np.full(len(distance), -1)
     to_centres = _squared_distances_to_centres(np.square(distance), labels)
@@ -95,10 +92,24 @@ def misplaced(distance: Floats, labels: Factor, n_checks: int) -> Ints:
         here, there = margin[members, other], -margin[codes == other, own]
         residuals = np.concatenate([here - np.median(here), there - np.median(there)])
         sd = max(_robust_sd(residuals), _robust_sd(residuals[: len(here)]) * (len(here) >= _FEWEST_SAMPLES))
+        rows = np.concatenate([np.flatnonzero(members), np.flatnonzero(codes == other)])
+        if len(rows) < _TOO_MANY_TO_COINCIDE and _is_borrowed(np.concatenate([here, there]), rows, labels, others):
+            continue
         if np.median(there) - np.median(here) > _LEAST_SEPARATION * sd:
             least = max(np.median(here) + _bar(len(residuals), n_checks) * sd, (np.median(here) + np.median(there)) / 2)
             found[members & (nearest == other) & (margin[:, other] > least)] = other
     return found
+
+
+def _is_borrowed(position: Floats, rows: Ints, labels: Factor, others: Sequence[Factor]) -> bool:
+    """Whether another annotation fits the gap between two classes far better. A few labels can follow it by chance."""
+
+    def variance_within(known: Factor) -> float:
+        code = np.unique(known.codes[rows], return_inverse=True)[1]
+        residuals, df = position - (np.bincount(code, position) / np.bincount(code))[code], len(rows) - code.max() - 1
+        return float(residuals @ residuals / df) if df else np.inf
+
+    return any(2 * variance_within(other) < variance_within(labels) for other in others)
 
 
 def _squared_distances_to_centres(squares: Floats, labels: Factor) -> Floats:

@@ -63,7 +63,7 @@ def distances(result: Any, *, ax: Axes | None = None) -> Axes:
     """The distance between every two samples, in the order of their clustering, under bands for the annotations."""
     result = as_result(result, ["distance", "branch_height"], "overview")
     ax, distance = canvas(ax, (7.5, 6.5)), result["distance"].values
-    n_shown, rows = len(distance), positions(result.indexes["shown_sample"], result.indexes["sample"])
+    n_shown, rows = len(distance), positions(result.indexes["mapped_sample"], result.indexes["sample"])
     apart = np.ma.masked_array(distance, np.eye(n_shown, dtype=bool))  # zeros would take up half of the colours
     image = ax.imshow(apart, cmap="viridis_r", aspect="auto", interpolation="nearest")
     ax.figure.colorbar(image, cax=ax.inset_axes((0.3, -0.05, 0.4, 0.025)), orientation="horizontal", label="Distance")
@@ -80,7 +80,7 @@ def distances(result: Any, *, ax: Axes | None = None) -> Axes:
     branches = _branches(result) * [1, -_TREE * n_shown] + [0, top]
     ax.add_collection(LineCollection(list(branches), colors=INK, linewidths=0.7))
 
-    name_ticks(ax, "y", result["shown_sample"].values)
+    name_ticks(ax, "y", result["mapped_sample"].values)
     if keys:
         legend(ax, keys)
     ax.spines[:].set_visible(False)

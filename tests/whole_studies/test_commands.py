@@ -13,7 +13,7 @@ COMMANDS = {
     "screen": ["partition", "one.csv", "--permutations", 0],
     "two tables": ["coinertia", "one.csv", "two.csv"],
     "two groups": ["coinertia", "one.csv", "two.csv", "--groups", "a", "--block", "b", "--permutations", 19],
-    "overview": ["overview", "one.csv"],
+    "overview": ["overview", "one.csv", "--groups", "a"],
 }
 
 

@@ -27,7 +27,7 @@ def test_distributions_distances_tree_and_axes_are_the_literal_ones():
     result = pcabga.overview(data, **UNSCALED)
     assert_allclose(result.sample_percentile, np.percentile(data, result.percentile, axis=1).T)
     assert_allclose(result.depth, data.sum("gene"))
-    ordered = data.sel(sample=result.shown_sample.values)
+    ordered = data.sel(sample=result.mapped_sample.values)
     assert_allclose(result.distance, cdist(ordered, ordered), atol=1e-9)
     assert_allclose(result.branch_height, linkage(pdist(data), "average")[:, 2])
     assert_allclose(result.score, pcabga.ordinate(data, n_axes=10, **UNSCALED).score)
@@ -82,13 +82,19 @@ def test_a_shallow_library_and_a_sample_full_of_gaps_are_named():
     assert (named(result.is_sparse), float(result.missing_fraction[3])) == (["s3"], 0.6)
 
 
+def test_an_array_that_is_brighter_throughout_is_named():
+    data = arrays(0, (6, 6))
+    data[2] += 1.5
+    assert named(pcabga.overview(data).is_shifted) == ["s2"]
+
+
 def test_of_many_samples_the_map_keeps_the_suspects():
     data = labelled(np.random.default_rng(0).normal(10, 1, (450, 100)))
     data[449] += np.random.default_rng(1).normal(0, 2.5, 100).clip(-5, 5)
     result = pcabga.overview(data)
     assert result.distance.shape == (400, 400)
     assert named(result.is_outlier) == ["s449"]
-    assert "s449" in result.shown_sample
+    assert "s449" in result.mapped_sample
 
 
 def test_too_few_samples_are_not_judged():
@@ -110,7 +116,7 @@ def test_figures_draw_the_percentiles_the_depths_and_the_clustered_map():
     ax = pcabga.pl.distances(result)
     assert_allclose(ax.images[0].get_array().filled(0), result.distance, atol=1e-9)
     band = ax.images[1].get_array()[0]
-    kinds = data.kind.sel(sample=result.shown_sample.values).values
+    kinds = data.kind.sel(sample=result.mapped_sample.values).values
     assert list((band == band[0]).all(axis=1)) == list(kinds == kinds[0])
     first_branch = ax.collections[0].get_segments()[0]
     nearest = np.argwhere(result.distance.values == result.distance.where(result.distance > 1e-6).min().item())[0]

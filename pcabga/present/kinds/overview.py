@@ -32,8 +32,8 @@ def _doubts(result: xr.Dataset) -> list[str]:
         rows = rows[np.argsort(-values[rows] if descending else values[rows], kind="stable")]
         return listing((f"{ids[row]} ({form.format(values[row])})" for row in rows), _MOST_NAMED)
 
-    if outliers := named("is_outlier", "isolation", "{:.1f}", descending=True):
-        doubts.append(f"Outlying, at so many times the usual distance from the nearest sample: {outliers}.")
+    if outliers := named("is_outlier", "isolation", "{:.1f} times the usual distance", descending=True):
+        doubts.append(f"Outliers, far from every other sample: {outliers}.")
     twins = zip(map(str, ids), result["duplicate_of"].values, strict=True)
     if pairs := sorted({" and ".join(sorted(pair)) for pair in twins if pair[1]}):
         doubts.append(f"Near duplicates, far more alike than other samples: {listing(pairs, _MOST_NAMED)}.")
@@ -47,6 +47,8 @@ def _doubts(result: xr.Dataset) -> list[str]:
         doubts.append(
             f"Far fewer genes with a value than the median of {np.median(result['n_present']):,.0f}: {sparse}."
         )
+    if len(shifted := ids[result["is_shifted"].values]):
+        doubts.append(f"Values lie well above or below the other samples' throughout: {listing(shifted, _MOST_NAMED)}.")
     return doubts
 
 
