@@ -112,7 +112,10 @@ ROWS = [
     ),
     Row("Six samples with three factors of their own, against 20", "any marker listed with q < 0.05", _OWN_FACTORS),
     Row(
-        _FOUR_GROUPS, "any q < 0.05, up or down, in four contrasts", lambda seed: bool((_of_four(seed).q < LEVEL).any())
+        _FOUR_GROUPS,
+        "any q < 0.05, up or down, in four contrasts",
+        lambda seed: bool((_of_four(seed).q < LEVEL).any()),
+        runs=1000,
     ),
     Row(_FOUR_GROUPS, "the summary names a marker", lambda seed: bool(_of_four(seed).differing().any()), at_most=0.08),
     Row("6 against 6, independent genes", "gene sets with p < 0.05", partial(sets_found, correlation=0), at_most=0.06),

@@ -10,7 +10,7 @@ from pcabga.data.genes import GeneSets
 from pcabga.data.labels import Annotation, Keep
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import documented, gathered
-from pcabga.inference.markers import MarkerOptions, leading_markers, marker_entries
+from pcabga.inference.markers import MarkerOptions, analysed_genes, leading_markers, marker_entries
 from pcabga.ordination.methods import MethodName
 from pcabga.ordination.shown import ShownValues
 from pcabga.ordination.study import Study, StudyOptions
@@ -81,4 +81,4 @@ def markers(
     shown = ShownValues.of(study, leading_markers(study, entries))
     entries |= shown.entries(*study.table.read_out([shown.request], "Keeping the markers' values"))
     parameters = study.method.parameters | options.parameters | study.parameters
-    return with_warnings(assemble("markers", study.entries | entries, study.data, parameters))
+    return with_warnings(assemble("markers", study.entries | entries | analysed_genes(entries), study.data, parameters))

@@ -12,7 +12,7 @@ from pcabga.data.labels import Annotation, Keep, annotation_names, factor
 from pcabga.data.limits import MAX_GROUPS
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import documented, gathered
-from pcabga.inference.markers import Comparison, MarkerOptions
+from pcabga.inference.markers import Comparison, MarkerOptions, analysed_genes
 from pcabga.inference.response import response_entries
 from pcabga.ordination.methods import MethodName
 from pcabga.ordination.study import Study, StudyOptions
@@ -85,4 +85,6 @@ def response(
     entries = response_entries(Comparison.of(study, options), strata, n_permutations, seed)
     own = {"by": annotation_names(study.data, by), "n_permutations": n_permutations, "seed": seed}
     parameters = own | study.method.parameters | options.parameters | study.parameters
-    return with_warnings(assemble("response", study.entries | entries, study.data, parameters))
+    return with_warnings(
+        assemble("response", study.entries | entries | analysed_genes(entries), study.data, parameters)
+    )

@@ -153,6 +153,12 @@ def marker_entries(study: Study, options: MarkerOptions) -> Entries:
     return comparison.shared_entries | comparison.entries(found, units)
 
 
+def analysed_genes(entries: Entries) -> Entries:
+    """For a result that has markers alone."""
+    means = np.atleast_2d(entries["group_mean"][1][..., 0])  # strata x genes
+    return {"selected": ("gene", ~np.isnan(means).all(axis=0), "whether the gene was analysed")}
+
+
 def leading_markers(study: Study, entries: Entries) -> Ints:
     """The columns of the study's table that figures of markers will show."""
     group, is_reference = study.design.groups.levels, entries["is_reference"][1]

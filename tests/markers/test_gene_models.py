@@ -136,7 +136,9 @@ def test_the_variation_filter_and_constant_genes_leave_genes_untested():
     data[:, 0], data[:, 1] = 5.0, 5 + data[:, 1] / 1000
     plain, filtered = (pcabga.markers(data, "group", method="pca", **options) for options in ({}, {"min_range": 1}))
     assert list(np.flatnonzero(plain.marker_q[:, 0].isnull())) == [0]
-    assert list(np.flatnonzero(filtered.group_mean[:, 0].isnull())) == [0, 1]
+    assert (
+        list(np.flatnonzero(filtered.group_mean[:, 0].isnull())) == list(np.flatnonzero(~filtered.selected)) == [0, 1]
+    )
     assert_same_markers(filtered, pcabga.markers(data[:, 2:], "group", method="pca"))
 
 
