@@ -69,6 +69,10 @@ def across_conditions(seed: int, rule: str) -> tuple[float, float]:
     return right_when_sure(calls, least=0.99)
 
 
+def plain_accuracy(data: xr.DataArray) -> float:
+    return float(pcabga.bga(data, "group", markers=False, cv=5, block="batch").cv_accuracy)
+
+
 _BALANCED = "cross-validated balanced accuracy"
 _NOISE = {
     "5 against 25": lambda seed: accuracy(arrays(seed, (5, 25))),
@@ -84,6 +88,11 @@ _planted = partial(Row, planted=True)
 
 ROWS = [
     *(_chance(study, outcome=outcome) for study, outcome in _NOISE.items()),
+    _chance(
+        "Batches of 8:2 and 2:8",
+        measure="cross-validated accuracy",
+        outcome=lambda seed: plain_accuracy(lopsided_batches(seed, 0)),
+    ),
     Row("10 against 10", "new samples called above 0.9", lambda seed: share_sure(new_calls(seed, 10, 0)), at_most=0.05),
     Row(
         "10 against 10, the best 20 genes selected",

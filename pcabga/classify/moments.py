@@ -7,7 +7,7 @@ import numpy as np
 
 from pcabga.classify.nuisance import Nuisance
 from pcabga.data.grouping import indicator, sum_by, sums_by
-from pcabga.data.matrices import dense, gene_slices, is_sparse
+from pcabga.data.matrices import dense, gene_slices, is_sparse, ratio
 from pcabga.data.types import Floats, Ints, Mask, Matrix
 from pcabga.design.design import Design
 from pcabga.design.linear_model import Effects, LinearModel, Totals
@@ -56,7 +56,7 @@ class Training:
         n_samples = self.sizes.sum()
         if self.design.has_nuisance:
             model, means, fitted = self._model, np.empty_like(self.totals), np.empty_like(self.squares)
-            for genes in gene_slices(self.design.n_blocks + self.design.n_groups, len(fitted), _STRIP_VALUES // 8):
+            for genes in gene_slices(self.design.n_blocks + self.design.n_groups, len(fitted), _STRIP_VALUES // 2):
                 mean, effects = self._effects(genes)
                 means[:, genes] = mean + effects.groups
                 of_groups = np.einsum("gj,gj->j", effects.groups, effects.partial_totals)
@@ -77,6 +77,24 @@ class Training:
             return Nuisance(none, none, np.empty(0), self.totals[:, genes].sum(axis=0) / self.sizes.sum())
         mean, effects = self._effects(genes)
         return Nuisance(effects.blocks, effects.covariates, self._model.covariate_mean, mean)
+
+    def errors(self) -> tuple[Floats, Nuisance]:
+        """How the error in each group's deviation covaries with that in its mean, and with that in nuisance effects.
+
+        Both are for a gene of unit variance. The second is not zero where a batch or covariate goes with the groups.
+        """
+        design, present = self.design, self.sizes > 0
+        if not design.has_nuisance:
+            none = np.empty((0, len(present)))
+            return ratio(1 - 1 / present.sum(), self.sizes), Nuisance(none, none, np.empty(0), np.zeros(len(present)))
+        covariance = self._model.group_root @ self._model.group_root.T
+        covariance = (covariance - covariance[:, present].mean(axis=1, keepdims=True)) * present
+        alone = LinearModel(design.with_role("groups", None), self._model.weight)
+        of_rows = (covariance - self.sizes @ covariance / self.sizes.sum())[design.groups.codes]
+        leak = alone.effects(alone.totals(of_rows))
+        return covariance.diagonal(), Nuisance(
+            leak.blocks, leak.covariates, alone.covariate_mean, np.zeros(len(present))
+        )
 
     def _effects(self, genes: Ints | slice) -> tuple[Floats, Effects]:
         """Block totals are as large as the table, so they are made a few genes at a time, and not kept."""

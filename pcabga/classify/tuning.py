@@ -1,7 +1,7 @@
 """One linear discriminant from many candidates, each weighed by how it does on inner folds."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ _INNER_FOLDS = 5
 _LEAST_SUBJECTS = 3
 _ENOUGH_HELD_OUT = 1000
 _MOST_EVIDENCE = 30  # more lets one candidate win outright, and an average carries over better to other batches
-_NEGLIGIBLE_SHARE = 0.01
+_NEGLIGIBLE_SHARE, _RANK_TOLERANCE = 0.01, 1e-6
 _ENOUGH_TO_GUARD, _SHARE_FOR_A_TINY_GROUP = 30, 0.01
 
 
@@ -29,6 +29,8 @@ class InnerFold(NamedTuple):
     fit: Discriminants
     truth: Ints
     values: Floats  # of the held-out rows, as the fit scales them
+    error: Floats  # see `Training.errors`
+    leak: Floats  # rows x groups
 
 
 class Tuned(NamedTuple):
@@ -88,24 +90,37 @@ def tune(training: Training, dealt: Dealt, used: Mask, used_in_folds: Iterable[M
 
     chosen = np.flatnonzero(amounts.any(axis=1))
     weights = np.zeros((max((tried[number] for number in chosen), default=1), len(present)))
-    intercept = np.full(len(present), -np.inf)
-    intercept[present] = -handicap
+    intercept, (error, leak) = np.full(len(present), -np.inf), training.errors()
+    summed_optimism = np.zeros(len(present))
+    summed_optimism[present] = (amounts[..., None] * optimism).sum(axis=(0, 1))
+    intercept[present] = summed_optimism[present] * _of_intercept(error[present]) - handicap
     for number in chosen:
         parts, own = fit.weights(tried[number])
         weights[: tried[number]] += np.tensordot(amounts[number], parts, 1)
-        intercept[present] -= amounts[number] @ (own[:, present] - optimism[number] / fit.sizes[present]) / 2
+        intercept -= amounts[number] @ own / 2
+    if training.design.has_nuisance:
+        # What takes the leak out of the scores is added to the genes' own effects, so that it is removed with them.
+        to_genes = np.zeros((len(present), len(fit.genes)))
+        to_genes[:, : len(weights)] = np.linalg.pinv(weights, rtol=_RANK_TOLERANCE) / fit.scale[: len(weights)]
+        fit = replace(fit, nuisance=fit.nuisance.plus(leak.times(summed_optimism[:, None] * to_genes)))
     return Tuned(fit, weights, intercept, folds)
 
 
 def _inner_folds(training: Training, dealt: Dealt, used_in_folds: Iterable[Mask], present: Mask) -> Iterator[InnerFold]:
     """But for any that would take along a group's last sample, or all that varies within groups."""
-    codes = training.design.groups.codes
+    design = training.design
     for rows, used in zip(dealt.held_out, used_in_folds, strict=False):
         fit = Discriminants.of(training.without(rows), used, dealt.turns)
         if not dealt.whole_sets:
             rows = dealt.turns[np.isin(dealt.turns, rows, kind="table")][: max(_ENOUGH_HELD_OUT, len(present))]
         if fit.sizes[present].all() and fit.variance.any():
-            yield InnerFold(fit, codes[rows], fit.scaled(rows, whole_sets=dealt.whole_sets))
+            (error, leak), zeros = fit.training.errors(), np.zeros((len(rows), len(present)))
+            leaked = -leak.removed_from_held_out(
+                zeros, design.blocks.codes[rows], design.covariates[rows], dealt.whole_sets
+            )
+            yield InnerFold(
+                fit, design.groups.codes[rows], fit.scaled(rows, whole_sets=dealt.whole_sets), error, leaked
+            )
 
 
 def _weighed(scores: Floats, truth: Ints, is_tiny: Mask) -> tuple[Floats, Floats]:
@@ -127,30 +142,41 @@ def _weighed(scores: Floats, truth: Ints, is_tiny: Mask) -> tuple[Floats, Floats
 
 
 def _held_out_scores(folds: list[InnerFold], tried: list[int], present: Mask) -> tuple[Floats, Ints, Floats]:
-    """Lists x shrinkages x rows x groups; the rows' groups; and each group's optimism, were it of one sample.
+    """Lists x shrinkages x rows x groups; the rows' groups; and each group's optimism.
 
-    A group's mean scores higher on its own discriminant than its new members will, by its optimism over its size.
-    Left in the intercept, that would take calls from the small groups. So it is measured on the held-out rows,
-    with the estimate that all groups share counting as one more row, and never with the row that is being judged.
+    Weights share their errors with the means and nuisance effects that were fitted beside them. So a group's mean
+    scores higher than its new members will, which would take calls from the small groups; and a sample's score
+    follows any batch or covariate that goes with the groups, even on noise. Both biases are the optimism times a
+    covariance that the design gives. It is measured on the held-out rows, with the estimate that all groups share
+    counting as one more row, and never with the row that is being judged.
     """
-    groups = np.flatnonzero(present)
+    groups, shape = np.flatnonzero(present), (len(tried), len(SHRINKAGES))
     truth = np.searchsorted(groups, np.concatenate([fold.truth for fold in folds]))
     fold_of = np.repeat(np.arange(len(folds)), [len(fold.truth) for fold in folds])
-    rows, sizes = np.arange(len(truth)), np.stack([fold.fit.sizes[groups] for fold in folds])
-    shape = (len(tried), len(SHRINKAGES))
-    scores, own = np.empty((*shape, len(truth), len(groups))), np.empty((*shape, *sizes.shape))
+    rows, edges = np.arange(len(truth)), np.searchsorted(fold_of, np.arange(len(folds) + 1))
+    scores, own = np.empty((*shape, len(truth), len(groups))), np.empty((*shape, len(folds), len(groups)))
     for (place, fold), (number, n_genes) in product(enumerate(folds), enumerate(tried)):
         weights, on_own_mean = fold.fit.weights(n_genes)
-        scores[number][:, fold_of == place] = (fold.values[:, :n_genes] @ weights)[..., present]
+        scores[number, :, edges[place] : edges[place + 1]] = (fold.values[:, :n_genes] @ weights)[..., present]
         own[number, :, place] = on_own_mean[:, present]
 
-    size = sizes[fold_of, truth]
-    # Deviations are from the mean of the groups, which has drawn a share of each one's optimism after it.
-    seen = (own[..., fold_of, truth] - scores[..., rows, truth]) * size * len(groups) / max(len(groups) - 1, 1)
-    total = sum_by(seen.T, truth, len(groups)).T + (seen @ size**-2.0 / np.sum(size**-2.0))[..., None]
-    count = np.bincount(truth, minlength=len(groups)) + 1
-    optimism = total / count
-    for place, expected in enumerate(np.moveaxis(own - optimism[..., None, :] / sizes, -2, 0)):
-        scores[..., slice(*np.searchsorted(fold_of, [place, place + 1])), :] -= expected[..., None, :] / 2
-    scores[..., rows, truth] += ((total[..., truth] - seen) / (count[truth] - 1) - optimism[..., truth]) / (2 * size)
+    error = np.stack([fold.error[groups] for fold in folds])
+    leak = np.concatenate([fold.leak[:, groups] for fold in folds])
+    expected, seen = error[fold_of, truth] - leak[rows, truth], own[..., fold_of, truth] - scores[..., rows, truth]
+    one_row, pooled = np.square(error).mean(axis=0), ratio(seen @ expected, expected @ expected)[..., None]
+    products = sum_by((seen * expected).T, truth, len(groups)).T + one_row * pooled
+    squares = np.bincount(truth, np.square(expected), len(groups)) + one_row
+    optimism = ratio(products, squares)
+    without_row = ratio(products[..., truth] - seen * expected, squares[truth] - np.square(expected))
+
+    bias = _of_intercept(error)[fold_of] - leak
+    for candidate in np.ndindex(shape):
+        scores[candidate] += optimism[candidate] * bias - own[candidate][fold_of] / 2
+    scores[..., rows, truth] += (without_row - optimism[..., truth]) * bias[rows, truth]
     return scores, truth, optimism
+
+
+def _of_intercept(error: Floats) -> Floats:
+    """Deviations are from the mean of the groups, which has drawn a share of each one's error after it."""
+    n_groups: int = error.shape[-1]
+    return error * n_groups / max(n_groups - 1, 1) / 2
