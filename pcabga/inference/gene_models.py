@@ -78,7 +78,7 @@ def _inverse_variance_factors(sums: "_Sums", n_rounds: int) -> GroupWeights:
     """A group's factor is the mean, over genes, of its residual variance over the gene's pooled variance."""
     design = sums.strata.design
     weights = GroupWeights.of(design, np.ones(design.n_groups))
-    if not n_rounds or not (squares := sums.fit(weights).squares).any():
+    if not n_rounds or not weights.df or not (squares := sums.fit(weights).squares).any():
         return weights
     weight, df = weights.weight, weights.group_df
     for done in range(n_rounds):
