@@ -35,7 +35,7 @@ def eligible_genes(data: xr.DataArray, genes: ArrayLike | None) -> Mask:
 
 def shared_genes(data: xr.DataArray, test: xr.DataArray, eligible: Mask, recipe: Recipe) -> Mask:
     ids, test_ids = data.indexes["gene"], test.indexes["gene"]
-    where = match_genes(data, test, "the test data")
+    where = match_genes(data, test, "the new data")
     shared = eligible & (where >= 0)
     if shared.sum() < max(_LEAST_SHARE_OF_GENES_IN_COMMON * min(eligible.sum(), len(test_ids)), 1):
         raise InputError(

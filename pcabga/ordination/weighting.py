@@ -77,10 +77,12 @@ class Weighting:
 
     def deviations(self, total: Floats, count: Floats, excess: Floats, origin: Floats, strip: slice) -> Floats:
         """Mass x deviation on a strip of ``genes``, of rows whose excess is known already."""
-        deviation = total - np.outer(count, self.mean[strip] - origin[strip])
+        amounts, taken = [count], [self.mean[strip] - origin[strip]]
         if self.profile is not None:
-            deviation -= np.outer(excess, self.profile[strip])
-        return deviation
+            amounts, taken = [count, excess], [*taken, self.profile[strip]]
+        deviation = np.empty_like(total, dtype=np.float64)  # laid out as the totals are, to subtract quickly
+        np.matmul(np.column_stack(amounts), np.vstack(taken), out=deviation)
+        return np.subtract(total, deviation, out=deviation)
 
     def excess(self, table: Table) -> Floats:
         """Of each sample of a table."""

@@ -20,6 +20,7 @@ from pcabga.preprocess.survey import Survey, survey_of
 from pcabga.results.cube import Entries, on_all_genes
 
 _MOST_VALUES_COPIED = 2**25
+_FEW_SAMPLES = 200
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,13 @@ def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, gr
 
 
 def in_memory(table: Table, survey: Survey) -> Table:
-    """The table with its steps done once and for all, if it is small. A large one does them again in every pass."""
+    """The table with its steps done once and for all, if it is small. A large one does them again in every pass.
+
+    Of few samples, however many genes they have, the folds, the markers and the test would each gather a copy.
+    """
     n_values = survey.detected.sum() if table.sparse else table.n_samples * table.n_genes
-    if table.lazy or not table.steps or n_values > _MOST_VALUES_COPIED:
+    is_large = n_values > _MOST_VALUES_COPIED and table.n_samples > _FEW_SAMPLES
+    if table.lazy or not table.steps or is_large:
         return table
     return replace(Table.of(table.gathered()), baseline=table.baseline)
 
