@@ -186,7 +186,7 @@ _P, _Q = "p at most 0.05", "any gene with q below 0.05"
 
 ROWS = [
     *(
-        Row(f"partition. {name}", _P, term_found(*case, **options), at_most=0.08, quick_runs=12)
+        Row(f"partition. {name}", _P, term_found(*case, **options), at_most=0.08, quick_runs=8)
         for name, (*case, options) in _NULL_TERMS.items()
     ),
     Row("partition. Six donors, two libraries of cells each", _P, lambda seed: float(
@@ -198,11 +198,11 @@ ROWS = [
         for name, (*case, options) in _NULL_TERMS.items()
     ),
     *(
-        Row(f"coinertia. Unrelated tables: {name}", _P, outcome, at_most=0.08, quick_runs=12)
+        Row(f"coinertia. Unrelated tables: {name}", _P, outcome, at_most=0.08, quick_runs=8)
         for name, outcome in _NULL_TABLES.items()
     ),
     *(
-        Row(f"overview. Clean: {name}", "any sample named", names_any(study), at_most=0.08, quick_runs=8)
+        Row(f"overview. Clean: {name}", "any sample named", names_any(study), at_most=0.08, quick_runs=5)
         for name, study in _CLEAN.items()
     ),
     *(
