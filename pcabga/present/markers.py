@@ -133,6 +133,8 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
         yield f"The leading genes that are highest in each group, against {_others(markers)}."
     if not markers.is_log2:
         yield "Effects are differences between means of the analysed values, and not fold changes."
+    if parameters_of(result).get("missing") == "low" and "n_missing" in result:
+        yield "Where a group lacks a gene's values, its effect rests on the low fill: trust the sign, not the size."
     yield Listing(["group", "gene", markers.effect_name, *["95% interval", "q"] * markers.is_tested, ""], rows)
 
 

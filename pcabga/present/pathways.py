@@ -5,6 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from pcabga import pl
+from pcabga.data.errors import listing
 from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section
 from pcabga.results.markers import Markers
 from pcabga.results.wording import SIGNIFICANCE, p_text
@@ -66,4 +67,6 @@ def _finding(found: pd.DataFrame, by: list[str], markers: Markers) -> str:
         clauses.append(
             f"in {' '.join(map(str, place))}, {' and '.join(f'{row.gene_set} is {row.direction}' for row in firsts)}"
         )
+    if by == ["group"] and (without := [g for g in markers.groups[markers.distinct] if g not in set(found["group"])]):
+        clauses.append(f"none stands out in {listing(without)}")
     return f"The leading gene sets, against {markers.against(markers.distinct[0])}: {'; '.join(clauses)}."

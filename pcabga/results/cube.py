@@ -1,12 +1,13 @@
 """Result cubes: where labels go onto the kernels' plain arrays."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from xarray.indexes import Index, PandasIndex
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.types import Ints, Labels
@@ -44,14 +45,14 @@ def extended(cube: xr.Dataset, entries: Entries, new_samples: xr.DataArray | Non
     return cube.assign_coords(_coordinates(labels | coords)).assign(variables)
 
 
-def _variables(entries: Entries) -> tuple[dict[str, xr.Variable], Entries]:
+def _variables(entries: Entries) -> tuple[dict[str, Any], Entries]:
     """Data and coordinates. An entry that is named after its one dimension is that dimension's coordinate."""
     variables, coords = {}, {}
     for name, (dims, values, long_name) in entries.items():
         if dims == name:
             coords[name] = (name, values, long_name)
         else:
-            variables[name] = xr.Variable(dims.split(), np.asarray(values), {"long_name": long_name})
+            variables[name] = (dims.split(), np.asarray(values), {"long_name": long_name})
     return variables, coords
 
 
@@ -65,14 +66,20 @@ def _labels(data: xr.DataArray, dim: str, prefix: str = "") -> Entries:
     return labels
 
 
-def _coordinates(entries: Entries) -> dict[str, Any]:
-    coordinates = {}
+def _coordinates(entries: Entries) -> xr.Coordinates:
+    """With their indexes ready made, which spares xarray a look at every id."""
+    variables: dict[Hashable, Any] = {}
+    indexes: dict[Any, Index] = {}
     for name, (dim, values, long_name) in entries.items():
-        if name == dim:  # text ids are objects, so that a longer one is never cut short
-            ids = values if isinstance(values, pd.Index) else np.asarray(values)
-            values = pd.Index(ids, dtype=object if ids.dtype.kind in "UO" else ids.dtype)
-        coordinates[name] = (dim, values, {"long_name": long_name})
-    return coordinates
+        if name != dim:
+            variables[name] = (dim, values, {"long_name": long_name})
+            continue
+        ids = values if isinstance(values, pd.Index) else np.asarray(values)
+        dtype = np.dtype(object) if ids.dtype.kind in "UO" else ids.dtype  # so that a longer id is never cut short
+        indexes[name] = PandasIndex(pd.Index(ids, dtype=dtype, name=name), name, dtype)
+        variables |= indexes[name].create_variables()
+        variables[name].attrs["long_name"] = long_name
+    return xr.Coordinates(variables, indexes)
 
 
 def parameters_of(result: xr.Dataset) -> dict[str, Any]:

@@ -53,14 +53,15 @@ def _how_much(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> Section:
         [
             name,
             f"{int(one['n_samples'].sum()):,}",
-            " + ".join(map(str, one["marker_units"].values)),
+            ", ".join(map(str, one["marker_units"].values)),
             f"{float(one['effect_size']):.3g}",
             p_text(one["p_value"]),
             p_text(one["q_value"]),
         ]
         for name, one in list(strata.items())[:_MOST_STRATA]
     ]
-    header = ["stratum", "cells" if options["cells"] else "samples", "subjects" if options["subject"] else "units"]
+    units = "subjects" if options["subject"] else "units"
+    header = ["stratum", "cells" if options["cells"] else "samples", f"{units} by condition"]
     parts: list[Part] = [
         "The effect size is the distance between the conditions over all genes, less what sampling noise adds to it.",
         Listing([*header, "effect size", "p", "q"], rows),
