@@ -143,7 +143,7 @@ class Novelty:
         joint = ((distances - location[groups]) / spread[groups])[:, :2].sum(axis=1)
         novelty = cls(shapes, location, spread, max(float(joint.std()), 1.0), np.inf)
         # A limit that is estimated from few samples must be wider, as Student's t is.
-        least = _LEAST_LIMIT * (1 + 3 / len(groups))
+        least = _LEAST_LIMIT * (1 + 6 / len(groups))
         return replace(novelty, limit=max(float(np.quantile(novelty._of(distances, groups), _ORDINARY_SHARE)), least))
 
     def of(self, values: Floats, groups: Ints) -> Floats:

@@ -25,13 +25,14 @@ LIST_SIZES = (5, 20, 100, 500, 2000)
 SHRINKAGES = (1.0, 0.7, 0.1)
 
 _RIDGES = np.array([s / (1 - s) for s in SHRINKAGES[1:]])[:, None, None]
-_LARGEST_SYSTEM = 500  # a longer list takes its covariance from this many rows
+_LEAST_STEP = 1.6
+_FEW = 500  # a covariance comes from about this many genes or rows at most, which bounds the systems to solve
 _MOST_COVARIANCE_ROWS = 3000
 
 
 def list_sizes(n_genes: int, n_groups: int) -> list[int]:
-    """No list is so short that most groups have no gene in it."""
-    return sorted({min(size, n_genes) for size in LIST_SIZES if 4 * size >= min(n_groups, LIST_SIZES[-1])})
+    """No list is so short that most groups have no gene in it, nor nearly as long as the next."""
+    return [*(size for size in LIST_SIZES if n_groups / 4 <= size <= n_genes / _LEAST_STEP), n_genes]
 
 
 @dataclass(frozen=True)
@@ -74,13 +75,14 @@ class Discriminants:
     def weights(self, size: int) -> tuple[Floats, Floats]:
         """Shrinkages x genes x groups, and weights . d for each. A factor that all training sets share is left out."""
         deviation = self.deviation[:, :size].T
-        residuals = self.residuals(_MOST_COVARIANCE_ROWS if size <= _LARGEST_SYSTEM else _LARGEST_SYSTEM, size)
+        residuals = self.residuals(_MOST_COVARIANCE_ROWS if size <= self._n_first_genes else _FEW, size)
         is_wide = len(residuals) < len(deviation)
         products = residuals @ residuals.T if is_wide else residuals.T @ residuals
         weights = np.repeat(deviation[None], len(SHRINKAGES), axis=0)
         if trace := products.trace():
             ridges = _RIDGES * (trace / len(deviation))
-            systems = products + ridges * np.eye(len(products))
+            systems = np.repeat(products[None], len(ridges), axis=0)
+            systems.reshape(len(ridges), -1)[:, :: len(products) + 1] += ridges[:, 0]
             if is_wide:  # by Woodbury's identity, on the smaller of the two cross-products
                 weights[1:] -= residuals.T @ np.linalg.solve(systems, residuals @ deviation)
             else:
@@ -89,17 +91,21 @@ class Discriminants:
 
     def residuals(self, n_rows: int, size: int | None = None) -> Floats:
         """Of the first training rows, from their groups' means. Either the rows or the genes must be few."""
-        if min(n_rows, len(self.rows)) <= _LARGEST_SYSTEM:
+        if min(n_rows, len(self.rows)) <= _FEW:
             return self._first_residuals[:n_rows, :size]
         return self._residuals_of_first_genes[:n_rows, :size]
 
+    @property
+    def _n_first_genes(self) -> int:
+        return len(self.genes) if len(self.genes) < _LEAST_STEP * _FEW else _FEW
+
     @cached_property
     def _first_residuals(self) -> Floats:
-        return self._residuals(self.rows[:_LARGEST_SYSTEM], None)
+        return self._residuals(self.rows[:_FEW], None)
 
     @cached_property
     def _residuals_of_first_genes(self) -> Floats:
-        return self._residuals(self.rows[:_MOST_COVARIANCE_ROWS], _LARGEST_SYSTEM)
+        return self._residuals(self.rows[:_MOST_COVARIANCE_ROWS], self._n_first_genes)
 
     def _residuals(self, rows: Ints, size: int | None) -> Floats:
         residuals = self.scaled(rows, size)

@@ -60,7 +60,7 @@ class Trained:
             distance = np.sort(self.held_out.distance[self.held_out.nearest >= 0])
             return _BEYOND_HELD_OUT * float(distance[int(np.ceil(_OUTLIER_QUANTILE * (len(distance) - 1)))])
         n_samples, n_groups = self.selection.study.table.n_samples, len(self.fit.centroid)
-        within = max(inertia - self.fit.between_inertia, 0)
+        within = max(inertia - float(self.fit.between_inertia), 0)
         return _BEYOND_FITTED * float(np.sqrt(within * (n_samples + n_groups) / (n_samples - n_groups)))
 
 
