@@ -1,5 +1,6 @@
-"""Other annotations that explain the first axis about as well as the groups do."""
+"""Other annotations that explain the first axis about as well as the groups do, and batches that follow the groups."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from pcabga.results.cube import parameters_of
 _ROLES = ("groups", "subject", "block", "adjust", "replicates")
 _ABOUT_AS_WELL = 0.75
 _LEAST_EXPLAINED = 0.25
+_BATCH_LIKE = re.compile(r"batch|(?<![a-z])(run|plate|lane|chip|study|site|cent(er|re)|platform)(?![a-z])", re.I)
+_CLEARLY, _STRONGLY = 0.01, 0.3
 
 
 def confounders(model: xr.Dataset) -> list[str]:
@@ -35,7 +38,26 @@ def confounders(model: xr.Dataset) -> list[str]:
         if is_close and (advice := _advice(model, options, name, classes, groups)):
             shares = f"{explained:.0%} against {by_groups:.0%}"
             findings.append(f"{name} explains the first axis about as well as the groups do ({shares}). {advice}")
+        elif classes is not None and _BATCH_LIKE.search(name) and _follows(classes, groups):
+            advice = _advice(model, options, name, classes, groups)
+            uneven = f"The groups are unevenly spread over {name}, so its effect could pass for theirs. {advice}"
+            findings[:0] = [uneven] if advice else []
     return findings
+
+
+def _follows(classes: Ints, groups: Ints) -> bool:
+    """Whether the two are associated both clearly, by Pearson's chi-squared, and strongly, by Cramér's V."""
+    from scipy.special import chdtrc
+
+    known = classes >= 0
+    classes, groups = (np.unique(codes[known], return_inverse=True)[1] for codes in (classes, groups))
+    n_classes, n_groups = np.bincount(classes), np.bincount(groups)
+    if min(len(n_classes), len(n_groups)) < 2:
+        return False
+    cell, first = combined(classes, groups)
+    phi_squared = np.sum(np.bincount(cell) ** 2 / n_classes[classes[first]] / n_groups[groups[first]]) - 1
+    p_value = chdtrc((len(n_classes) - 1) * (len(n_groups) - 1), len(cell) * phi_squared)
+    return bool(p_value < _CLEARLY and phi_squared / (min(len(n_classes), len(n_groups)) - 1) >= _STRONGLY**2)
 
 
 def _advice(model: xr.Dataset, options: dict[str, Any], name: str, classes: Ints | None, groups: Ints) -> str | None:
@@ -51,8 +73,8 @@ def _advice(model: xr.Dataset, options: dict[str, Any], name: str, classes: Ints
     could_be_donors = not options["subject"] and classes.max() + 1 >= 2 * (groups.max() + 1)
     donor = f'; if it is a patient or donor, use `subject="{name}"`' if could_be_donors else ""
     return (
-        "None of its values occurs in two groups, so `block` cannot remove it. If it is a batch, the groups are "
-        f"confounded with it{donor}."
+        "None of its values occurs in two groups, so `block` cannot remove it. That is harmless for a subtype. If it "
+        f"is a batch, the groups are confounded with it{donor}."
     )
 
 

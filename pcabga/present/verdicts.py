@@ -105,6 +105,8 @@ def on_cross_validation(model: xr.Dataset) -> list[str]:
         nothing_differs = Test.of(model) is not Test.SIGNIFICANT and not _n_markers(model)
         why = ", as is usual when groups do not differ: holding a sample out moves its own group's mean away from it"
         sentences.append(f"That is below chance{why if nothing_differs else ''}.")
+    if "block" in model and not model.get("matched_sets", True):
+        sentences.append("The balanced figure is taken within the batches that hold several groups.")
     if len(kept_in := model.indexes["sample"][np.isnan(model["cv_distance"].values)]):
         sentences.append(f"It leaves out {listing(kept_in)}, which could not be held out.")
     if "cv_n_independent" not in model:

@@ -6,6 +6,7 @@ import pytest
 import pcabga
 from calibration.studies import arrays, libraries, pairs
 from pcabga.present import difference
+from pcabga.present.confounding import confounders
 from tests.studies import labelled, noise, study
 
 
@@ -113,3 +114,11 @@ def test_bulk_samples_of_one_patient_are_not_counted_as_independent_in_silence()
 def test_the_calls_of_an_earlier_run_are_no_confounder():
     data = study((10, 10), bga_cv_predicted=np.repeat(["A", "B"], 10), bga_cv_distance=np.arange(20.0))
     assert "explains the first axis" not in findings(data)
+
+
+def test_the_batch_of_the_bladder_study_is_named_before_its_subtypes(shared_data):
+    data = pcabga.read(shared_data / "studies/bladder.csv.gz", samples=shared_data / "studies/bladder.samples.csv")
+    batch, outcome = confounders(pcabga.bga(data, "cancer", cv=None, rule="centroid"))
+    assert '`block="batch"`' in batch
+    assert "subject" not in outcome
+    assert "within the batches" in pcabga.summarise(pcabga.bga(data, "cancer", block="batch", rule="centroid"))
