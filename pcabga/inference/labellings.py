@@ -15,6 +15,7 @@ from pcabga.design.shuffles import Shuffles
 from pcabga.inference.robust_f import Gram
 
 _TIE = 1e-10
+_MOST_BATCHES_UNTHREADED = 10  # so few take less time than a pool of threads does to start
 
 
 def checked_random(n_permutations: int, seed: int) -> np.random.Generator:
@@ -46,7 +47,8 @@ class Labellings:
     def map(self, statistics: Callable[[Ints], Floats], per_batch: int) -> Floats:
         """The labellings lie along the last axis of the result."""
         n_batches = -(-len(self.labels) // per_batch)
-        results = on_threads(statistics, np.array_split(self.labels, n_batches))
+        batches = np.array_split(self.labels, n_batches)
+        results = on_threads(statistics, batches) if n_batches > _MOST_BATCHES_UNTHREADED else map(statistics, batches)
         return np.concatenate(list(progress(results, "Permutations", n_batches)), axis=-1)
 
     def p_value(self, statistics: Floats) -> float:
