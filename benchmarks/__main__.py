@@ -14,6 +14,7 @@ from benchmarks import (
     reading,
     single_cell,
     sizes,
+    whole_studies,
 )
 from benchmarks.timing import Row
 
@@ -25,6 +26,8 @@ PARTS = {
     "transfer": accuracy.label_transfer,
     "limma": markers.against_limma,
     "markers": markers.against_scanpy,
+    "vegan": whole_studies.against_vegan,
+    "coinertia": whole_studies.against_ade4,
     "components": components.against_literal_versions,
     "ordinate": ordination.against_scikit_learn,
     "embedding": ordination.against_scanpy,

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from pcabga.data.errors import InputError, listing
-from pcabga.data.labels import Factor, as_measurement, factor
+from pcabga.data.labels import Factor, annotation_names, as_measurement, factor
 from pcabga.data.limits import MAX_TABLE_VALUES
 from pcabga.data.types import Floats, Labels
 from pcabga.results.cube import Entries
@@ -19,15 +19,16 @@ Term: TypeAlias = Factor | Floats
 def term_of(data: xr.DataArray, name: str, is_number: bool | None = None) -> Term:
     """An annotation as numbers or as a factor. Unless that is given, its values decide."""
     classes = factor(data, name, "`adjust`")
+    (title,) = annotation_names(data, name)
     if (absent := classes.codes < 0).any():
         raise InputError(
             f"{name} is missing for {listing(data.indexes['sample'][absent])}, so they cannot be adjusted for it. "
             "Fill it in, or leave those samples out."
         )
-    if not (as_measurement(data[name].data) is not None if is_number is None else is_number):
+    if not (as_measurement(data[title].data) is not None if is_number is None else is_number):
         return classes
     try:
-        return np.asarray_chkfinite(data[name].values, dtype=np.float64)
+        return np.asarray_chkfinite(data[title].values, dtype=np.float64)
     except ValueError:
         raise InputError(f"{name} must be a finite number in every sample, to be adjusted for as one.") from None
 
@@ -86,4 +87,8 @@ class Covariates:
     def terms_of(self, data: xr.DataArray) -> dict[str, Term]:
         """The same annotations of new samples, each read as it was in training."""
         is_number = dict(zip(self.name, self.level == "", strict=True))
+        if absent := [name for name in is_number if not annotation_names(data, name)]:
+            raise InputError(
+                f"The model adjusts for {listing(absent)}, which the new samples lack. Add that with `samples`."
+            )
         return {name: term_of(data, name, bool(number)) for name, number in is_number.items()}

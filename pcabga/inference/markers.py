@@ -183,7 +183,8 @@ def _comparable(units: Units, design: Design) -> Design:
 def _is_reference(groups: Factor, reference: Any) -> Mask:
     if reference is None:
         return np.zeros(len(groups.levels), dtype=bool)
-    (code,) = Factor.of(np.array([reference], dtype=object)).among(groups.levels)
+    label = ":".join(map(str, reference)) if isinstance(reference, tuple | list) else reference  # of crossed groups
+    (code,) = Factor.of(np.array([label], dtype=object)).among(groups.levels)
     if code < 0:
         raise InputError(
             f"`reference` is {reference!r}, which is not a group. The groups: {listing(groups.levels, 20)}."

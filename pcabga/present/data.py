@@ -8,10 +8,10 @@ from pcabga.data.errors import listing
 from pcabga.results.cube import parameters_of
 
 _KINDS = {
-    "counts": ("raw counts", "rare genes were dropped, depth was evened out, and logs were taken"),
+    "counts": ("raw counts", "any rare genes were dropped, depth was evened out, and logs were taken"),
     "abundance": (
-        "unlogged abundances, such as TPM",
-        "rare genes were dropped, samples were brought to one level, and logs were taken",
+        "unlogged abundances, such as TPM or array signals",
+        "any rare genes were dropped, samples were brought to one level, and logs were taken",
     ),
     "intensity": (
         "intensities, as in proteomics",

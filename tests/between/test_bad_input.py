@@ -105,3 +105,14 @@ def test_leaving_out_each_of_very_many_cells_is_refused_before_it_fills_the_memo
 def test_a_misspelt_option_is_a_type_error_of_the_function_itself(analysis):
     with pytest.raises(TypeError, match=rf"{analysis.__name__}\(\) got an unexpected keyword argument 'blok'"):
         analysis(study(), "group", blok="batch")
+
+
+def test_new_samples_that_lack_a_covariate_are_told_so():
+    data = study(Age=np.sqrt(np.arange(18)))
+    with pytest.raises(InputError, match="adjusts for age, which the new samples lack"):
+        pcabga.bga(data, "group", adjust="age", test=data.drop_vars("Age"))
+
+
+def test_the_reference_of_crossed_groups_may_be_given_in_parts():
+    model = pcabga.bga(study((8, 8), sex=["F", "M"] * 8), ["group", "sex"], reference=("B", "F"))
+    assert model.group.values[model.is_reference.values].tolist() == ["B:F"]
