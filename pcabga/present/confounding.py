@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from pcabga.data.errors import listing
 from pcabga.data.labels import Factor, as_measurement, combined
 from pcabga.data.types import Floats, Ints
 from pcabga.results.cube import parameters_of
@@ -26,23 +27,42 @@ def confounders(model: xr.Dataset) -> list[str]:
     if not others:
         return []
     score, groups = model.variables["score"].values[:, 0], Factor.of(model.variables["label"].values).codes
-    by_groups, findings = _explained_by_classes(score, groups), []
+    by_groups = _explained_by_classes(score, groups)
+    least, uneven, findings, numbers = max(_ABOUT_AS_WELL * by_groups, _LEAST_EXPLAINED), [], [], {}
     for key in others:
         name, annotation = key.removeprefix("obs_"), model.variables[key].data
-        if (values := as_measurement(annotation)) is None:
-            classes = Factor.of(annotation).codes
-            explained = _explained_by_classes(score, classes)
-        else:
-            classes, explained = None, _explained_by_line(score, values)
-        is_close = explained >= max(_ABOUT_AS_WELL * by_groups, _LEAST_EXPLAINED)
-        if is_close and (advice := _advice(model, options, name, classes, groups)):
-            shares = f"{explained:.0%} against {by_groups:.0%}"
-            findings.append(f"{name} explains the first axis about as well as the groups do ({shares}). {advice}")
-        elif classes is not None and _BATCH_LIKE.search(name) and _follows(classes, groups):
-            advice = _advice(model, options, name, classes, groups)
-            uneven = f"The groups are unevenly spread over {name}, so its effect could pass for theirs. {advice}"
-            findings[:0] = [uneven] if advice else []
-    return findings
+        if (values := as_measurement(annotation)) is not None:
+            numbers[name] = _explained_by_line(score, values)
+            continue
+        classes = Factor.of(annotation).codes
+        explained = _explained_by_classes(score, classes)
+        is_uneven = explained < least and _BATCH_LIKE.search(name) and _follows(classes, groups)
+        if (explained >= least or is_uneven) and (advice := _advice(model, options, name, classes, groups)):
+            if is_uneven:
+                uneven.append(
+                    f"The groups are unevenly spread over {name}, whose effect could pass for theirs. {advice}"
+                )
+            else:
+                findings.append(f"{_explains({name: explained}, by_groups)} {advice}")
+    if close := {name: explained for name, explained in numbers.items() if explained >= least}:
+        best = max(close, key=close.__getitem__)
+        findings.append(
+            f"{_explains(close, by_groups)} If {'it' if len(close) == 1 else best} is a nuisance, and no effect of the "
+            f"groups, `{_adjusting(options, best)}` removes it."
+        )
+    return [*uneven, *findings]
+
+
+def _explains(shares: dict[str, float], by_groups: float) -> str:
+    verb, figures = "explains" if len(shares) == 1 else "each explain", listing(f"{s:.0%}" for s in shares.values())
+    return (
+        f"{listing(shares)} {verb} the first axis about as well as the groups do ({figures} against {by_groups:.0%})."
+    )
+
+
+def _adjusting(options: dict[str, Any], name: str) -> str:
+    names = '", "'.join([*(options.get("adjust") or []), name])
+    return f'adjust=["{names}"]'
 
 
 def _follows(classes: Ints, groups: Ints) -> bool:
@@ -60,13 +80,10 @@ def _follows(classes: Ints, groups: Ints) -> bool:
     return bool(p_value < _CLEARLY and phi_squared / (min(len(n_classes), len(n_groups)) - 1) >= _STRONGLY**2)
 
 
-def _advice(model: xr.Dataset, options: dict[str, Any], name: str, classes: Ints | None, groups: Ints) -> str | None:
+def _advice(model: xr.Dataset, options: dict[str, Any], name: str, classes: Ints, groups: Ints) -> str | None:
     """None for an annotation that only names the units, such as the library of each donor's cells."""
-    adjust = '", "'.join([*(options.get("adjust") or []), name])
-    if classes is None:
-        return f'If it is a nuisance, and no effect of the groups, remove it with `adjust=["{adjust}"]`.'
     if not _determines(classes, groups):
-        option = f'adjust=["{adjust}"]' if options["block"] else f'block="{name}"'
+        option = _adjusting(options, name) if options["block"] else f'block="{name}"'
         return f"If it is a batch or a pairing, remove it with `{option}`."
     if "subject" in model.variables and _determines(classes, Factor.of(model["subject"].values).codes):
         return None

@@ -48,7 +48,7 @@ def _on_pairs(result: xr.Dataset) -> list[str]:
     if len(differing) == len(pairs):
         return [f"All {len(pairs)} pairs of groups differ (adjusted p at most {p_text(np.nanmax(q))})."]
     if len(untestable) == len(pairs):
-        return ["No single pair of groups has enough samples to be tested."]
+        return ["No single pair of groups has enough samples for a permutation test."]
     if not differing:
         sentences = ["No single pair of groups differs clearly, once adjusted for the number of pairs."]
     else:
@@ -57,7 +57,9 @@ def _on_pairs(result: xr.Dataset) -> list[str]:
         )
         sentences = [f"{count} (adjusted p at most {SIGNIFICANCE}): {listing(differing, 6)}."]
         sentences += [f"No difference was shown for {listing(unshown, 6)}."] if unshown else []
-    sentences += [f"Comparable samples are too few for a test of {listing(untestable, 6)}."] if untestable else []
+    sentences += (
+        [f"Comparable samples are too few for a permutation test of {listing(untestable, 6)}."] if untestable else []
+    )
     return [" ".join(sentences)]
 
 
@@ -68,7 +70,8 @@ def _spread_listing(result: xr.Dataset) -> list[Listing]:
     rows = [
         [group, n, "n/a" if np.isnan(spread) else f"{spread:.3g}"] for group, n, spread in zip(*columns, strict=True)
     ]
-    return [Listing(["group", "independent units", "spread about its centre"], rows)]
+    units = "units tested" if _is_subsample(result) else "independent units"
+    return [Listing(["group", units, "spread about its centre"], rows)]
 
 
 def _pair_tables(result: xr.Dataset) -> list[Part]:

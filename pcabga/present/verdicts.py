@@ -52,8 +52,9 @@ class Calls(Enum):
 
     @classmethod
     def of(cls, model: xr.Dataset) -> "Calls":
-        if "cv_confusion" not in model.variables or np.isnan(score := _number(model, "cv_balanced_accuracy")):
+        if "cv_confusion" not in model.variables or _n_groups_called(model) < 2:
             return cls.NONE
+        score = _number(model, "cv_balanced_accuracy")
         sizes, chance = model.variables["cv_confusion"].values.sum(axis=1), _chance(model)
         if_independent = chance + 2 * np.sqrt(chance * (1 - chance) * np.sum(1 / sizes[sizes > 0])) / np.sum(sizes > 0)
         if "cv_chance_high" in model.variables:
@@ -100,6 +101,8 @@ def on_cross_validation(model: xr.Dataset) -> list[str]:
         return ["The fit was not cross-validated, and fitted scores separate even pure noise."]
     if np.isnan(model["cv_accuracy"]):
         return ["No sample could be held out, so there is no cross-validated accuracy."]
+    if _n_groups_called(model) < 2:
+        return ["Only one group's samples could be held out, so cross-validation says nothing about the calls."]
     sentences = [f"Cross-validated accuracy is {accuracy_text(model, 'cv')}."]
     if model["cv_balanced_accuracy"] < _chance(model) - _ROUNDING:
         nothing_differs = Test.of(model) is not Test.SIGNIFICANT and not _n_markers(model)
@@ -121,18 +124,23 @@ def on_cross_validation(model: xr.Dataset) -> list[str]:
 
 
 def _verdict(model: xr.Dataset, test: Test, calls: Calls) -> str:
-    share = f"{percent(_number(model, 'inertia_ratio'))} of the inertia lies between the groups"
+    whose = "selected genes' " if parameters_of(model).get("select") else ""
+    share = f"{percent(_number(model, 'inertia_ratio'))} of the {whose}inertia lies between the groups"
+    n_markers = _n_markers(model) if test is not Test.SIGNIFICANT else 0
+    genes = f"{counted(n_markers, 'gene')} {'differs' if n_markers == 1 else 'differ'} at a 5% false discovery rate"
     if test is Test.NOT_RUN:
-        doubt = "" if _n_markers(model) else ", so the groups may not really separate"
+        doubt = "" if n_markers else ", so the groups may not really separate"
         weak = f" Held-out samples are classified no better than by chance{doubt}."
         return f"{share}. No permutation test was run.{weak if calls is Calls.LIKE_CHANCE else ''}"
     p, smallest = _number(model, "p_value"), _number(model, "smallest_p_value")
     tested = f"{share} ({'exact ' if _number(model, 'p_value_is_exact') else ''}p = {p_text(p)})"
     if test is Test.TOO_FEW_UNITS:
         limit = "That is" if np.isclose(p, smallest) else f"{p_text(smallest)} is"
+        what = "all genes together by permutation" if n_markers else "whether the groups differ"
+        one_by_one = f" But {genes}, by a test that assumes normal errors." if n_markers else ""
         return (
-            f"There are too few samples to test whether the groups differ{_from_subjects(model)}. {tested}. "
-            f"{limit} the smallest p-value that this design allows."
+            f"There are too few samples to test {what}{_from_subjects(model)}. {tested}. "
+            f"{limit} the smallest p-value that this design allows.{one_by_one}"
         )
     if test is Test.SIGNIFICANT:
         weak = " Even so, held-out samples are not classified clearly better than by chance."
@@ -142,8 +150,7 @@ def _verdict(model: xr.Dataset, test: Test, calls: Calls) -> str:
 
     tested += ", as shuffled labels often give" if _share_is_usual(model) else ", no more than their spreads explain"
     above_chance = "held-out samples are classified better than by chance"
-    if n_markers := _n_markers(model):
-        genes = f"{counted(n_markers, 'gene')} {'differs' if n_markers == 1 else 'differ'} at a 5% false discovery rate"
+    if n_markers:
         also = f", and {above_chance}" if calls is Calls.ABOVE_CHANCE else ""
         return f"No difference shows over all genes together: {tested}. But {genes}{also}."
     if calls is Calls.ABOVE_CHANCE:
@@ -171,6 +178,11 @@ def _on_repeats(model: xr.Dataset) -> list[str]:
                 f"Samples of one {name} in one group were counted as independent, which overstates the evidence: "
                 f'pass `subject="{name}"`.'
             ]
+        is_used = name in (options["block"], *(options.get("adjust") or []))
+        if len(subjects.levels) < known.sum() and not is_used:
+            return [
+                f'Samples are matched by {name}, and `subject="{name}"` or `block="{name}"` would make use of that.'
+            ]
     return []
 
 
@@ -193,6 +205,10 @@ def _cluster_name(model: xr.Dataset, count: int) -> str:
 
 def _has_repeats(model: xr.Dataset) -> bool:
     return "subject" in model.variables and bool(model["subject"].to_series().duplicated().any())
+
+
+def _n_groups_called(model: xr.Dataset) -> int:
+    return int(np.count_nonzero(model.variables["cv_confusion"].values.sum(axis=1)))
 
 
 def _chance(model: xr.Dataset) -> float:

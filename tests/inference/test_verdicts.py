@@ -30,7 +30,7 @@ def test_the_pairs_that_differ_are_named_and_those_too_small_to_tell():
     summary = findings(arrays(0, (8, 8, 3, 3), effect=2))
     assert "3 differ (adjusted p at most 0.05): A against B, A against C, A against D." in summary
     assert "No difference was shown for B against C, B against D." in summary
-    assert "too few for a test of C against D." in summary
+    assert "too few for a permutation test of C against D." in summary
 
 
 def test_below_chance_is_not_put_down_to_groups_that_do_not_differ_when_they_do():
@@ -122,3 +122,26 @@ def test_the_batch_of_the_bladder_study_is_named_before_its_subtypes(shared_data
     assert '`block="batch"`' in batch
     assert "subject" not in outcome
     assert "within the batches" in pcabga.summarise(pcabga.bga(data, "cancer", block="batch", rule="centroid"))
+
+
+def test_markers_of_three_against_three_are_part_of_the_verdict():
+    verdict = difference.section(pcabga.bga(arrays(0, (3, 3), effect=5), "group", n_permutations=99)).findings[0]
+    assert "too few samples to test all genes together" in verdict
+    assert "genes differ at a 5% false discovery rate" in verdict
+
+
+def test_there_is_no_accuracy_where_only_one_group_was_held_out():
+    summary = findings(noise((1, 8), 50, 0))
+    assert "Only one group's samples could be held out" in summary
+    assert "Cross-validated accuracy" not in summary
+
+
+def test_a_pairing_that_was_not_used_is_pointed_out():
+    assert "matched by patient" in findings(pairs(0)[:, :50])
+    assert "matched by patient" not in findings(pairs(0)[:, :50], block="patient")
+
+
+def test_measurements_that_follow_the_groups_are_named_together():
+    level = np.repeat([30.0, 60.0], 10) + np.arange(20) % 10
+    (finding,) = confounders(pcabga.bga(study((10, 10), alt=level, ast=2 * level), "group", cv=None))
+    assert finding.startswith("alt, ast each explain")
