@@ -13,7 +13,6 @@ from pcabga.classify.rules.base import Calls
 from pcabga.classify.sample import Sample, at_total
 from pcabga.classify.selection import Selection
 from pcabga.data.notices import progress
-from pcabga.data.scheduling import on_threads
 from pcabga.data.table import Request, Table
 from pcabga.data.types import Floats, Ints, Matrix
 from pcabga.ordination.sums import Sums
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from pcabga.classify.training import Trained
 
 _MANY_PROBABILITIES, _VALUES_PER_PASS = 2**26, 2**25
-_ROWS_FOR_THREADS, _GROUPS_FOR_THREADS = 300, 100
 
 
 class _Scorer(NamedTuple):
@@ -38,9 +36,7 @@ def held_out_calls(trained: "Trained", sample: Sample, total: float) -> Calls:
     assert trained.folds is not None
     study, folds = trained.selection.study, range(trained.folds.count)
     design, shape = study.design, (study.table.n_samples, study.design.n_groups)
-    # Threads repay only work that is mostly in BLAS, and each holds arrays of groups x genes.
-    in_turn = on_threads if len(sample.rows) >= _ROWS_FOR_THREADS and shape[1] <= _GROUPS_FOR_THREADS else map
-    scorers = progress(in_turn(partial(_scorer, trained, sample), folds), "Cross-validating", len(folds))
+    scorers = (_scorer(trained, sample, fold) for fold in progress(folds, "Cross-validating the discriminant"))
     waiting = [scorer for scorer in scorers if scorer is not None]
 
     predicted = np.full(shape[0], -1)
@@ -62,10 +58,10 @@ def _scorer(trained: "Trained", sample: Sample, fold: int) -> _Scorer | None:
         trained.folds.outer == fold,
         trained.chosen.get(fold, trained.variant),
     )
-    used = Selection(study, Sums(trained.selection.sums.parts, held_out)).used(variant)
-    if held_out[sample.rows].all() or not used.any():
+    selection = Selection(study, Sums(trained.selection.sums.parts, held_out))
+    if held_out[sample.rows].all() or not selection.passes.any():
         return None
-    fit, weights, intercept, _ = sample.tuned(held_out, used, variant)
+    fit, weights, intercept, _ = sample.tuned(selection, variant)
     listed = slice(len(weights))
     genes, weights = fit.genes[listed], weights * fit.scale[listed, None]
     baseline, nuisance = study.table.baseline[genes], sample.nuisance(fit, study.design).on(listed)

@@ -29,6 +29,7 @@ class Training:
     included: Mask
     totals: Floats  # groups x genes
     squares: Floats
+    outside: tuple[Floats, Floats] | None = None  # totals and sizes of further samples, which only sharpen the means
 
     @classmethod
     def of(cls, values: Matrix, design: Design, gene_order: Ints) -> "Training":
@@ -41,6 +42,10 @@ class Training:
         (totals, squares), included = _sums(self.values, self.design, rows), self.included.copy()
         included[rows] = False
         return replace(self, included=included, totals=self.totals - totals, squares=self.squares - squares)
+
+    def within(self, totals: Floats, sizes: Floats) -> "Training":
+        """As part of a larger set, which has these totals and sizes."""
+        return replace(self, outside=(totals - self.totals, sizes - self.sizes))
 
     @cached_property
     def sizes(self) -> Ints:
@@ -67,6 +72,8 @@ class Training:
         else:
             means, rank = self.totals / np.maximum(self.sizes, 1)[:, None], int(np.count_nonzero(self.sizes))
             fitted = np.einsum("gj,gj->j", means, self.totals)
+            if self.outside is not None:
+                means = ratio(self.totals + self.outside[0], (self.sizes + self.outside[1])[:, None])
         within = self.squares - fitted
         within *= (within > self.residue) / max(n_samples - rank, 1)
         return means, within
@@ -86,7 +93,8 @@ class Training:
         design, present = self.design, self.sizes > 0
         if not design.has_nuisance:
             none = np.empty((0, len(present)))
-            return ratio(1 - 1 / present.sum(), self.sizes), Nuisance(none, none, np.empty(0), np.zeros(len(present)))
+            sizes = self.sizes if self.outside is None else self.sizes + self.outside[1]
+            return ratio(1 - 1 / present.sum(), sizes), Nuisance(none, none, np.empty(0), np.zeros(len(present)))
         covariance = self._model.group_root @ self._model.group_root.T
         covariance = (covariance - covariance[:, present].mean(axis=1, keepdims=True)) * present
         alone = LinearModel(design.with_role("groups", None), self._model.weight)

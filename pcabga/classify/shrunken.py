@@ -48,9 +48,10 @@ class Discriminants:
     deviation: Floats  # groups x genes, scaled
     variance: Floats
     nuisance: Nuisance
+    on_all_genes: Floats  # groups x all genes: the weights with no covariance, in the values' own units
 
     @classmethod
-    def of(cls, training: Training, used: Mask, turns: Ints) -> "Discriminants":
+    def of(cls, training: Training, used: Mask, turns: Ints, longest: int = LIST_SIZES[-1]) -> "Discriminants":
         rows = turns[training.included[turns]]
         sizes, (means, variance) = training.sizes, training.moments()
         scale = used * gene_scale(variance, used)
@@ -58,9 +59,9 @@ class Discriminants:
         deviation = np.subtract(means, centre, out=means)
         deviation *= scale
         deviation[sizes == 0] = 0
-        genes = _by_turns(training, deviation if sizes.all() else deviation[sizes > 0], used)
+        genes = _by_turns(training, deviation if sizes.all() else deviation[sizes > 0], used, longest)
         listed = centre[genes], scale[genes], deviation[:, genes], variance[genes], training.nuisance(genes)
-        return cls(training, rows, sizes, genes, *listed)
+        return cls(training, rows, sizes, genes, *listed, np.multiply(deviation, scale, out=deviation))
 
     def scaled(self, rows: Ints, size: int | None = None, whole_sets: bool = False) -> Floats:
         """Rows x the first genes of the list, about the centre and less the nuisance effects."""
@@ -125,9 +126,9 @@ def gene_scale(variance: Floats, used: Mask) -> Floats:
     return np.asarray(1 / np.sqrt(variance + varying[middle]))
 
 
-def _by_turns(training: Training, deviation: Floats, used: Mask) -> Ints:
+def _by_turns(training: Training, deviation: Floats, used: Mask, longest: int) -> Ints:
     """Each group in turn adds the gene in which it deviates most, of those not yet taken. Ties go by label."""
-    length = min(int(used.sum()), LIST_SIZES[-1])
+    length = min(int(used.sum()), longest)
     keys = coarsened(np.abs(deviation))
     keys += used
     keys <<= TIE_BITS

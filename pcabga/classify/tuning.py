@@ -1,6 +1,6 @@
 """One linear discriminant from many candidates, each weighed by how it does on inner folds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from pcabga.classify.calibration import HeldOutLoss, likelihoods
 from pcabga.classify.moments import Training
-from pcabga.classify.shrunken import SHRINKAGES, Discriminants, list_sizes
+from pcabga.classify.shrunken import LIST_SIZES, SHRINKAGES, Discriminants, list_sizes
 from pcabga.data.grouping import sum_by
 from pcabga.data.labels import combined
 from pcabga.data.matrices import ratio
@@ -19,7 +19,8 @@ from pcabga.design.folds import deal
 
 _INNER_FOLDS = 5
 _LEAST_SUBJECTS = 3
-_ENOUGH_HELD_OUT = 1000
+_ENOUGH_HELD_OUT, _MOST_HELD_OUT_VALUES = 1000, 2**22
+_LONGEST_LIST, _WORTH_MORE_GENES = 30_000, 0.1
 _MOST_EVIDENCE = 30  # more lets one candidate win outright, and an average carries over better to other batches
 _NEGLIGIBLE_SHARE, _RANK_TOLERANCE = 0.01, 1e-6
 _ENOUGH_TO_GUARD, _SHARE_FOR_A_TINY_GROUP = 30, 0.01
@@ -27,6 +28,7 @@ _ENOUGH_TO_GUARD, _SHARE_FOR_A_TINY_GROUP = 30, 0.01
 
 class InnerFold(NamedTuple):
     fit: Discriminants
+    rows: Ints
     truth: Ints
     values: Floats  # of the held-out rows, as the fit scales them
     error: Floats  # see `Training.errors`
@@ -75,10 +77,39 @@ def by_turns(design: Design, codes: Ints) -> Ints:
     return queue[np.argsort(turn, kind="stable")]
 
 
-def tune(training: Training, dealt: Dealt, used: Mask, used_in_folds: Iterable[Mask]) -> Tuned:
+def tune(training: Training, dealt: Dealt, used: Mask, used_in_folds: list[Mask]) -> Tuned:
     """``used`` are the genes to choose among, which each inner fold must have selected for itself."""
-    fit = Discriminants.of(training, used, dealt.turns)
-    folds, present = list(_inner_folds(training, dealt, used_in_folds, fit.sizes > 0)), fit.sizes > 0
+    tuned = _tuned(training, dealt, used, used_in_folds, LIST_SIZES[-1])
+    if not (len(tuned.weights) == len(tuned.fit.genes) < used.sum() and _is_diffuse(tuned.folds)):
+        return tuned
+    del tuned
+    return _tuned(training, dealt, used, used_in_folds, _LONGEST_LIST)
+
+
+def _is_diffuse(folds: list[InnerFold]) -> bool:
+    """Whether the genes past the longest list clearly add to the separation, as where thousands differ a little."""
+    if not folds:
+        return False
+    listed, everywhere = [], []
+    for fold in folds:
+        fit, values = fold.fit, fold.fit.training.values[fold.rows]
+        for found, scores in (
+            (listed, fit.training.block(fold.rows, fit.genes) @ fit.on_all_genes[:, fit.genes].T),
+            (everywhere, values @ fit.on_all_genes.T.astype(values.dtype)),
+        ):
+            means = ratio(
+                sum_by(scores, fold.truth, len(fit.sizes)), np.bincount(fold.truth, minlength=len(fit.sizes))[:, None]
+            )
+            own = (scores - scores.mean(axis=0))[np.arange(len(scores)), fold.truth]
+            found.append(ratio(own, (scores - means[fold.truth]).std()))
+    gain = np.concatenate(everywhere) - np.concatenate(listed)
+    least = max(2 * gain.std() / np.sqrt(len(gain)), _WORTH_MORE_GENES * abs(np.concatenate(listed).mean()))
+    return bool(gain.mean() > least)
+
+
+def _tuned(training: Training, dealt: Dealt, used: Mask, used_in_folds: list[Mask], longest: int) -> Tuned:
+    fit = Discriminants.of(training, used, dealt.turns, longest)
+    folds, present = list(_inner_folds(fit, dealt, used_in_folds, longest)), fit.sizes > 0
     tried = list_sizes(len(fit.genes), int(present.sum()))
     if folds:
         scores, truth, optimism = _held_out_scores(folds, tried, present)
@@ -106,20 +137,21 @@ def tune(training: Training, dealt: Dealt, used: Mask, used_in_folds: Iterable[M
     return Tuned(fit, weights, intercept, folds)
 
 
-def _inner_folds(training: Training, dealt: Dealt, used_in_folds: Iterable[Mask], present: Mask) -> Iterator[InnerFold]:
+def _inner_folds(whole: Discriminants, dealt: Dealt, used_in_folds: list[Mask], longest: int) -> Iterator[InnerFold]:
     """But for any that would take along a group's last sample, or all that varies within groups."""
-    design = training.design
-    for rows, used in zip(dealt.held_out, used_in_folds, strict=False):
-        fit = Discriminants.of(training.without(rows), used, dealt.turns)
+    training, design, present = whole.training, whole.training.design, whole.sizes > 0
+    n_rows = max(min(_ENOUGH_HELD_OUT, _MOST_HELD_OUT_VALUES // len(whole.genes)), len(present))
+    for rows, used in zip(dealt.held_out, used_in_folds, strict=True):
+        fit = Discriminants.of(training.without(rows), used, dealt.turns, longest)
         if not dealt.whole_sets:
-            rows = dealt.turns[np.isin(dealt.turns, rows, kind="table")][: max(_ENOUGH_HELD_OUT, len(present))]
+            rows = dealt.turns[np.isin(dealt.turns, rows, kind="table")][:n_rows]
         if fit.sizes[present].all() and fit.variance.any():
             (error, leak), zeros = fit.training.errors(), np.zeros((len(rows), len(present)))
             leaked = -leak.removed_from_held_out(
                 zeros, design.blocks.codes[rows], design.covariates[rows], dealt.whole_sets
             )
             yield InnerFold(
-                fit, design.groups.codes[rows], fit.scaled(rows, whole_sets=dealt.whole_sets), error, leaked
+                fit, rows, design.groups.codes[rows], fit.scaled(rows, whole_sets=dealt.whole_sets), error, leaked
             )
 
 

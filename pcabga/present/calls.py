@@ -64,9 +64,9 @@ def _on_shift(result: xr.Dataset) -> list[str]:
     if "test_shift" not in result.variables or not (shift := result.variables["test_shift"].values) > _LARGE_SHIFT:
         return []
     return [
-        f"The new samples are shifted as a whole, by {np.sqrt(shift):.1f} times the distance of a training sample from "
-        "its group, as those of another study, platform or tissue are. The cross-validated accuracy and the "
-        "probabilities may not hold for them."
+        "The new samples are shifted as a whole, as those of another study, platform or tissue are: the shift is "
+        f"{shift:.1f}, where an ordinary batch has under 0.5. The cross-validated accuracy and the probabilities may "
+        "not hold for them."
     ]
 
 
@@ -78,9 +78,11 @@ def _on_outliers(result: xr.Dataset) -> list[str]:
     if "test_novelty" in result.variables:
         far = "from the likeliest group than its held-out training samples are"
     advice = "An ordinary batch has as many." if _has_ordinary_outliers(result) else "Do not trust those calls."
+    if _on_shift(result):
+        advice = "The shift alone can do that, so check those calls by other means."
     return [
         f"{len(odd):,} of the {counted(len(outlier), 'new sample')} {'is' if len(odd) == 1 else 'are'} unlike any "
-        f"group ({listing(odd)}): far further {far}. {advice}"
+        f"group ({listing(odd)}): much further {far}. {advice}"
     ]
 
 

@@ -84,7 +84,7 @@ def test_a_held_out_probability_is_that_of_a_model_that_never_saw_the_fold(desig
     model = fitted(data, **options | ({} if "hold_out" in options else {"cv": 3}))
     for fold in (1, 2, 3):
         held = model.cv_fold.values == fold
-        refit = fitted(data[~held], **{name: value for name, value in options.items() if name != "hold_out"})
+        refit = fitted(data[~held], **options)
         assert_close(model.cv_probability[held], pcabga.predict(refit, data[held]).test_probability, 1e-7)
 
 
@@ -158,6 +158,15 @@ def test_a_large_study_is_learned_from_a_sample_under_its_design(options, monkey
     assert pcabga.predict(model, data[-60:], "group").test_accuracy > 0.97
 
 
+@pytest.mark.parametrize("method", ["pca", "coa"])
+def test_a_signal_spread_thinly_over_all_genes_of_a_large_study_is_not_lost(method, monkeypatch):
+    monkeypatch.setattr(sample, "_MOST_ROWS", 200)
+    data = noise((600, 600), 8000, seed=0)
+    data[:600] += 0.07 * np.tile([1, -1], 4000)
+    by_centroid, model = (fitted(data, cv=2, method=method, rule=rule) for rule in ("centroid", "discriminant"))
+    assert model.cv_accuracy > by_centroid.cv_accuracy - 0.02 > 0.9
+
+
 @pytest.mark.parametrize("sizes", [(2, 1), (2, 2), (3, 1, 1)], ids=str)
 def test_the_smallest_studies_get_calls_but_no_certainty(sizes):
     data = study(sizes, 200, effect=5)
@@ -173,7 +182,9 @@ def read_study(folder, name):
 @pytest.mark.parametrize("options", [{}, {"block": "study"}], ids=str)
 def test_stem_cells_of_studies_that_were_never_seen_are_called_better_than_by_mint(shared_data, options):
     data = read_study(shared_data, "stemcells")
-    assert np.trace(pcabga.bga(data, "celltype", hold_out="study", **options).cv_confusion) >= 90
+    model = pcabga.bga(data, "celltype", hold_out="study", **options)
+    assert np.trace(model.cv_confusion) >= 90
+    assert model.cv_probability.max("group").mean() == pytest.approx(float(model.cv_accuracy), abs=0.05)
 
 
 def test_the_fibroblasts_of_an_unknown_study_are_called_when_sent_alone(shared_data):

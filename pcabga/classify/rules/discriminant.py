@@ -42,9 +42,7 @@ class Discriminant(Rule):
         study, total = trained.selection.study, _common_total(trained)
         sample = Sample.of(study, total)
         calls = held_out_calls(trained, sample, total) if cross_validated else None
-        fit, weights, intercept, folds = sample.tuned(
-            np.zeros(len(score), dtype=bool), trained.selection.used(trained.variant), trained.variant
-        )
+        fit, weights, intercept, folds = sample.tuned(trained.selection, trained.variant)
         weights = np.pad(weights, ((0, len(fit.genes) - len(weights)), (0, 0)))
         centre, nuisance = fit.centre + sample.origin[fit.genes], sample.nuisance(fit, study.design)
         signature = Signature(fit.genes, centre, fit.scale, weights, intercept, nuisance, Novelty.learn(fit, folds))
