@@ -1,7 +1,6 @@
 """The manual's examples run, and print what it says that they print."""
 
 import doctest
-import inspect
 import re
 import shlex
 from pathlib import Path
@@ -68,12 +67,19 @@ def test_every_command_and_option_has_help_and_is_in_the_reference(cli):
 
 def test_every_public_name_is_in_the_reference():
     reference = PAGES["python.md"].read_text()
-    tools = [name for name, item in vars(pcabga.tl).items() if inspect.getmodule(item) is pcabga.tl and name[0] != "_"]
-    names = [*dir(pcabga), *(f"pl.{name}" for name in pcabga.pl.__all__), *(f"tl.{name}" for name in tools)]
+    names = [*dir(pcabga), *(f"pl.{name}" for name in pcabga.pl.__all__)]
+    names += [f"tl.{name}" for name in pcabga.tl.__all__]
     assert [name for name in names if f"`{name}" not in reference] == ["__version__"]
 
 
-@pytest.mark.parametrize("page", PAGES)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES.values(), ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"""(?:\]\(|src=")([^)#"]+)""", PAGES[page].read_text())
-    assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
+    for target, anchor in re.findall(r"""(?:\]\(|src=")([^)#"]*)#?([^)"]*)""", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        assert not anchor or anchor in anchors(linked)
