@@ -90,7 +90,8 @@ def _is_diffuse(folds: list[InnerFold]) -> bool:
     """Whether the genes past the longest list clearly add to the separation, as where thousands differ a little."""
     if not folds:
         return False
-    listed, everywhere = [], []
+    listed: list[Floats] = []
+    everywhere: list[Floats] = []
     for fold in folds:
         fit, values = fold.fit, fold.fit.training.values[fold.rows]
         for found, scores in (
