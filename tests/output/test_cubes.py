@@ -1,4 +1,5 @@
 import inspect
+import re
 from pathlib import Path
 
 import netCDF4
@@ -26,7 +27,7 @@ def test_every_variable_has_a_long_name_and_no_name_is_one_of_xarrays(fresh_and_
 
 def test_every_variable_is_in_the_manual(fresh_and_loaded):
     manual = (Path(__file__).parents[2] / "docs" / "cubes.md").read_text()
-    names = {name.removeprefix("disjoint_").removesuffix("_ranked_once") for name in fresh_and_loaded[0].data_vars}
+    names = {re.sub(r"^(disjoint|first|second)_|_ranked_once$", "", name) for name in fresh_and_loaded[0].data_vars}
     assert [
         name for name in names if f"`{name}" not in manual and f"`{name.replace('test_', 'cv_')}" not in manual
     ] == []
