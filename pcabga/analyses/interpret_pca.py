@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -14,7 +14,7 @@ from pcabga.components.enrichment import enrichment_entries
 from pcabga.components.extremes import at_each_end, beyond_threshold, directions, trajectory_entries
 from pcabga.components.log_table import study_entries, study_of_logs
 from pcabga.data.errors import InputError, require_whole_number
-from pcabga.data.labels import Keep, sample_annotations
+from pcabga.data.labels import Annotation, Keep, sample_annotations
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import documented
 from pcabga.data.order import signs_by_largest
@@ -38,6 +38,7 @@ def interpret_pca(
     gene_sets: Mapping[str, Collection[str]] | None = None,
     symbols: str | Mapping[str, str] | None = None,
     seed: int = 0,
+    subject: "Annotation | Literal[False] | None" = None,
     replicates: str | None = None,
     keep: Keep | None = None,
     genes: ArrayLike | None = None,
@@ -71,6 +72,9 @@ def interpret_pca(
     symbols
         Where the gene ids are not symbols, the name of a gene annotation that holds them, or a mapping as from
         `read_chip`.
+    subject
+        The patient, donor or animal. A covariate that is constant within subjects is tested on their means. For
+        single cells, an annotation with a usual name for one is taken, unless this is False.
     seed
         For the covariates' permutation p-values.
 

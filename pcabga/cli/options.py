@@ -142,7 +142,7 @@ class Preprocessing:
     counts: Annotated[bool, option("Short for --values counts.", "--counts", panel=_PREPROCESSING)] = False
     min_count: Annotated[
         float | None,
-        option("With --counts or --values counts: the mean count that a gene needs (10).", metavar="X", panel=_PREPROCESSING),
+        option("The mean that a gene needs: 10 for counts, 1 for abundances.", metavar="X", panel=_PREPROCESSING),
     ] = None
     floor: Annotated[float | None, option("Raise lower values to this.", metavar="X", panel=_PREPROCESSING)] = None
     ceiling: Annotated[float | None, option("Lower higher values to this.", metavar="X", panel=_PREPROCESSING)] = None

@@ -13,7 +13,7 @@ from pcabga.components.decomposition import Components
 from pcabga.components.inference import normalised_mutual_information, rank_sum_p, ranks
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.grouping import sum_by
-from pcabga.data.labels import as_measurement, factor
+from pcabga.data.labels import annotation_names, as_measurement, combined, factor
 from pcabga.data.matrices import ratio
 from pcabga.data.notices import progress
 from pcabga.data.types import Floats, Ints
@@ -36,21 +36,22 @@ def covariate_entries(study: Study, names: Sequence[str], found: Components, dir
     contrast_p, is_numeric = np.full((*shape, len(CONTRASTS)), np.nan), []
     real, by_label = found.variance > 0, np.argsort(study.design.order)
     tested, n_permutations = real & ~found.is_level, max(_LEAST_PERMUTATIONS, _PERMUTATIONS_PER_TEST * p.size)
-    weights = found.eigenvector.T[tested].round(_TIED_DECIMALS)
+    weights = found.eigenvector.T[tested]
     for column, name in enumerate(progress(names, "Covariates")):
         levels = factor(study.data, name, "`covariates`")
         numbers = as_measurement(study.data[name].data) if name in study.data.coords else None
         is_numeric.append(numbers is not None)
         if not len(known := by_label[levels.codes[by_label] >= 0]):
             continue
+        units, unit_weights = _independent(study, name, levels.codes, known, weights)
         if numbers is None:
             nmi[real, column] = _nmi(levels.codes[known], direction[real][:, known])
-            explained = partial(_by_levels, levels.codes[known])
+            explained = partial(_by_levels, levels.codes[units])
         else:
             contrast_p[real, column] = _contrasts(numbers[known], direction[real][:, known])
-            explained = partial(_by_trend, _unit_ranks(numbers[known]))
+            explained = partial(_by_trend, _unit_ranks(numbers[units]))
         share[tested, column], p[tested, column] = _permutation_test(
-            explained, _unit_ranks(weights[:, known]).T, n_permutations, np.random.default_rng(seed)
+            explained, _unit_ranks(unit_weights.round(_TIED_DECIMALS)).T, n_permutations, np.random.default_rng(seed)
         )
     q = benjamini_hochberg(p.ravel()).reshape(shape)
     return {
@@ -63,6 +64,18 @@ def covariate_entries(study: Study, names: Sequence[str], found: Components, dir
         "covariate_p": ("pc covariate", p, "permutation p-value of that share"),
         "covariate_q": ("pc covariate", q, "p-value adjusted across components and covariates"),
     }
+
+
+def _independent(study: Study, name: str, codes: Ints, known: Ints, weights: Floats) -> tuple[Ints, Floats]:
+    """One of the ``known`` samples for each unit that can be shuffled, and components x units of mean weights.
+
+    What is constant within subjects was observed once a subject. Whether the subjects differ is asked of the samples.
+    """
+    if "subject" in study.design.given and name not in annotation_names(study.data, study.options.subject or None):
+        owner, first = combined(study.design.subjects.codes[known])
+        if (codes[known] == codes[known[first]][owner]).all():
+            return known[first], sum_by(weights[:, known].T, owner, len(first)).T / np.bincount(owner)
+    return known, weights[:, known]
 
 
 def _unit_ranks(values: Floats) -> Floats:

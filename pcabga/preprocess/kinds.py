@@ -40,10 +40,10 @@ def kind_of(survey: Survey) -> Values:
 
 
 def resolved(recipe: Recipe, survey: Survey) -> Recipe:
-    """The recipe with its kind of values settled. Whoever names a step has taken preprocessing in hand."""
+    """The recipe with its kind of values settled."""
     if recipe.values != "auto":
         return recipe
-    return replace(recipe, values=kind_of(survey) if recipe == Recipe() else "as-is")
+    return replace(recipe, values=kind_of(survey) if recipe.reads_the_kind else "as-is")
 
 
 def check_values(survey: Survey, recipe: Recipe) -> None:

@@ -62,11 +62,10 @@ def usable_genes(by_sample: Floats, by_gene: Floats, recipe: Recipe, data: xr.Da
     usable = n_samples - by_gene >= least
     n_left_out = int((~usable).sum())
     if recipe.missing is None and n_left_out > _MOST_DROPPED_UNASKED * n_genes:
-        kind = f' Give `values="{recipe.values}"` too, or they are analysed as they are.' if recipe.normalises else ""
         raise InputError(
             f"{n_left_out:,} of {n_genes:,} genes have missing values, too many to leave out unasked. Choose "
             '`missing="mean"`, `missing="low"` (for proteomics, where missing means scarce) or `missing="drop"`. '
-            f"With mean or low, `min_present` leaves out genes that were seldom measured.{kind}"
+            "With mean or low, `min_present` leaves out genes that were seldom measured."
         )
     if n_left_out:
         reason = f"present in fewer than {counted(least, 'sample')}" if recipe.fills else "with missing values"

@@ -54,7 +54,7 @@ def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, gr
         "input_maximum": ("", survey.high, "largest value of the input"),
         "input_is_counts": ("", kind == "counts", "whether the input looks like raw counts"),
         "input_kind": ("", np.array(kind, dtype=object), "the kind of values that the input looks like"),
-        "kind_was_read": ("", recipe == Recipe(), "whether preprocessing was chosen by the look of the values"),
+        "kind_was_read": ("", recipe.reads_the_kind, "whether preprocessing was chosen by the look of the values"),
     }
     check_values(survey, draft.recipe)
     if draft.recipe.normalises:

@@ -24,7 +24,8 @@ class Recipe:
     ----------
     values
         What the values are: ``counts``, ``abundance`` (TPM, FPKM), ``intensity`` (proteomics), or ``as-is``.
-        By default this is read from them, unless a method or another step of preprocessing is named.
+        By default this is read from them, unless a method, a floor or ceiling, a variation filter or ``log2``
+        is named.
     floor, ceiling
         Values beyond these are set to them.
     min_fold, min_range
@@ -34,8 +35,8 @@ class Recipe:
     counts
         Short for ``values="counts"``: drop barely detected genes, divide by size factors, and take logs.
     min_count
-        With ``counts``, the mean count that a gene needs (10), unless two samples have five times that. In a
-        table as sparse as single cells, the default asks only that it is seen twice.
+        The mean that a gene needs (10 for counts, 1 for abundances), unless two samples have five times that. In
+        a table as sparse as single cells, the default asks only that it is seen twice.
     missing
         Leave out genes with missing values (``drop``), or fill them with the gene's ``mean`` or a ``low``
         value. By default they are left out, unless they are more than a fifth of the genes.
@@ -58,30 +59,37 @@ class Recipe:
     def __post_init__(self) -> None:
         require_choice("values", self.values, get_args(Values))
         require_choice("missing", self.missing, (None, *get_args(MissingPolicy)))
-        if self.counts and self.values in ("abundance", "intensity"):
+        if self.counts and self.values not in ("auto", "counts"):
             raise InputError(f'`counts=True` contradicts `values="{self.values}"`. Give one of them.')
         if self.counts or self.values == "counts":
             vars(self).update(values="counts", counts=True)
-        if self.values == "intensity" and self.missing is None:
+        if self.values == "intensity" and self.missing != "drop":
             least = _LEAST_PRESENT_INTENSITIES if self.min_present is None else self.min_present
-            vars(self).update(missing="low", min_present=least)
+            vars(self).update(missing=self.missing or "low", min_present=least)
         for name, value in vars(self).items():
             if isinstance(value, float) and not np.isfinite(value):
                 raise InputError(f"`{name}` must be a finite number, not {value}.")
         if self.floor is not None and self.ceiling is not None and self.floor >= self.ceiling:
             raise InputError(f"`floor={self.floor:g}` must be below `ceiling={self.ceiling:g}`.")
-        if self.min_present is not None and (self.min_present < 0 or not self.fills):
+        is_settled = self.values != "auto"  # the kind that is read may bring the step that an option tunes
+        if self.min_present is not None and (self.min_present < 0 or (is_settled and not self.fills)):
             raise InputError(
                 '`min_present` takes a positive number, and goes with `missing="mean"` or `missing="low"`.'
             )
-        if self.min_count is not None and not self.counts:
+        if self.min_count is not None and is_settled and self.values not in ("counts", "abundance"):
             raise InputError("`min_count` goes with `counts=True`. Add that, or leave it out.")
 
     @classmethod
     def stored_in(cls, parameters: Mapping[str, Any]) -> "Recipe":
         """Results of format 1 knew counts as the only kind, and took log2(x / factor + 1) of them."""
-        known: dict[str, Any] = {"values": "as-is", "pseudocount": float(parameters["counts"])} | dict(parameters)
+        counts = parameters["counts"]
+        known: dict[str, Any] = {"values": "counts" if counts else "as-is", "pseudocount": float(counts), **parameters}
         return cls(**{field.name: known[field.name] for field in fields(cls)})
+
+    @property
+    def reads_the_kind(self) -> bool:
+        """Whoever names a transformation has taken preprocessing in hand. The options for gaps only refine it."""
+        return self.values == "auto" and not (self.clips or self.filters or self.log2)
 
     @property
     def normalises(self) -> bool:

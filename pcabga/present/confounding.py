@@ -13,6 +13,7 @@ from pcabga.results.cube import parameters_of
 
 _ROLES = ("groups", "subject", "block", "adjust", "replicates")
 _ABOUT_AS_WELL = 0.75
+_BETTER = 1.25
 _LEAST_EXPLAINED = 0.25
 _BATCH_LIKE = re.compile(r"batch|(?<![a-z])(run|plate|lane|chip|study|site|cent(er|re)|platform)(?![a-z])", re.I)
 _CLEARLY, _STRONGLY = 0.01, 0.3
@@ -29,6 +30,7 @@ def confounders(model: xr.Dataset) -> list[str]:
     score, groups = model.variables["score"].values[:, 0], Factor.of(model.variables["label"].values).codes
     by_groups = _explained_by_classes(score, groups)
     least, uneven, findings, numbers = max(_ABOUT_AS_WELL * by_groups, _LEAST_EXPLAINED), [], [], {}
+    seen = [groups]
     for key in others:
         name, annotation = key.removeprefix("obs_"), model.variables[key].data
         if (values := as_measurement(annotation)) is not None:
@@ -37,7 +39,13 @@ def confounders(model: xr.Dataset) -> list[str]:
         classes = Factor.of(annotation).codes
         explained = _explained_by_classes(score, classes)
         is_uneven = explained < least and _BATCH_LIKE.search(name) and _follows(classes, groups)
-        if (explained >= least or is_uneven) and (advice := _advice(model, options, name, classes, groups)):
+        if not (explained >= least or is_uneven):
+            continue
+        # Another name for the groups, or for what has been named, tells nothing new, unless it is a batch's.
+        if not _BATCH_LIKE.search(name) and any(_determines(classes, s) and _determines(s, classes) for s in seen):
+            continue
+        seen.append(classes)
+        if advice := _advice(model, options, name, classes, groups):
             if is_uneven:
                 uneven.append(
                     f"The groups are unevenly spread over {name}, whose effect could pass for theirs. {advice}"
@@ -55,9 +63,8 @@ def confounders(model: xr.Dataset) -> list[str]:
 
 def _explains(shares: dict[str, float], by_groups: float) -> str:
     verb, figures = "explains" if len(shares) == 1 else "each explain", listing(f"{s:.0%}" for s in shares.values())
-    return (
-        f"{listing(shares)} {verb} the first axis about as well as the groups do ({figures} against {by_groups:.0%})."
-    )
+    how = "better than" if min(shares.values()) > _BETTER * by_groups else "about as well as"
+    return f"{listing(shares)} {verb} the first axis {how} the groups do ({figures} against {by_groups:.0%})."
 
 
 def _adjusting(options: dict[str, Any], name: str) -> str:

@@ -13,10 +13,12 @@ _KINDS = {
         "unlogged abundances, such as TPM or array signals",
         "any rare genes were dropped, samples were brought to one level, and logs were taken",
     ),
-    "intensity": (
-        "intensities, as in proteomics",
-        "samples were brought to one level, logs were taken, and any zeros and gaps were filled with a low value",
-    ),
+    "intensity": ("intensities, as in proteomics", "samples were brought to one level, logs were taken, and {gaps}"),
+}
+_GAPS = {
+    "low": "any zeros and gaps were filled with a low value",
+    "mean": "any zeros and gaps were filled with the gene's mean",
+    "drop": "any genes with zeros or gaps were left out",
 }
 _CONFOUNDERS = {
     "depth": "Sequencing depth follows the groups ({}), and cannot be removed from genes that are often zero",
@@ -36,13 +38,18 @@ def kind_of_values(result: xr.Dataset) -> list[str]:
     if "input_is_counts" not in variables:
         return []
     kind = variables["input_kind"].values.item() if "input_kind" in variables else "as-is"
+    options = parameters_of(result)
     if kind in _KINDS and variables["kind_was_read"].values:
         looks, done = _KINDS[kind]
+        done = done.format(gaps=_GAPS.get(options["missing"]))
         return [f'The values look like {looks}, so {done}. To analyse them as they are, use `values="as-is"`.']
-    if variables["input_is_counts"].values and not parameters_of(result)["counts"]:
+    if variables["input_is_counts"].values and not options["counts"]:
         return [
             "These values look like raw counts. For RNA-seq, add `counts=True`, which corrects for sequencing depth."
         ]
+    if kind in _KINDS and options["values"] == "as-is":
+        skipped = "brought to one level" if options["log2"] else "brought to one level or logged"
+        return [f'These values look like {_KINDS[kind][0]}, but were not {skipped}. `values="{kind}"` does that.']
     return []
 
 

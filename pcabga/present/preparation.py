@@ -61,7 +61,13 @@ def _steps(result: xr.Dataset) -> list[str]:
     if block := options.get("block"):
         steps.append(f"Differences between blocks ({listing(np.atleast_1d(block))}) were removed.")
     if adjust := options.get("adjust"):
-        steps.append(f"The analysis was adjusted for {listing(adjust, 20)}.")
+        steps.append(f"The analysis was adjusted for {listing((_as_adjusted(result, name) for name in adjust), 20)}.")
     if "selected" in result and (n_used := int(result["selected"].sum())) < result.sizes["gene"]:
         steps.append(f"{n_used:,} of the {result.sizes['gene']:,} genes were analysed.")
     return steps
+
+
+def _as_adjusted(result: xr.Dataset, name: str) -> str:
+    """Whether numbers were taken as classes or as a straight line is a guess, which the reader must see."""
+    levels = result["covariate_level"].values[result["covariate_name"].values == name]
+    return f"{name} ({'as a number' if list(levels) == [''] else counted(len(levels), 'level')})"

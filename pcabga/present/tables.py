@@ -22,10 +22,13 @@ from pcabga.results.embedded import as_result
 from pcabga.results.spreadsheet import write_table
 
 _LONGEST_NAME = 100  # in bytes
+_INTERNAL_DIMS = {"listed_gene", "direction", "distance", "shown_gene", "shown_sample"}  # for `predict` and the figures
 
 
 def export(result: Any, folder: str | os.PathLike[str], prefix: str = "result") -> list[Path]:
-    """Write every variable as tidy CSV, one file for each set of dimensions, with the markers and GSEA's ranked lists.
+    """Write the variables as tidy CSV, one file for each set of dimensions, with the markers and GSEA's ranked lists.
+
+    What only `predict` and the figures read is left out.
 
     Parameters
     ----------
@@ -68,7 +71,7 @@ def _tidy_tables(result: xr.Dataset) -> Iterator[Export]:
 
     by_dims: dict[tuple[Hashable, ...], list[Hashable]] = defaultdict(list)
     for name, variable in result.variables.items():
-        if variable.dims and name not in result.dims:
+        if variable.dims and name not in result.dims and _INTERNAL_DIMS.isdisjoint(variable.dims):
             by_dims[variable.dims].append(name)
     for dims, names in by_dims.items():
         yield Export(f"{'_'.join(map(str, dims))}.csv", partial(frame, dims, names))

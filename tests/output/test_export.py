@@ -13,12 +13,14 @@ from pcabga.results.spreadsheet import unguarded, write_table
 from tests.studies import study
 
 
-def test_export_writes_every_variable_as_tidy_tables(fresh_and_loaded, tmp_path):
-    result = fresh_and_loaded[1]
+def test_export_writes_every_variable_but_the_internal_ones_as_tidy_tables(fresh_and_loaded, tmp_path):
+    result, internal = fresh_and_loaded[1], ["listed_gene", "direction", "distance", "shown_gene", "shown_sample"]
+    readable = result.drop_dims(internal, errors="ignore")
     tables = [pd.read_csv(path) for path in pcabga.export(result, tmp_path / "new") if path.suffix == ".csv"]
-    assert {*tables[0]["name"], *(column for table in tables[1:] for column in table)} >= set(result.variables) - set(
-        result.dims
-    )
+    assert {*tables[0]["name"], *(column for table in tables[1:] for column in table)} >= {
+        name for name in readable.variables if name not in result.dims
+    }
+    assert not [path for path in (tmp_path / "new").iterdir() if any(dim in path.name for dim in internal)]
     assert json.loads(tables[0].set_index("name").value["parameters"]) == json.loads(result.attrs["parameters"])
 
 

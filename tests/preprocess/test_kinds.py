@@ -83,13 +83,37 @@ def test_a_readers_word_counts_only_while_the_numbers_bear_it_out():
 
 
 @pytest.mark.parametrize(
-    "options", [{"method": "coa"}, {"values": "as-is"}, {"floor": 0}, {"missing": "drop"}], ids=str
+    "options", [{"method": "coa"}, {"values": "as-is"}, {"floor": 0}, {"min_range": 0}], ids=str
 )
 @pytest.mark.parametrize("name", KINDS)
 def test_a_named_method_or_step_means_as_is(name, options):
     result = pcabga.ordinate(KINDS[name], **options)
     assert parameters_of(result)["method"] == "coa"
     assert_close(result.gene_mean, KINDS[name].mean("sample"))
+    assert "These values look like" in pcabga.summarise(result)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *((name, {"missing": policy}) for name in KINDS for policy in ("drop", "mean", "low")),
+        ("intensity", {"min_present": 0.5}),
+        ("counts", {"min_count": 50}),
+        ("abundance", {"min_count": 5}),
+    ],
+    ids=str,
+)
+def test_options_for_gaps_and_rare_genes_refine_the_kind_that_is_read(name, options):
+    result = pcabga.ordinate(KINDS[name], **options)
+    assert parameters_of(result).items() >= (options | {"values": name}).items()
+    assert_close(result.score, pcabga.ordinate(KINDS[name], values=name, **options).score)
+    assert ("filled with a low value" in result.attrs["notices"]) == (
+        name == "intensity" and options.get("missing", "low") == "low"
+    )
+
+
+def test_asking_for_low_values_is_the_default_for_intensities():
+    assert_close(pcabga.ordinate(KINDS["intensity"], missing="low").score, pcabga.ordinate(KINDS["intensity"]).score)
 
 
 @pytest.mark.parametrize("name", KINDS)
@@ -218,6 +242,9 @@ def test_depth_is_named_where_many_genes_are_zero_in_most_samples():
     [
         ({"values": "tpm"}, "one of auto, counts, abundance, intensity, as-is"),
         ({"values": "abundance", "counts": True}, "contradicts"),
+        ({"values": "as-is", "counts": True}, "contradicts"),
+        ({"min_count": 5}, "goes with `counts=True`"),
+        ({"min_present": 0.5}, "goes with `missing"),
         ({"values": "intensity"}, "needs unlogged values"),
         ({"values": "counts"}, "needs raw counts"),
     ],

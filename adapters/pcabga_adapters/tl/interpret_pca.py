@@ -1,13 +1,14 @@
 """``tl.interpret_pca``: what each principal component means."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
 
 from anndata import AnnData
 from numpy.typing import ArrayLike
 
 from pcabga.analyses import interpret_pca as analysis
 from pcabga.components.decomposition import MOST_COMPONENTS
-from pcabga.data.labels import Keep
+from pcabga.data.labels import Annotation, Keep
 from pcabga.data.options import documented
 from pcabga.preprocess.recipe import MissingPolicy, Values
 from pcabga.results.embedded import embedded
@@ -32,6 +33,7 @@ def interpret_pca(
     gene_sets: Mapping[str, Collection[str]] | None = None,
     symbols: str | Mapping[str, str] | None = None,
     seed: int = 0,
+    subject: "Annotation | Literal[False] | None" = None,
     replicates: str | None = None,
     keep: Keep | None = None,
     values: Values = "auto",

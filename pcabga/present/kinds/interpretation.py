@@ -189,6 +189,8 @@ def _methods(result: xr.Dataset) -> list[str]:
             "The ranks of the samples' weights in each component were tested by permutation against each covariate: "
             "by the Kruskal-Wallis statistic for a discrete one, and by Spearman's correlation for a continuous one."
         )
+        if options.get("subject"):
+            sentences.append("A covariate that was constant within subjects was tested on the subjects' mean weights.")
     elif "covariate_q" in result:  # a result of format 1
         sentences.append(
             "Discrete covariates were scored against those calls by normalised mutual information with a permutation "
