@@ -42,6 +42,9 @@ def interpret(
     groups: Annotated[
         list[str] | None, option("Labels to score as a covariate, besides all annotations.", metavar="G")
     ] = None,
+    subject: Annotated[
+        str | None, option("The annotation that names each sample's donor, or none. Cells' is found.", metavar="NAME")
+    ] = None,
     pathways: o.Pathways,
     seed: o.Seed = 0,
     check_scale: o.CheckScale = True,
@@ -57,7 +60,7 @@ def interpret(
     if name is not None:
         factor(table, name, "--groups")  # every annotation is scored, but a name that is none of them is a mistake
     choices = given(threshold=threshold, n_extreme=n_extreme) | pathways.keywords(session.input)
-    choices |= preprocessing.keywords(table, name)
+    choices |= preprocessing.keywords(table, name) | {"subject": False if subject == "none" else subject}
     session.deliver(interpret_pca(table, n_components=n_components, seed=seed, check_scale=check_scale, **choices))
 
 

@@ -19,7 +19,7 @@ from pcabga.data.recoding import recoding_genes
 from pcabga.data.sampling import choose_samples
 from pcabga.data.table import Table
 from pcabga.data.types import Ints, Labels, Mask
-from pcabga.design.cells import are_cells, usual_subject
+from pcabga.design.cells import holds_cells, usual_subject
 from pcabga.design.checks import check_groups
 from pcabga.design.covariates import Covariates, term_of
 from pcabga.design.design import Design
@@ -115,9 +115,11 @@ class Study:
         options, recipe = gathered(StudyOptions, arguments), gathered(Recipe, arguments)
         if (options.method or options.scale is not None) and recipe.values == "auto":
             recipe = replace(recipe, values="as-is")
-        array, design = _designed(admit(data, naming=options.groups), options)
+        whole = admit(data, naming=options.groups)
+        array, design = _designed(whole, options)
         raw = table_of(array)
-        of_cells = "subject" in arguments and are_cells(raw)
+        # The few cells that `keep` leaves of a rare type are still cells.
+        of_cells = "subject" in arguments and holds_cells(array if options.replicates else whole)
         if of_cells and options.subject is None:
             design, options = _with_donors(array, design, options)
         eligible = eligible_genes(array, options.genes)

@@ -11,7 +11,7 @@ from pcabga.data.labels import Factor
 from pcabga.data.notices import notice
 from pcabga.data.table import Table
 from pcabga.data.types import Ints, Labels, Mask
-from pcabga.design.cells import are_cells
+from pcabga.design.cells import holds_cells
 from pcabga.preprocess.kinds import check_values, kind_of, resolved
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft
@@ -85,7 +85,7 @@ def require_no_empty_sample(survey: Survey, data: xr.DataArray) -> None:
     if not empty.any():
         return
     names = listing(data.indexes["sample"][empty])
-    if empty.all() or not are_cells(table_of(data)):
+    if empty.all() or not holds_cells(data):
         raise InputError(
             f"Sample {names} is empty: all its values are zero. Remove it from the table, or leave it out with `keep`."
         )

@@ -10,7 +10,7 @@ from pcabga.data.matrices import dense, map_stored, stored, with_stored
 from pcabga.data.notices import notice
 from pcabga.data.table import Table, take_genes
 from pcabga.data.types import Floats, Matrix
-from pcabga.design.cells import are_cells
+from pcabga.design.cells import holds_cells
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft, Step
 
@@ -34,7 +34,7 @@ class SizeFactors(Step):
         # A few cells of one type share hundreds of genes, but the filter for bulk counts would leave little else.
         shallow = recipe.counts and np.count_nonzero(mean >= _BULK_MEAN_COUNT) < _ENOUGH_SHARE * np.count_nonzero(seen)
         by_totals = bool(complete.sum() < enough or (shallow and recipe.min_count is None))
-        if by_totals and not are_cells(table):
+        if by_totals and not holds_cells(draft.data):
             notice("Too few genes are well measured in every sample for the median of ratios: size factors are totals.")
         reference = mean if by_totals else np.where(complete, np.exp(log_total / table.n_samples), 0)
         draft.store_by_gene("count_reference", reference, "value in the typical sample")

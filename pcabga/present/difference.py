@@ -15,6 +15,7 @@ from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _TITLE = "Do the groups differ?"
 _INERTIA = "Inertia is the variation among the samples, summed over genes as the method weighs them."
+_MOST_NAMED = 6
 _MOST_LISTED = 15
 _ANDERSON = (
     "Anderson MJ et al. (2017). Some solutions to the multivariate Behrens-Fisher problem for dissimilarity-based "
@@ -55,12 +56,20 @@ def _on_pairs(result: xr.Dataset) -> list[str]:
         count = (
             f"Of the {len(pairs)} pairs of groups, {len(differing)} {'differs' if len(differing) == 1 else 'differ'}"
         )
-        sentences = [f"{count} (adjusted p at most {SIGNIFICANCE}): {listing(differing, 6)}."]
-        sentences += [f"No difference was shown for {listing(unshown, 6)}."] if unshown else []
+        named = f": {listing(differing, _MOST_NAMED)}" if len(differing) <= _MOST_NAMED else ""
+        sentences = [f"{count} (adjusted p at most {SIGNIFICANCE}){named}."]
+        sentences += [f"No difference was shown for {_named_or_counted(unshown)}."] if unshown else []
     sentences += (
-        [f"Comparable samples are too few for a permutation test of {listing(untestable, 6)}."] if untestable else []
+        [f"Comparable samples are too few for a permutation test of {_named_or_counted(untestable)}."]
+        if untestable
+        else []
     )
     return [" ".join(sentences)]
+
+
+def _named_or_counted(pairs: list[str]) -> str:
+    """The first few of many would be an arbitrary choice. The table has them all."""
+    return listing(pairs, _MOST_NAMED) if len(pairs) <= _MOST_NAMED else f"{len(pairs)} pairs"
 
 
 def _spread_listing(result: xr.Dataset) -> list[Listing]:

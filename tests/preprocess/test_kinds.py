@@ -82,9 +82,7 @@ def test_a_readers_word_counts_only_while_the_numbers_bear_it_out():
     assert kind(estimated.copy(data=np.log1p(estimated.values))) == "as-is"
 
 
-@pytest.mark.parametrize(
-    "options", [{"method": "coa"}, {"values": "as-is"}, {"floor": 0}, {"min_range": 0}], ids=str
-)
+@pytest.mark.parametrize("options", [{"method": "coa"}, {"values": "as-is"}, {"floor": 0}, {"min_range": 0}], ids=str)
 @pytest.mark.parametrize("name", KINDS)
 def test_a_named_method_or_step_means_as_is(name, options):
     result = pcabga.ordinate(KINDS[name], **options)

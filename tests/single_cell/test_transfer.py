@@ -93,3 +93,11 @@ def test_tl_bga_has_the_options_of_bga_with_their_defaults():
     ours, theirs = (inspect.signature(function).parameters for function in (pcabga.tl.bga, pcabga.bga))
     differing = {name for name in theirs if name not in ours or ours[name].default != theirs[name].default}
     assert differing == {"data", "groups", "genes", "test", "test_groups", "check_scale", "n_permutations"}
+
+
+def test_a_reference_may_be_the_path_of_an_h5ad_file(halves, tmp_path):
+    reference, query = halves
+    reference.write_h5ad(tmp_path / "reference.h5ad")
+    from_file = pcabga.tl.transfer_labels(query, tmp_path / "reference.h5ad", "kind", copy=True)
+    pcabga.tl.transfer_labels(query, reference, "kind")
+    assert_close(from_file.obs.bga_confidence.to_numpy(), query.obs.bga_confidence.to_numpy())

@@ -3,11 +3,12 @@
 import inspect
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
-from anndata import AnnData
+from anndata import AnnData, read_h5ad
 from numpy.typing import ArrayLike
 
 from pcabga.analyses.bga import bga as analysis
@@ -73,9 +74,9 @@ def transfer_labels(
     Parameters
     ----------
     reference
-        Labelled cells, which are fitted on the genes that the query has too, and are not changed. Or a model: a
-        result of `pcabga.bga`, the path of a saved one, or an AnnData after `bga` with no ``groupby``. Genes that
-        the query lacks are then predicted from those that it has.
+        Labelled cells, or the path of their h5ad file, which are fitted on the genes that the query has too, and are
+        not changed. Or a model: a result of `pcabga.bga`, the path of a saved one, or an AnnData after `bga` with no
+        ``groupby``. Genes that the query lacks are then predicted from those that it has.
     groupby
         The column of the reference's ``obs`` that holds the groups.
     layer, use_raw
@@ -105,6 +106,8 @@ def transfer_labels(
     """
     arguments = dict(locals())
     query = Slots.to_write(adata, layer, use_raw, copy)
+    if isinstance(reference, str | os.PathLike):
+        reference = read_h5ad(Path(reference).expanduser()) if _is_h5ad(reference) else load(reference)
     if isinstance(reference, AnnData) and groupby is not None:
         known = Slots.to_read(reference, *((layer, use_raw) if reference_layer is None else (reference_layer, False)))
         options = passed_on(analysis, arguments | {"reference": None, "markers": False})
@@ -117,10 +120,14 @@ def transfer_labels(
     return query.adata if copy else None
 
 
+def _is_h5ad(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".h5ad" and Path(path).expanduser().is_file()
+
+
 def _model(reference: Any, groupby: str | Sequence[str] | None) -> xr.Dataset:
     if isinstance(reference, AnnData) and "bga" not in reference.uns:
         raise InputError("Name the column of the reference's obs that holds the labels, as `groupby`.")
-    model = as_result(load(reference) if isinstance(reference, str | os.PathLike) else reference, ["centroid"], "bga")
+    model = as_result(reference, ["centroid"], "bga")
     if groupby is not None and (own := parameters_of(model)["groups"]) not in (groupby, "(array)"):
         raise InputError(f"The model calls {own}, not {groupby}. Leave out `groupby`, or fit another model.")
     return model
