@@ -20,7 +20,7 @@ from pcabga.ordination.sums import Sums
 if TYPE_CHECKING:
     from pcabga.classify.training import Trained
 
-_MANY_PROBABILITIES, _VALUES_PER_PASS = 2**26, 2**25
+_MANY_PROBABILITIES, _VALUES_PER_PASS, _VALUES_AT_A_TIME = 2**26, 2**25, 2**20
 
 
 class _Scorer(NamedTuple):
@@ -45,9 +45,12 @@ def held_out_calls(trained: "Trained", sample: Sample, total: float) -> Calls:
     for (request, nuisance, intercept), products in _products(table, waiting):
         rows = request.rows
         block, covariates = design.blocks.codes[rows], design.covariates[rows]
-        scores = nuisance.removed_from_held_out(products, block, covariates, design.has_matched_sets) + intercept
-        known = np.isfinite(intercept)[design.groups.codes[rows]]
-        predicted[rows[known]], probability[rows[known]] = scores.argmax(axis=1)[known], softmax(scores)[known]
+        if design.has_nuisance:
+            products = nuisance.removed_from_held_out(products, block, covariates, design.has_matched_sets)
+        known = np.flatnonzero(np.isfinite(intercept)[design.groups.codes[rows]])
+        for some in np.array_split(known, 1 + products.size // _VALUES_AT_A_TIME):
+            scores = products[some] + intercept
+            predicted[rows[some]], probability[rows[some]] = scores.argmax(axis=1), softmax(scores)
     return Calls(predicted, probability, {})
 
 
