@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pcabga.analyses.bga import bga
 from pcabga.analyses.predict import predict
-from pcabga.classify.rules import choose_rule
+from pcabga.classify.rules.known import choose_rule
 from pcabga.data.options import documented
 from pcabga.data.sparse import SparseValues
 from pcabga.data.types import Floats, Labels

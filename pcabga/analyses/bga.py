@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from pcabga.analyses.predict import predict, replicate_entries
 from pcabga.classify.new_samples import admit_test
-from pcabga.classify.rules import RuleName, choose_rule
+from pcabga.classify.rules.known import RuleName, choose_rule
 from pcabga.classify.selection import candidate_variants
 from pcabga.classify.training import train
 from pcabga.data.errors import InputError, counted, require_whole_number

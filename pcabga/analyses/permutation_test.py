@@ -7,7 +7,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from pcabga.analyses.bga import bga, score_entries
-from pcabga.classify.rules import choose_rule
+from pcabga.classify.rules.known import choose_rule
 from pcabga.classify.selection import candidate_variants
 from pcabga.classify.training import train
 from pcabga.data.labels import Annotation, Keep

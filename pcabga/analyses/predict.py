@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 
 from pcabga.classify.new_samples import NewSamples
-from pcabga.classify.rules import choose_rule
 from pcabga.classify.rules.base import Query
 from pcabga.classify.rules.centroid import nearest_centroid
+from pcabga.classify.rules.known import choose_rule
 from pcabga.data.admit import admit
 from pcabga.data.errors import counted, require_choice
 from pcabga.data.labels import Annotation, Keep, decode

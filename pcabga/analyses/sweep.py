@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from pcabga.classify.crossval import CrossValidator, HeldOut
 from pcabga.classify.new_samples import NewSamples, admit_test
-from pcabga.classify.rules import AxisRuleName, choose_rule
 from pcabga.classify.rules.centroid import nearest_centroid
+from pcabga.classify.rules.known import AxisRuleName, choose_rule
 from pcabga.classify.selection import Selection, Variant
 from pcabga.classify.training import folds_for, summed
 from pcabga.data.errors import InputError, require_choice, require_whole_number

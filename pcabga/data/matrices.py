@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcabga.data.types import Floats, Ints, Labels, Mask, Matrix
+from pcabga.data.types import Floats, Labels, Mask, Matrix
 
 _STRIP_VALUES = 2**17  # a strip, and what is computed from it, stays in the processor's cache
 _SLAB_VALUES = 2**19

@@ -74,7 +74,8 @@ class Table:
 
     def map(self, kernel: Callable[[Matrix, slice], R], label: str) -> Iterator[R]:
         """One pass: the kernel's result for each chunk and the rows that it covers, in order."""
-        steps, lazy, is_cut = self.steps, self.lazy, self.is_cut  # the visit is sent to workers, so it must not hold the table
+        # The visit is sent to workers, so it must not hold the table.
+        steps, lazy, is_cut = self.steps, self.lazy, self.is_cut
 
         def visit(source: Any, rows: slice) -> R:
             chunk = _canonical(source if lazy or is_cut else source[rows])

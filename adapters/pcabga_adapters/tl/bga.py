@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from pcabga.analyses.bga import bga as analysis
 from pcabga.analyses.predict import predict
-from pcabga.classify.rules import RuleName
+from pcabga.classify.rules.known import RuleName
 from pcabga.data.genes import GeneSets
 from pcabga.data.labels import Annotation, Keep, factor
 from pcabga.data.options import documented

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from pcabga.analyses.bga import bga as analysis
 from pcabga.analyses.predict import predict
-from pcabga.classify.rules import RuleName
+from pcabga.classify.rules.known import RuleName
 from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import Annotation, Keep
 from pcabga.data.options import documented
