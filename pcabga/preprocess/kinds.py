@@ -14,6 +14,7 @@ _HIGHEST_LOWEST_COUNT = 15  # a filtered count table need not reach down to zero
 _WHOLE_IN_ESTIMATED_COUNTS = 0.3  # RSEM and salmon share out only the ambiguous reads
 _SKEWED = 2.0  # mean / median: SRBCT's ratios have 1.7, unlogged arrays 3, and TPM 3 to 15
 _GAP = 50.0  # no count or TPM table has its first percentile this far above its zeros
+_TWOS_ABOVE_THE_FLOOR = 0.05  # single reads are common, whereas a clipped array is seldom just above its floor
 _BEYOND_ANY_SCANNER = 2.0**16
 
 
@@ -37,6 +38,12 @@ def kind_of(survey: Survey) -> Values:
     if whole and reaches_down and lowest <= _HIGHEST_LOWEST_COUNT and survey.high > _HIGHEST_GENOTYPE:
         return "counts"
     return "abundance" if skewed and large else "as-is"
+
+
+def are_counts_plus_one(survey: Survey) -> bool:
+    if not (survey.whole_numbers and survey.low == 1 and survey.rests_on_a_floor and survey.high > _HIGHEST_PERCENTAGE):
+        return False
+    return bool(np.sum(survey.probe == survey.low + 1) > _TWOS_ABOVE_THE_FLOOR * np.sum(survey.probe > survey.low))
 
 
 def resolved(recipe: Recipe, survey: Survey) -> Recipe:

@@ -12,7 +12,7 @@ from pcabga.data.notices import notice
 from pcabga.data.table import Table
 from pcabga.data.types import Ints, Labels, Mask
 from pcabga.design.cells import holds_cells
-from pcabga.preprocess.kinds import check_values, kind_of, resolved
+from pcabga.preprocess.kinds import are_counts_plus_one, check_values, kind_of, resolved
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft
 from pcabga.preprocess.steps import steps_of
@@ -48,7 +48,7 @@ def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, gr
     raw = table_of(data)
     survey = survey_of(raw, data)
     draft = Draft(data, survey, resolved(recipe, survey), raw, np.arange(raw.n_genes), survey.low, groups)
-    kind = kind_of(survey)
+    kind = "counts plus one" if are_counts_plus_one(survey) else kind_of(survey)
     draft.entries = {
         "input_minimum": ("", survey.low, "smallest value of the input"),
         "input_maximum": ("", survey.high, "largest value of the input"),

@@ -43,6 +43,11 @@ def kind_of_values(result: xr.Dataset) -> list[str]:
         looks, done = _KINDS[kind]
         done = done.format(gaps=_GAPS.get(options["missing"]))
         return [f'The values look like {looks}, so {done}. To analyse them as they are, use `values="as-is"`.']
+    if kind == "counts plus one":
+        return [
+            "These values look like counts with one added, from which sequencing depth cannot be removed. "
+            "Subtract the one, and they are analysed as counts."
+        ]
     if variables["input_is_counts"].values and not options["counts"]:
         return [
             "These values look like raw counts. For RNA-seq, add `counts=True`, which corrects for sequencing depth."

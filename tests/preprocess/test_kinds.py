@@ -250,3 +250,10 @@ def test_depth_is_named_where_many_genes_are_zero_in_most_samples():
 def test_a_kind_that_cannot_be_right_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         pcabga.bga(arrays(0, (3, 3)) - 9, "group", **options)
+
+
+def test_counts_plus_one_are_named_and_arrays_clipped_at_one_are_not(shared_data, golub):
+    data = pcabga.read(shared_data / "studies/koren16s.csv.gz")
+    assert "counts with one added" in pcabga.summarise(pcabga.ordinate(data))
+    assert kind(data - 1) == "counts"
+    assert "counts with one added" not in pcabga.summarise(pcabga.ordinate(golub[0].clip(1)))
