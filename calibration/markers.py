@@ -44,18 +44,25 @@ def false_discoveries(seed: int) -> float:
     return float(found[50:].sum() / max(int(found.sum()), 1))
 
 
+def false_beside_a_rise(seed: int) -> float:
+    values, group = np.random.default_rng(seed).normal(8, 0.3, (20, N_GENES)), np.arange(20) % 2
+    values[group == 1, :250] += 2
+    found = pcabga.markers(labelled(values, group=group), "group")["marker_q"][:, 0] < LEVEL
+    return float(found[250:].sum() / found.sum())
+
+
 def coverage(seed: int, sizes: Sequence[int], spreads: Sequence[float], **options: Any) -> float:
     data = arrays(seed, sizes, spreads, n_batches=2 if options else 1, effect=1.0)
     found, truth = pcabga.markers(data, "group", method="pca", **options).sel(group="A"), np.arange(N_GENES) < 50
     return float(np.mean((found["marker_low"] <= truth) & (truth <= found["marker_high"])))
 
 
-def set_p_values(seed: int, correlation: float = 0.0, effect: float = 0.0) -> xr.DataArray:
+def set_p_values(seed: int, correlation: float = 0.0, effect: float = 0.0, kind: str = "p") -> xr.DataArray:
     """Of twenty sets of 50 genes. The first holds the genes with the effect."""
     data = arrays(seed, (6, 6), effect=effect)
     shared = np.random.default_rng([seed, 1]).normal(0, 0.5 * np.sqrt(correlation), (12, 20)).repeat(50, axis=1)
     sets = {f"set{number}": genes for number, genes in enumerate(data["gene"].values.reshape(20, 50))}
-    return pcabga.markers(data + shared, "group", gene_sets=sets)["gene_set_p"].sel(group="A")
+    return pcabga.markers(data + shared, "group", gene_sets=sets)[f"gene_set_{kind}"].sel(group="A")
 
 
 def sets_found(seed: int, correlation: float) -> float:
@@ -127,6 +134,28 @@ ROWS = [
         quick_runs=20,
     ),
     Row("6 against 6, correlation 0.05 within sets", "gene sets with p < 0.05", partial(sets_found, correlation=0.05)),
+    Row(
+        "6 against 6, correlation about 0.2 within sets",
+        "any gene set with strict q < 0.05",
+        lambda seed: bool((set_p_values(seed, 0.25, kind="strict_q") < LEVEL).any()),
+        at_most=0.08,
+        quick_runs=20,
+    ),
+    Row(
+        "10 against 10, logged, a quarter of the genes up fourfold",
+        "false share of genes with q < 0.05",
+        false_beside_a_rise,
+        planted=True,
+        at_most=0.06,
+        quick_runs=10,
+    ),
+    Row(
+        "6 against 6, a set's 50 genes up by their spread",
+        "that set has strict q < 0.05",
+        lambda seed: bool(set_p_values(seed, effect=0.5, kind="strict_q")[0] < LEVEL),
+        planted=True,
+        at_least=0.9,
+    ),
     Row(_TISSUE, "any stratum with q <= 0.05", lambda seed: bool(responding(seed, 0).any()), at_most=0.08, runs=600),
     Row(
         "5 against 20, spread x2, 50 genes fourfold",

@@ -54,14 +54,14 @@ def markers(
     Parameters
     ----------
     method
-        As in `bga`. Under ``coa`` and ``nsc``, samples are first scaled to one total. ``pca`` takes the
-        preprocessed values as they are, as limma would.
+        As in `bga`. Under ``coa`` and ``nsc``, samples are first scaled to one total, unless the values look
+        logged or some are negative. Those, and any under ``pca``, are taken as they are, as limma would.
 
     Returns
     -------
     ``group_mean``, ``marker_effect``, ``marker_low``, ``marker_high``, ``marker_t``, ``marker_p`` and ``marker_q``,
-    each (gene, group). With ``gene_sets``, also ``gene_set_t``, ``gene_set_p`` and ``gene_set_q``, each
-    (gene_set, group). docs/cubes.md lists the rest.
+    each (gene, group). With ``gene_sets``, also ``gene_set_t``, ``gene_set_p``, ``gene_set_q`` and
+    ``gene_set_strict_q``, each (gene_set, group). docs/cubes.md lists the rest.
 
     References
     ----------

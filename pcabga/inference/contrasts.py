@@ -15,7 +15,7 @@ from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
 from pcabga.design.linear_model import LinearModel
-from pcabga.inference.gene_models import GroupWeights, fit_genes
+from pcabga.inference.gene_models import GroupWeights, Residuals, fit_genes
 from pcabga.inference.moderation import moderated
 from pcabga.results.wording import SIGNIFICANCE
 
@@ -37,6 +37,7 @@ class Contrasts(NamedTuple):
     df: Floats  # of each group's t
     weight: Floats  # of each group
     noise: Floats  # of each group: what sampling is expected to add to the sum of its squared effects
+    residuals: Residuals
 
 
 class Cells(NamedTuple):
@@ -77,7 +78,8 @@ def contrasts(
     p, q = _tests(t, df)
     strict_q = _strict_q(effect, t, q, df, fits.squares, weights, reference)
     noise = unscaled**2 * variance.sum()
-    return Contrasts(fits.means, effect, *interval, t, p, q, strict_q, df, weights.weight, noise)
+    residuals = Residuals(table, weights, deviation)
+    return Contrasts(fits.means, effect, *interval, t, p, q, strict_q, df, weights.weight, noise, residuals)
 
 
 def _tests(t: Floats, df: Floats) -> tuple[Floats, Floats]:

@@ -60,6 +60,22 @@ class GeneFits(NamedTuple):
     varies: Mask
 
 
+class Residuals(NamedTuple):
+    """What the model leaves of a table. They are never built."""
+
+    table: Table
+    weights: GroupWeights
+    deviation: Floats  # of each gene, at unit weight; NaN where it was not tested
+
+    def of_sums(self, coefficients: Matrix) -> Floats:
+        """Rows x sums: the weighted residuals of the standardised genes, added up by a sums x genes matrix."""
+        model, groups = self.weights.model, self.weights.model.design.groups
+        scaled = (coefficients * ratio(1.0, np.nan_to_num(self.deviation))).T
+        sums = model.adjusted(np.vstack(list(self.table.map(lambda chunk, _: dense(chunk @ scaled), "Gene sets"))))
+        means = sum_by(sums, groups.codes, len(groups.levels)) / groups.sizes[:, None]
+        return np.asarray(np.sqrt(model.weight)[:, None] * (sums - means[groups.codes]))
+
+
 def fit_genes(table: Table, design: Design, ids: "pd.Index[Any]", n_rounds: int) -> tuple[GroupWeights, GeneFits]:
     """Learn the groups' weights in so many rounds, and fit every gene. Unless the strata are many, in one pass."""
     strata = _Strata(design)

@@ -22,7 +22,6 @@ from pcabga.inference.gene_models import fit_genes
 from pcabga.inference.gene_sets import set_tests
 from pcabga.ordination.study import Study
 from pcabga.ordination.sums import Sums
-from pcabga.ordination.weighting import offset_for
 from pcabga.preprocess.recipe import require_genes
 from pcabga.results.cube import Entries
 from pcabga.results.markers import VARIABLES, Markers
@@ -75,10 +74,8 @@ class Comparison:
             require_genes(passes := study.passing(Sums(study.summed([]))))
             columns = columns[passes]
         table = study.table.genes(columns)
-        # Cells' logs were taken after depth was evened out. Their totals count genes detected, a trait of cell types.
-        are_logs_of_cells = study.of_cells and (study.recipe.logs or study.prepared.survey.looks_logged)
-        if is_scaled := study.method.on_profiles and not are_logs_of_cells:
-            table = _at_one_total(table, float(offset_for(np.asarray(study.prepared.low))))
+        if is_scaled := compares_shares(study):
+            table = _at_one_total(table)
         sets = None
         if options.gene_sets is not None:
             sets = match_gene_sets(study.data, options.gene_sets, options.symbols, study.prepared.genes[columns])
@@ -135,12 +132,17 @@ class Comparison:
             "marker_units": ("group", units.design.groups.sizes, "independent units in the group"),
         }
         if self.sets is not None:
-            tests = set_tests(found.t, found.mean.mean(axis=0), self.sets)
+            tests = set_tests(found.t, found.mean.mean(axis=0), self.sets, found.residuals)
             entries |= {
                 "gene_set_size": ("gene_set", tests.size, "genes of the set that were tested"),
                 "gene_set_t": ("gene_set group", tests.t.T, "t of the set's genes against all others"),
                 "gene_set_p": ("gene_set group", tests.p.T, "two-sided p-value"),
                 "gene_set_q": ("gene_set group", tests.q.T, "p-value adjusted across sets (Benjamini and Hochberg)"),
+                "gene_set_strict_q": (
+                    "gene_set group",
+                    tests.strict_q.T,
+                    "q that allows for the set's own correlation",
+                ),
             }
         return entries
 
@@ -151,6 +153,15 @@ def marker_entries(study: Study, options: MarkerOptions) -> Entries:
     squares = comparison.squares_of_cells(study.design.groups)
     found = comparison.contrasts(units.means(comparison.table), units, study.design, squares)
     return comparison.shared_entries | comparison.entries(found, units)
+
+
+def compares_shares(study: Study) -> bool:
+    """Whether genes are tested as shares of their sample's total, which only amounts have.
+
+    A total of logs is no measure of depth: dividing by it would push unchanged genes down wherever others rise.
+    """
+    are_logs = study.recipe.logs or study.prepared.survey.looks_logged
+    return bool(study.method.on_profiles and not are_logs and np.min(study.prepared.low) >= 0)
 
 
 def analysed_genes(entries: Entries) -> Entries:
@@ -192,9 +203,9 @@ def _is_reference(groups: Factor, reference: Any) -> Mask:
     return np.asarray(np.arange(len(groups.levels)) == code)
 
 
-def _at_one_total(table: Table, offset: float) -> Table:
-    """Each sample scaled to the mean total, as methods on profiles see it. An offset is taken off again after."""
-    level = table.baseline + offset
+def _at_one_total(table: Table) -> Table:
+    """Each sample scaled to the mean total, as methods on profiles see it."""
+    level = table.baseline
     totals = table.row_totals + level.sum()
     factors, keeps_zeros = ratio(totals.mean(), totals), not level.any()
 
@@ -202,4 +213,4 @@ def _at_one_total(table: Table, offset: float) -> Table:
         values = chunk if keeps_zeros else dense(chunk) + level
         return with_stored(values, stored(values) * per_sample(values, factors[rows]))
 
-    return replace(table.then(scaled, np.full(table.n_genes, -offset)), sparse=table.sparse and keeps_zeros)
+    return replace(table.then(scaled, np.zeros(table.n_genes)), sparse=table.sparse and keeps_zeros)

@@ -6,6 +6,7 @@ the F of limma's ``eBayes(trend=TRUE)``.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,11 +27,14 @@ class _GeneSums(NamedTuple):
     unit_shares: Floats  # each unit's share of a gene's squares, added over the genes
 
 
-def gene_tests(fits: Sequence[TermFit]) -> Floats:
-    """Terms x (F and p) x genes, for terms that have the same residuals. What cannot be tested is NaN."""
+def gene_tests(fits: Sequence[TermFit], as_shares: bool = True) -> Floats:
+    """Terms x (F and p) x genes, for terms that have the same residuals. What cannot be tested is NaN.
+
+    Unless ``as_shares``, a method on profiles does not divide a sample's values by their total.
+    """
     weighting, freedom = fits[0].table.weighting, fits[0].freedom
     found = np.full((len(fits), 2, len(weighting.mean)), np.nan)
-    effects, squares, varies, unit_shares = _gene_sums(fits)
+    effects, squares, varies, unit_shares = _gene_sums(fits, as_shares)
     if not (freedom.any() and squares.any()):
         return found
     factor = _variance_factors(unit_shares, freedom, int(np.count_nonzero(squares)))
@@ -47,10 +51,11 @@ def gene_tests(fits: Sequence[TermFit]) -> Floats:
     return found
 
 
-def _gene_sums(fits: Sequence[TermFit]) -> _GeneSums:
+def _gene_sums(fits: Sequence[TermFit], as_shares: bool) -> _GeneSums:
     fit, bases = fits[0], np.hstack([fit.basis for fit in fits])
     parts, unit_shares = [], np.zeros(len(bases))
-    for strip in fit.table.strips():
+    undivided = replace(fit.table.weighting, profile=None, mean_mass=np.ones(()))
+    for strip in (fit.table if as_shares else replace(fit.table, weighting=undivided)).strips():
         values = np.multiply(strip.T, np.sqrt(fit.gram.weight), order="C")
         effects, left, noise = values @ bases, fit.residuals(values), _ROUNDING * np.vecdot(values, values)
         squares = np.vecdot(left, left)

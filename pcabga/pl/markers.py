@@ -124,14 +124,14 @@ def gene_values(result: Any, genes: str | Sequence[str] | None = None, *, ax: Ax
 
 
 def gene_sets(result: Any, *, n_sets: int = 20, ax: Axes | None = None) -> Axes:
-    """The gene sets with the strongest evidence, and their direction in each group. A dot marks q < 0.05."""
+    """The gene sets with the strongest evidence, and their direction in each group. A dot marks strict q < 0.05."""
     result = as_result(result, ["gene_set_t"], f"{_MAKERS}, with `gene_sets`")
-    tests = result[["gene_set_t", "gene_set_q"]].dropna("group", how="all")
+    tests = result[["gene_set_t", "gene_set_strict_q"]].dropna("group", how="all")
     if tests.sizes["group"] == result.sizes["group"] == 2:  # one mirrors the other
         tests = tests.isel(group=[1])
     tests = tests.stack(contrast=[dim for dim in ("stratum", "group") if dim in tests.dims])
     tests = tests.dropna("contrast", how="all").isel(contrast=slice(_MOST_GROUPS)).transpose("gene_set", "contrast")
-    t, q = tests["gene_set_t"].values, tests["gene_set_q"].values
+    t, q = tests["gene_set_t"].values, tests["gene_set_strict_q"].values
     if not t.size:
         raise InputError("No gene set could be tested in this result. Its summary says why.")
     strength = np.abs(np.nan_to_num(t))

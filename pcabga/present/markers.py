@@ -132,7 +132,8 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
     else:
         yield f"The leading genes that are highest in each group, against {_others(markers)}."
     if not markers.is_log2:
-        yield "Effects are differences between means of the analysed values, and not fold changes."
+        scaled = ", with each sample scaled to one total" if result["marker_is_scaled"] else ""
+        yield f"Effects are differences between means of the analysed values{scaled}, and not fold changes."
     if parameters_of(result).get("missing") == "low" and "n_missing" in result:
         yield "Where a group lacks a gene's values, its effect rests on the low fill: trust the sign, not the size."
     yield Listing(["group", "gene", markers.effect_name, *["95% interval", "q"] * markers.is_tested, ""], rows)
@@ -214,9 +215,9 @@ def methods(result: xr.Dataset, markers: Markers) -> list[str]:
     scaled = " with samples scaled to one total" if result["marker_is_scaled"] else ""
     units = f", on the means of each {options['subject']} in each group" if options.get("subject") else ""
     terms = [name for name in (options.get("block"), *(options.get("adjust") or ())) if name]
-    adjusted = f", adjusting for {listing(terms, 20)}" if terms else ""
+    adjusted = f", adjusting for {' and '.join(terms)}" if terms else ""
     against = markers.against(0) if markers.has_reference else _others(markers)
-    fitted = f"Each gene was given a linear model{scaled}{units}{adjusted}, and each group was set against {against}."
+    fitted = f"Each gene was given a linear model{scaled}{units}{adjusted}. Each group was set against {against}."
     if not markers.is_tested:
         return [fitted]
     weighted = ["Groups were weighted by the inverse of their variance factors, pooled over genes."]

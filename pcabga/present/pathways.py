@@ -12,10 +12,12 @@ from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _MOST_GROUPS_IN_A_FINDING = 6
 _MOST_ROWS = 60
+_STATISTICS = ("t", "p", "q", "strict_q")
 
 METHOD = (
     "Gene sets were tested against all other genes on the moderated t, allowing for a correlation of 0.01 among a "
-    "set's genes (Wu and Smyth 2012), with p-values adjusted across sets."
+    "set's genes (Wu and Smyth 2012), with p-values adjusted across sets. A set was said to stand out only if it "
+    "also did so against its own variance in the residuals, moderated across sets (the strict q)."
 )
 REFERENCE = (
     "Wu D and Smyth GK (2012). Camera: a competitive gene set test accounting for inter-gene correlation. "
@@ -28,13 +30,13 @@ def section(result: xr.Dataset, markers: Markers) -> Section | None:
         return None
     rows = table(result)
     distinct = rows[rows["group"].isin(markers.groups[markers.distinct])]
-    found = distinct[distinct["q"] < SIGNIFICANCE]
+    found = distinct[distinct["strict_q"] < SIGNIFICANCE]
     by = ["stratum", "group"] if "stratum" in rows else ["group"]
     parts: list[Part] = [_leading_sets(found, by)] if len(found) else []
-    caption = f"The gene sets with the most evidence. A dot marks q < {SIGNIFICANCE}."
+    caption = f"The gene sets with the most evidence. A dot marks strict q < {SIGNIFICANCE}."
     parts += [
         Figure(caption, lambda ax: pl.gene_sets(result, ax=ax), 5.2),
-        DataTable("Gene sets", "Each set against all other genes. Judge by q.", lambda: distinct),
+        DataTable("Gene sets", "Each set against all other genes. Judge by strict_q.", lambda: distinct),
         Export("gene_sets.csv", lambda: rows),
     ]
     return Section("Which pathways?", parts, [_finding(found, by, markers)], [METHOD], [REFERENCE])
@@ -42,11 +44,11 @@ def section(result: xr.Dataset, markers: Markers) -> Section | None:
 
 def table(result: xr.Dataset) -> pd.DataFrame:
     """A row for each test, the surest first."""
-    tests = result[["gene_set_size", "gene_set_t", "gene_set_p", "gene_set_q"]].to_dataframe().reset_index()
+    tests = result[[f"gene_set_{name}" for name in ("size", *_STATISTICS)]].to_dataframe().reset_index()
     tests = tests.rename(columns=lambda name: name.removeprefix("gene_set_")).dropna(subset="t")
     tests["size"] = tests["size"].astype(int)
     tests["direction"] = np.where(tests["t"] > 0, "up", "down")
-    columns = [name for name in ("stratum", "group", "gene_set", "size", "direction", "t", "p", "q") if name in tests]
+    columns = [name for name in ("stratum", "group", "gene_set", "size", "direction", *_STATISTICS) if name in tests]
     return tests[columns].sort_values("t", key=abs, ascending=False, kind="stable")
 
 
@@ -54,13 +56,13 @@ def _leading_sets(found: pd.DataFrame, by: list[str]) -> Listing:
     """The first few of each direction, for each value of ``by``."""
     leading = found.groupby([*by, "direction"]).head(3)
     leading = leading.sort_values([*by, "direction"], ascending=[*[True] * len(by), False], kind="stable")
-    rows = leading.assign(q=leading["q"].map(p_text))[[*by, "direction", "gene_set", "size", "q"]]
-    return Listing([*by, "direction", "gene set", "genes", "q"], rows.head(_MOST_ROWS).to_numpy().tolist())
+    rows = leading.assign(q=leading["strict_q"].map(p_text))[[*by, "direction", "gene_set", "size", "q"]]
+    return Listing([*by, "direction", "gene set", "genes", "strict q"], rows.head(_MOST_ROWS).to_numpy().tolist())
 
 
 def _finding(found: pd.DataFrame, by: list[str], markers: Markers) -> str:
     if found.empty:
-        return "No gene set stands out from the other genes at a false discovery rate of 5%."
+        return "No gene set stands out at a false discovery rate of 5%, given how its genes rise and fall together."
     clauses = []
     for place, sets in list(found.groupby(by))[:_MOST_GROUPS_IN_A_FINDING]:
         firsts = sets.drop_duplicates("direction").itertuples()

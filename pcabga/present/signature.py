@@ -57,7 +57,7 @@ def _how(model: xr.Dataset) -> list[str]:
     if not np.isfinite(model["novelty_limit"]):
         return ["No sample could be held out to tune it, so it is the nearest group mean on scaled genes."]
     return [
-        f"It is an average of shrunken linear discriminants on nested lists of up to {model.sizes['listed_gene']:,} "
+        f"It averages fits on nested lists of up to {model.sizes['listed_gene']:,} "
         f"genes, with equal priors{totals}. Their weights and intercepts, and the calibration of the probabilities, "
         f"were learned on inner folds of the training samples.{nested}"
     ]

@@ -73,12 +73,55 @@ def test_a_group_is_set_against_the_plain_mean_of_the_other_groups_means():
     np.testing.assert_allclose(found.marker_effect.sel(group="A"), means[0] - (means[1] + means[2]) / 2)
 
 
-@pytest.mark.parametrize("negative", [False, True])
-def test_methods_on_profiles_scale_samples_to_one_total(negative):
-    data = study(negative=negative)
-    offset = abs(round(float(data.min()) - 1)) if negative else 0
-    totals = (data + offset).sum("gene")
-    scaled = (data + offset) / totals * totals.mean() - offset
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [(np.log2(study() + 1), {}), (study(negative=True), {}), (study(), {"floor": 1, "log2": True})],
+    ids=["logged", "negative", "logged here"],
+)
+def test_logs_and_negative_values_are_never_scaled(data, options):
+    expected = pcabga.markers(data, "group", method="pca", **options)
+    assert_same_markers(pcabga.markers(data, "group", method="coa", **options), expected)
+
+
+def test_a_rise_in_many_logged_genes_leaves_the_others_unchanged():
+    values = np.random.default_rng(0).normal(8, 0.3, (20, 2000))
+    values[10:, :500] += 2
+    found = pcabga.markers(labelled(values, group_names((10, 10))), "group").sel(group="B")
+    assert (found.marker_q[500:] < 0.05).sum() < 40
+    assert found.marker_effect[:500].mean() == pytest.approx(2, abs=0.02)
+
+
+@pytest.mark.parametrize("form", [lambda data: data, as_sparse], ids=["dense", "sparse"])
+def test_a_correlated_gene_set_is_judged_by_the_t_test_of_its_score(form):
+    data = designed(zeros=0.3, sizes=(12, 12))
+    data[:, :100] *= np.random.default_rng(0).lognormal(0, 1, (24, 1))
+    sets = {"first": data.gene.values[:100]}
+    found = pcabga.markers(form(data), "group", method="pca", block="batch", adjust="age", gene_sets=sets)
+    found, weight = found.sel(group="B"), found.marker_weight.sel(group=data.group.values).values
+    standardised = data.values * (found.marker_t / found.marker_effect).values
+    score = np.sqrt(weight) * (standardised[:, :100].mean(axis=1) - standardised.mean(axis=1))
+    terms = np.sqrt(weight)[:, None] * np.column_stack([data.group == "B", pd.get_dummies(data.batch.values), data.age])
+    (effect, *_), (squares,), rank, _ = np.linalg.lstsq(terms, score)
+    t = effect / np.sqrt(squares / (24 - rank) * np.linalg.inv(terms.T @ terms)[0, 0])
+    assert found.gene_set_strict_q.item() == pytest.approx(2 * stats.t.sf(abs(t), 24 - rank))
+
+
+def test_the_summary_names_a_raised_gene_set_and_none_that_is_only_correlated():
+    random = np.random.default_rng(0)
+    values = random.normal(10, 1, (20, 1000))
+    values[:, 50:] += random.normal(0, 0.7, (20, 19)).repeat(50, axis=1)
+    values[10:, :50] += 1
+    data = labelled(values, group_names((10, 10)))
+    sets = {f"set{number}": genes for number, genes in enumerate(data.gene.values.reshape(20, 50))}
+    found = pcabga.markers(data, "group", gene_sets=sets)
+    assert (found.gene_set_q.sel(group="B")[1:] < 0.05).any()
+    assert [name for name in sets if f"{name} " in pcabga.summarise(found)] == ["set0"]
+
+
+def test_methods_on_profiles_scale_amounts_to_one_total():
+    data = study()
+    totals = data.sum("gene")
+    scaled = data / totals * totals.mean()
     expected = pcabga.markers(scaled, "group", method="pca")
     assert_same_markers(pcabga.markers(data, "group", method="coa"), expected)
     assert_same_markers(pcabga.markers(as_sparse(data), "group", method="nsc"), expected)

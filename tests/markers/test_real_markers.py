@@ -47,6 +47,14 @@ def test_flu_raises_interferon_genes_by_day_four(flu, shared_data):
     assert found.gene_set_q.min() < 1e-4
 
 
+def test_flu_with_shuffled_labels_has_no_sure_gene_set(flu, shared_data):
+    hallmarks = shared_data / "genesets" / "h.all.v7.0.symbols.gmt"
+    labels = (np.random.default_rng(seed).permutation(["a", "b"] * 11) for seed in range(4))
+    found = [pcabga.markers(flu, groups, gene_sets=hallmarks) for groups in labels]
+    assert any((one.gene_set_q < 0.05).any() for one in found)
+    assert not any((one.gene_set_strict_q < 0.05).any() for one in found)
+
+
 def test_sex_shows_in_a_few_genes_though_not_overall(flu):
     model = pcabga.bga(flu, "sex", values="counts", scale=True, n_permutations=199, cv=None)
     assert leaders(model, "Female", 1) == ["Xist"]

@@ -14,6 +14,7 @@ from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _MOST_STRATA = 40
 _MOST_VOLCANOES = 4
+_SIZE = "as distances between the conditions' means over all genes"
 
 
 def summary(result: xr.Dataset) -> Summary:
@@ -80,10 +81,12 @@ def _findings(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> list[str]
     sizes = {name: f"{name} {float(one['effect_size']):.3g}" for name, one in strata.items()}
     if sure := [sizes[name] for name, one in strata.items() if one["q_value"] <= SIGNIFICANCE]:
         verb = "responds" if len(sure) == 1 else "respond"
-        return [f"{len(sure)} of {len(strata)} strata {verb} (q ≤ 0.05). Their effect sizes: {listing(sure, 8)}."]
+        return [
+            f"{len(sure)} of {len(strata)} strata {verb} (q ≤ 0.05). Their effect sizes, {_SIZE}: {listing(sure, 8)}."
+        ]
     if (result["smallest_p_value"] <= SIGNIFICANCE).any():
         return ["No stratum shows a response over all genes together, at a false discovery rate of 5%."]
-    return [f"Effect sizes, from the largest: {listing(sizes.values(), 8)}."]
+    return [f"Effect sizes, {_SIZE}: {listing(sizes.values(), 8)}."]
 
 
 def _genes(strata: dict[object, xr.Dataset]) -> Section:
