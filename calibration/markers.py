@@ -139,6 +139,7 @@ ROWS = [
         "any gene set with strict q < 0.05",
         lambda seed: bool((set_p_values(seed, 0.25, kind="strict_q") < LEVEL).any()),
         at_most=0.08,
+        runs=500,
         quick_runs=20,
     ),
     Row(

@@ -100,6 +100,8 @@ def _screen_findings(result: xr.Dataset) -> list[str]:
     undecided = ~(result["smallest_p_value"].values <= SIGNIFICANCE)
     leading = np.flatnonzero(found | undecided)
     findings = [_verdict(result, at) for at in leading[:_MOST_FINDINGS]]
+    if (np.diff(result["share"].values[leading[:_MOST_FINDINGS]]) > 0).any():
+        findings.append("These are ranked by their share beyond chance, which gives more to a term with more levels.")
     if len(later := [names[at] for at in leading[_MOST_FINDINGS:] if found[at]]):
         findings.append(f"Less of it goes with {listing(later, 10)}.")
     if len(idle := names[~found & ~undecided]):
