@@ -27,7 +27,7 @@ class _GeneSums(NamedTuple):
     unit_shares: Floats  # each unit's share of a gene's squares, added over the genes
 
 
-def gene_tests(fits: Sequence[TermFit], as_shares: bool = True) -> Floats:
+def gene_tests(fits: Sequence[TermFit], as_shares: bool) -> Floats:
     """Terms x (F and p) x genes, for terms that have the same residuals. What cannot be tested is NaN.
 
     Unless ``as_shares``, a method on profiles does not divide a sample's values by their total.

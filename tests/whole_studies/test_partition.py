@@ -253,3 +253,10 @@ def test_figures_draw_the_shares_the_scores_and_the_overlap():
     against = pcabga.pl.term_scores(result, "x").lines[0].get_xydata()
     assert_allclose(against, np.column_stack([result.score.sel(term="x", axis=1), result.obs_x]))
     assert_allclose(pcabga.pl.term_overlap(result).images[0].get_array().filled(np.nan), result.overlap)
+
+
+def test_a_rise_in_many_logged_genes_leaves_the_others_without_a_term():
+    values = np.random.default_rng(0).normal(8, 0.3, (20, 2000))
+    values[10:, :500] += 2
+    found = pcabga.partition(labelled(values, group_names((10, 10))), "group", n_permutations=0)
+    assert (found.term_q[500:] < 0.05).sum() < 40
