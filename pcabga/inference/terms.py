@@ -17,6 +17,7 @@ from pcabga.data.types import Floats
 from pcabga.design.shuffles import Shuffles
 from pcabga.design.terms import ModelTerm
 from pcabga.inference.labellings import Labellings, checked_random
+from pcabga.inference.markers import compares_shares
 from pcabga.inference.term_fit import TermFit, TermFitter
 from pcabga.inference.term_genes import gene_tests
 from pcabga.ordination.study import Study
@@ -44,7 +45,8 @@ def term_test_entries(
         tests += [shuffle_test(fit, n_permutations, seed) for fit in fits]
         n_units += [len(fit.basis) for fit in fits]
         share_residuals = all(fit.table is weighted for fit in fits) and "subject" not in study.design.given
-        by_gene += [gene_tests(fits)] if share_residuals else [gene_tests([fit]) for fit in fits]
+        together = [fits] if share_residuals else [[fit] for fit in fits]
+        by_gene += [gene_tests(some, compares_shares(study)) for some in together]
     statistic, p_value, smallest = np.transpose(tests)
     f, p = np.concatenate(by_gene).swapaxes(0, 1)
     f, p, q = (study.on_all_genes(x.T, np.nan, weighted.weighting.genes) for x in (f, p, benjamini_hochberg(p)))

@@ -12,6 +12,7 @@ from scipy import sparse
 import pcabga
 from calibration.studies import arrays, libraries
 from calibration.whole_studies import repeated, two_way
+from tests.studies import group_names, labelled
 
 UNSCALED = {"method": "pca", "scale": False}
 QUICK = UNSCALED | {"n_permutations": 0}
