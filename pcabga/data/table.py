@@ -78,7 +78,7 @@ class Table:
         steps, lazy, is_cut = self.steps, self.lazy, self.is_cut
 
         def visit(source: Any, rows: slice) -> R:
-            chunk = _canonical(source if lazy or is_cut else source[rows])
+            chunk = _canonical(source if lazy or is_cut else _view(source, rows))
             for step in steps:
                 chunk = step(chunk, rows)
             return kernel(chunk, rows)
@@ -217,6 +217,17 @@ def _part(chunk: Matrix, rows: Ints, genes: Ints | slice) -> Matrix:
 
 def _slices(edges: Ints) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges.tolist())]
+
+
+def _view(matrix: Matrix, rows: slice) -> Matrix:
+    """Some rows, sharing the matrix's memory. SciPy's own slicing would copy them in every pass."""
+    if not is_sparse(matrix) or matrix.format != "csr":
+        return matrix[rows]
+    offsets = matrix.indptr[rows.start : rows.stop + 1]
+    view, stretch = type(matrix)((len(offsets) - 1, matrix.shape[1]), dtype=matrix.dtype), slice(*offsets[[0, -1]])
+    view.data, view.indices, view.indptr = matrix.data[stretch], matrix.indices[stretch], offsets - offsets[0]
+    view.has_canonical_format = matrix.has_canonical_format  # which the matrix finds out only once
+    return view
 
 
 def _canonical(chunk: Matrix) -> Matrix:

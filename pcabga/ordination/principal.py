@@ -70,4 +70,4 @@ def principal_axes(weighted: WeightedTable, model: LinearModel, n_axes: int) -> 
 def _width(weighted: WeightedTable, n_axes: int) -> int:
     """Narrow blocks need the fewest products, and wide ones the fewest passes, which is what counts on disk."""
     table, ample = weighted.table, n_axes + 8
-    return ample if table.lazy else min(ample, 12 if table.sparse else 32)
+    return ample if table.lazy else min(ample, 8 if table.sparse else 32)
