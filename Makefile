@@ -33,6 +33,7 @@ lint: .venv/has-lint
 
 bench: .venv/has-test
 	scripts/conda-r.sh
+	$(BIN)/python -m compileall -q pcabga adapters r_compat  # as installing a wheel does
 	RSCRIPT=.r-env/bin/Rscript $(BIN)/python -m benchmarks $(PARTS)
 
 calibrate: .venv/has-test

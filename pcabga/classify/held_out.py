@@ -77,10 +77,10 @@ def _scorer(trained: "Trained", sample: Sample, fold: int) -> _Scorer | None:
 
 def _products(table: Table, scorers: list[_Scorer]) -> Iterator[tuple[_Scorer, Floats]]:
     """In as few passes as memory allows."""
-    n_values = sum(len(scorer.request.rows) * len(scorer.intercept) for scorer in scorers)
-    n_passes = min(1 + n_values // _VALUES_PER_PASS, len(scorers))
-    for start in range(n_passes):
-        some = scorers[start::n_passes]
+    largest = max((len(scorer.request.rows) * len(scorer.intercept) for scorer in scorers), default=1)
+    per_pass = max(_VALUES_PER_PASS // largest, 1)
+    for start in range(0, len(scorers), per_pass):
+        some = scorers[start : start + per_pass]
         yield from zip(some, table.read_out([scorer.request for scorer in some], "Scoring"), strict=True)
 
 

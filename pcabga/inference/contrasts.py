@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+import scipy  # which loads scipy.special only once it is used
 
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.grouping import indicator
@@ -72,7 +72,7 @@ def contrasts(
         squares = fits.squares if cells.squares is None else cells.squares
         error, df = _with_sampling(error, df, squares, cells.sizes, design.groups, reference)
 
-    margin = stdtrit(df, (1 + _CONFIDENCE) / 2)[:, None] * error
+    margin = scipy.special.stdtrit(df, (1 + _CONFIDENCE) / 2)[:, None] * error
     interval = effect - margin, np.add(effect, margin, out=margin)
     t = np.divide(effect, error, out=error)
     p, q = _tests(t, df)
@@ -87,7 +87,7 @@ def _tests(t: Floats, df: Floats) -> tuple[Floats, Floats]:
     p, q = np.empty((2, *t.shape))
 
     def test(group: int) -> None:
-        p[group] = 2 * stdtr(df[group], -np.abs(t[group]))
+        p[group] = 2 * scipy.special.stdtr(df[group], -np.abs(t[group]))
         q[group] = benjamini_hochberg(p[group])
 
     list(on_threads(test, range(len(t))))
@@ -109,7 +109,7 @@ def _strict_q(
     tested = np.flatnonzero(~np.isnan(df))[: 1 if len(df) == 2 else None]  # two groups have one contrast
     for group in tested:
         among = q[group, genes] < SIGNIFICANCE
-        p = 2 * stdtr(df[group], -np.fmin(welch[group, among], np.abs(t[group, genes[among]])))
+        p = 2 * scipy.special.stdtr(df[group], -np.fmin(welch[group, among], np.abs(t[group, genes[among]])))
         n_tests = len(tested) * np.count_nonzero(~np.isnan(t[group]))
         strict[genes[among]] = np.minimum(strict[genes[among]], benjamini_hochberg(p) * n_tests / max(len(p), 1))
     return strict

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads scipy.special only once it is used
 from scipy.sparse import csr_array
-from scipy.special import stdtr
 
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.genes import GeneSetMatch
@@ -39,7 +39,7 @@ def set_tests(statistic: Floats, level: Floats, sets: GeneSetMatch, residuals: R
     place[sets.codes[chosen]] = np.arange(len(chosen))
     members = [place[symbols][place[symbols] >= 0] for symbols in sets.members.values()]
     t = _competitive_t(statistic[:, chosen], members)
-    p = 2 * stdtr(len(chosen) - 2, -np.abs(t))
+    p = 2 * scipy.special.stdtr(len(chosen) - 2, -np.abs(t))
     t[np.isnan(p)] = np.nan
 
     strict_p = np.maximum(p, _p_among_units(statistic, chosen, members, residuals))
@@ -65,7 +65,7 @@ def _p_among_units(statistic: Floats, chosen: Ints, members: Sequence[Ints], res
         usual = CORRELATION + (1 - CORRELATION) / size[tested]
         inflation = moderated(squares[tested] / df / usual, df, np.zeros(len(usual)))
         t = (of_t[:-1] - of_t[-1])[tested].T / np.sqrt(usual * inflation.variance)
-        p[:, tested] = 2 * stdtr(inflation.df, -np.abs(t))
+        p[:, tested] = 2 * scipy.special.stdtr(inflation.df, -np.abs(t))
     return p
 
 

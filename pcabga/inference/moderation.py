@@ -8,7 +8,7 @@ variable, whose mean and variance are digamma and trigamma functions of its degr
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import digamma, polygamma
+import scipy  # which loads scipy.special only once it is used
 
 from pcabga.data.types import Floats
 
@@ -31,7 +31,7 @@ def moderated(variance: Floats, df: float, mean: Floats) -> Moderated:
     if rank == len(logs):
         return Moderated(variance, df, 0.0)
     trend = basis @ coefficients
-    excess = np.square(logs - trend).sum() / (len(logs) - rank) - polygamma(1, df / 2)
+    excess = np.square(logs - trend).sum() / (len(logs) - rank) - scipy.special.polygamma(1, df / 2)
     pooled_df = df * len(logs)
     if excess <= 0:  # genes differ no more than sampling would make them
         return Moderated(np.exp(trend), pooled_df, np.inf)
@@ -42,15 +42,15 @@ def moderated(variance: Floats, df: float, mean: Floats) -> Moderated:
 
 def _mean_log_chi_square(df: float) -> float:
     """The expected log of a chi-squared variable over its degrees of freedom."""
-    return float(digamma(df / 2) - np.log(df / 2))
+    return float(scipy.special.digamma(df / 2) - np.log(df / 2))
 
 
 def _inverse_trigamma(value: float) -> float:
     """By Newton's method on 1 / trigamma, which is convex and nearly straight, so that steps only shrink."""
     x, step = 0.5 + 1 / value, np.inf
     while step > 1e-10 * x:
-        trigamma = polygamma(1, x)
-        step = trigamma * (trigamma / value - 1) / polygamma(2, x)
+        trigamma = scipy.special.polygamma(1, x)
+        step = trigamma * (trigamma / value - 1) / scipy.special.polygamma(2, x)
         x -= step
     return float(x)
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
+import scipy  # which loads scipy.special only once it is used
 
 from pcabga.data.grouping import sum_by
 from pcabga.data.matrices import stored, with_stored
@@ -14,7 +14,7 @@ from pcabga.design.linear_model import LinearModel
 from pcabga.preprocess.prepare import Prepared
 from pcabga.results.cube import Entries
 
-_LEVEL = 0.01
+_LEVEL, _LEAST_CHI_SQUARE = 0.01, 6.6  # nothing below the second reaches that level, whatever the degrees of freedom
 _LEAST_FOLD_DETECTED = 1.05
 _LEAST_FOLD_DEPTH = 1.25
 _USUAL_VARIANCE = 0.1  # of a log2 count among inbred animals; people vary more
@@ -101,4 +101,6 @@ def _where_groups_differ(measure: Floats, design: Design) -> Floats | None:
     if n_free < 1 or explained <= 1e-12 * (measure @ measure):
         return None
     statistic = explained / model.group_rank / max(residual / n_free, 1e-12 * explained)
-    return means if fdtrc(model.group_rank, n_free, statistic) < _LEVEL else None
+    if statistic * model.group_rank < _LEAST_CHI_SQUARE:
+        return None
+    return means if scipy.special.fdtrc(model.group_rank, n_free, statistic) < _LEVEL else None
