@@ -48,7 +48,7 @@ def _chunkable(annotation: Variable) -> Variable:
         return annotation
     values = pd.Series(np.asarray(annotation.data, dtype=object))
     known = values.dropna().infer_objects()
-    if known.dtype == object:
+    if known.dtype.kind == "O":
         return Variable(annotation.dims, values.where(values.notna(), "").to_numpy(dtype=str), annotation.attrs)
     numbers = known.to_numpy() if len(known) == len(values) else known.astype(float).reindex(values.index).to_numpy()
     return Variable(annotation.dims, numbers, annotation.attrs)

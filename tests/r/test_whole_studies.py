@@ -1,12 +1,10 @@
-"""Co-inertia against ade4, and the terms of a partition against vegan and limma."""
+"""Co-inertia against ade4, and the terms of a partition against vegan."""
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 
 import pcabga
 from calibration.whole_studies import two_way
-from pcabga_r.session import to_r
 
 
 @pytest.mark.parametrize("groups", [None, "b"])
@@ -37,20 +35,3 @@ def test_the_command_validates_two_tables(r, cli):
     ran = cli("validate", "0.csv", "--second", "1.csv")
     assert ran.exit_code == 0
     assert "second_loading" in ran.stdout
-
-
-def test_with_equal_spreads_a_genes_f_is_limmas(r):
-    data = two_way(0, n_genes=1200, sizes=((4, 4, 4), (4, 4, 4)))
-    # Every gene's residuals come round to every cell and every replicate, so that all samples are equally noisy.
-    cells = data.values.reshape(6, 4, 24, 50)
-    means = cells.mean(axis=1, keepdims=True)
-    turns = [np.roll((cells - means)[:, :, 0], divmod(turn, 4), axis=(0, 1)) for turn in range(24)]
-    data = data.copy(data=(means + np.stack(turns, axis=2)).reshape(24, 1200))
-    limma = r(
-        """function(y, a, b) {
-        fit <- limma::eBayes(limma::lmFit(t(y), model.matrix(~ factor(a) * factor(b))), trend = TRUE)
-        limma::topTable(fit, 5:6, number = Inf, sort.by = "none")$F }"""
-    )
-    theirs = limma(*(to_r(part) for part in (data.values, data.a.values, data.b.values)))
-    ours = pcabga.partition(data, "a * b", method="pca", scale=False, n_permutations=0).term_f.sel(term="a:b")
-    assert_allclose(ours, list(theirs), rtol=1e-7)

@@ -94,7 +94,7 @@ def _covariates(name: str, lines: list[str]) -> pd.DataFrame:
     if len({len(cells) for cells in covariates.values()}) != 1 or not cells:
         raise InputError(f"{name} needs, for each covariate, a line '#name' and then one number for every sample.")
     for title, column in columns.items():
-        if column.dtype == object:
+        if column.dtype.kind == "O":
             columns[title] = pd.to_numeric(column, errors="coerce")
             if bad := [
                 c for c, v in zip(covariates[title], columns[title], strict=True) if pd.isna(v) and not is_missing(c)

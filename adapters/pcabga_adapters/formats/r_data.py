@@ -229,7 +229,7 @@ def _annotations(described: RValue | None, ids: list[str], length: int) -> pd.Da
     table = described.frame() if described is not None and described.is_frame else frame([])
     if len(table) != length:
         return frame(ids or counted_off(length))
-    return table.set_axis(ids or (list(table.index) if table.index.dtype == object else counted_off(length)))
+    return table.set_axis(ids or (list(table.index) if table.index.dtype.kind == "O" else counted_off(length)))
 
 
 def _from_matrix(file: str, value: RValue, options: ReadOptions) -> xr.DataArray:

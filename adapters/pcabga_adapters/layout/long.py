@@ -45,7 +45,7 @@ def crossed_columns(rows: pd.DataFrame, layout: Layout, header: Header) -> tuple
     """
     if len(layout.measured) > _MOST_COLUMNS_OF_VALUES:
         return None
-    texts = {i: rows[title] for i, title in layout.annotations.items() if rows[title].dtype == object}
+    texts = {i: rows[title] for i, title in layout.annotations.items() if rows[title].dtype.kind == "O"}
     ids = texts if layout.id_column is None else {layout.id_column: rows.index, **texts}
     codes = {i: pd.factorize(column.to_numpy())[0] for i, column in ids.items()}
     for sample, gene in combinations(sorted(codes, key=lambda i: (codes[i].max(), -i)), 2):

@@ -79,4 +79,4 @@ class Cells:
 
     def _annotation(self, column: int, rows: Labels) -> Labels:
         values = annotation(np.array(self.columns[column][1:], dtype=object)[rows])
-        return np.where(pd.isna(values), values, self.as_ids[column][rows]) if values.dtype == object else values
+        return np.where(pd.isna(values), values, self.as_ids[column][rows]) if values.dtype.kind == "O" else values
