@@ -1,4 +1,4 @@
-"""Co-inertia against ade4, and the terms of a partition against vegan."""
+"""Co-inertia against the real ade4."""
 
 import numpy as np
 import pytest

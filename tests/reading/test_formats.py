@@ -234,9 +234,7 @@ def test_damaged_binary_files_raise_our_own_error(write, name):
 
 
 def python(code, *arguments):
-    return subprocess.run(
-        [sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True, check=True
-    ).stdout
+    return subprocess.check_output([sys.executable, "-c", code, *map(str, arguments)], text=True)
 
 
 def test_xarray_opens_a_gct_by_itself_and_loads_nothing_of_ours_before(write):
