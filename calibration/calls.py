@@ -8,7 +8,7 @@ import xarray as xr
 
 import pcabga
 from calibration.rows import Row
-from calibration.studies import N_GENES, arrays, labelled, pairs
+from calibration.studies import N_GENES, arrays, labelled, pairs, repeats
 
 _N_NEW = 40  # of each group, to try a model on
 
@@ -23,13 +23,6 @@ def lopsided_batches(seed: int, effect: float) -> xr.DataArray:
     batch = np.repeat([0, 1, 0, 1], [8, 2, 2, 8])
     data = arrays(seed, (10, 10), effect=effect) + np.random.default_rng([seed, 1]).normal(0, 0.5, (2, N_GENES))[batch]
     return data.assign_coords(batch=("sample", [f"b{code}" for code in batch]))
-
-
-def subjects(seed: int) -> xr.DataArray:
-    """Three samples of each patient, who is in one group."""
-    patient = np.arange(36) // 3
-    own = np.random.default_rng([seed, 1]).normal(0, 0.5, (12, N_GENES))
-    return (arrays(seed, (18, 18)) + own[patient]).assign_coords(patient=("sample", patient))
 
 
 def older_cases(seed: int) -> xr.DataArray:
@@ -79,7 +72,7 @@ _NOISE = {
     "10 against 10, the best 20 genes selected": lambda seed: accuracy(arrays(seed, (10, 10)), select="t", n_genes=20),
     "Batches of 8:2 and 2:8": lambda seed: accuracy(lopsided_batches(seed, 0), block="batch"),
     "Six pairs": lambda seed: accuracy(pairs(seed), block="patient"),
-    "Twelve patients with three samples each": lambda seed: accuracy(subjects(seed), subject="patient"),
+    "Twelve patients with three samples each": lambda seed: accuracy(repeats(seed)),
     "Age, adjusted for": lambda seed: accuracy(older_cases(seed), adjust="age"),
     "Three batches, held out in turn": lambda seed: accuracy(arrays(seed, (12, 12), n_batches=3), hold_out="batch"),
 }

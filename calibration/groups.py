@@ -9,7 +9,7 @@ import xarray as xr
 
 import pcabga
 from calibration.rows import LEVEL, Row
-from calibration.studies import UNEQUAL_SPREADS, arrays, libraries, pairs
+from calibration.studies import UNEQUAL_SPREADS, arrays, libraries, pairs, repeats
 
 Simulation = Callable[[int], xr.DataArray]
 
@@ -98,8 +98,11 @@ ROWS = [
         "6 with three factors of their own, against 20",
         _DIFFER,
         rejects(partial(arrays, sizes=(6, 20), n_own_factors=3)),
-        runs=400,
+        at_most=0.13,
+        runs=1000,
+        quick_runs=30,
     ),
+    Row("Twelve patients with three samples each", _DIFFER, rejects(repeats), at_most=0.08, runs=400, quick_runs=20),
     Row("Six donors, two libraries of cells each", _DIFFER, rejects(libraries), at_most=0.08, quick_runs=10),
     Row(
         "Five pairs and seven single samples",

@@ -10,7 +10,7 @@ import xarray as xr
 import pcabga
 from calibration.rows import LEVEL, Row
 from calibration.studies import N_GENES, UNEQUAL_SPREADS, arrays, labelled, libraries, pairs
-from calibration.values import counts, with_gaps
+from calibration.values import counts, intensities, with_gaps
 from pcabga.results.markers import Markers
 
 Simulate = Callable[[int], xr.DataArray]
@@ -32,6 +32,23 @@ def tissue(seed: int, n_cells: int = 20, effect: float = 0.0) -> xr.DataArray:
     logs += random.normal(0, 0.2, (16, N_GENES))[pool % 16]
     logs[(kind == 0) & (treated == 1), :100] += effect
     return labelled(random.poisson(np.exp(logs)).astype(float), group=treated, kind=kind, donor=donor)
+
+
+def skewed(seed: int, zeros: float = 0.0) -> xr.DataArray:
+    """Five against 38, unlogged. As in counts of microbes, a share of each gene's values may lie on a floor."""
+    random = np.random.default_rng(seed)
+    values = np.ceil(random.lognormal(1, 1, (43, N_GENES))) * (random.random((43, N_GENES)) >= zeros) + 1
+    return labelled(values, group=np.repeat(["A", "B"], [5, 38]))
+
+
+def with_dropout(seed: int) -> xr.DataArray:
+    """Intensities, four against four. A tenth of the proteins are missed in half of the runs, whatever their level."""
+    data, random = intensities(seed, 1, (4, 4)), np.random.default_rng([seed, 1])
+    return data * (random.random(data.shape) > 0.5 * (np.arange(data.sizes["gene"]) % 10 == 0))
+
+
+def names_a_marker(simulate: Simulate, seed: int) -> bool:
+    return bool(Markers.of(pcabga.markers(simulate(seed), "group")).differing().any())
 
 
 def any_marker(simulate: Simulate, seed: int, **options: Any) -> bool:
@@ -101,6 +118,11 @@ _NULL: dict[str, Callable[[int], bool]] = {
     "Two types of 150 cells, from two donors": partial(any_marker, partial(cell_types, sizes=(150, 150), n_donors=2)),
     "Types of 15, 60 and 300 cells, from one library": partial(any_marker, cell_types),
 }
+_NOT_NORMAL: dict[str, Simulate] = {
+    "5 against 38, unlogged and skewed": skewed,
+    "5 against 38, mostly on a floor": partial(skewed, zeros=0.8),
+    "Intensities, 4 against 4, with proteins that drop out at random": with_dropout,
+}
 _OWN_FACTORS = partial(any_marker, partial(arrays, sizes=(6, 20), n_own_factors=3))
 _FOUR_GROUPS = next(name for name in UNEQUAL_SPREADS if "4, 8, 8" in name)
 _TISSUE = "Three cell types, eight donors in two conditions"
@@ -124,7 +146,14 @@ ROWS = [
         lambda seed: bool((_of_four(seed).q < LEVEL).any()),
         runs=1000,
     ),
-    Row(_FOUR_GROUPS, "the summary names a marker", lambda seed: bool(_of_four(seed).differing().any()), at_most=0.08),
+    *(
+        Row(study, "any marker listed with q < 0.05", partial(any_marker, simulate))
+        for study, simulate in _NOT_NORMAL.items()
+    ),
+    *(
+        Row(study, "the summary names a marker", partial(names_a_marker, simulate), at_most=0.08, quick_runs=20)
+        for study, simulate in ({_FOUR_GROUPS: UNEQUAL_SPREADS[_FOUR_GROUPS]} | _NOT_NORMAL).items()
+    ),
     Row("6 against 6, independent genes", "gene sets with p < 0.05", partial(sets_found, correlation=0), at_most=0.06),
     Row(
         "6 against 6, correlation 0.01 within sets",

@@ -53,6 +53,13 @@ def pairs(seed: int, n_pairs: int = 6) -> xr.DataArray:
     return (data + own[patient]).assign_coords(patient=("sample", [f"p{code}" for code in patient]))
 
 
+def repeats(seed: int) -> xr.DataArray:
+    """Three samples of each ``patient``, who is in one group."""
+    patient = np.arange(36) // 3
+    own = np.random.default_rng([seed, 1]).normal(0, 0.5, (12, N_GENES))
+    return (arrays(seed, (18, 18)) + own[patient]).assign_coords(patient=("sample", patient))
+
+
 def libraries(seed: int, n_donors: int = 6, n_cells: int = 40) -> xr.DataArray:
     """Counts of cells. Each ``donor`` has a library in each ``group``, and every library is a little off."""
     random = np.random.default_rng(seed)

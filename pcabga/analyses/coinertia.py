@@ -81,8 +81,8 @@ def coinertia(
     seed
         For the shuffles.
     subject
-        The patient, donor or animal, whose samples count as one in the test. For single cells, an annotation with a
-        usual name for one is taken, unless this is False.
+        The patient, donor or animal, whose samples count as one in the test. Unless this is False, an annotation
+        with a usual name for one is taken if it repeats.
     block
         A pairing or a batch. Its effect is removed from both tables, and samples are shuffled within it.
     first_genes, second_genes

@@ -73,8 +73,8 @@ def interpret_pca(
         Where the gene ids are not symbols, the name of a gene annotation that holds them, or a mapping as from
         `read_chip`.
     subject
-        The patient, donor or animal. A covariate that is constant within subjects is tested on their means. For
-        single cells, an annotation with a usual name for one is taken, unless this is False.
+        The patient, donor or animal. A covariate that is constant within subjects is tested on their means. Unless
+        this is False, an annotation with a usual name for one is taken if it repeats.
     seed
         For the covariates' permutation p-values.
 

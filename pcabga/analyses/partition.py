@@ -71,7 +71,7 @@ def partition(
         For the shuffles.
     subject
         The patient, donor or animal. A term that is the same throughout a subject is tested between subjects, and
-        any other within them. For single cells, an annotation with a usual name for one is taken, unless this is False.
+        any other within them. Unless this is False, an annotation with a usual name for one is taken if it repeats.
     block
         A pairing or a batch. Its effect is removed before any term, and terms are shuffled within it.
 

@@ -14,8 +14,8 @@ from pcabga.data.replicates import stack_replicates
 from pcabga.data.sampling import choose_samples
 from pcabga.data.table import Table, totals_by
 from pcabga.data.types import Floats, Ints, Labels
-from pcabga.design.cells import subject_names
 from pcabga.design.covariates import Covariates
+from pcabga.design.subjects import subject_names
 from pcabga.ordination.fit import Fit
 from pcabga.ordination.nuisance import Adjustment
 from pcabga.ordination.projection import Projection

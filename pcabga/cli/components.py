@@ -43,7 +43,7 @@ def interpret(
         list[str] | None, option("Labels to score as a covariate, besides all annotations.", metavar="G")
     ] = None,
     subject: Annotated[
-        str | None, option("The annotation that names each sample's donor, or none. Cells' is found.", metavar="NAME")
+        str | None, option("Each sample's donor, or none. By default, found by its usual name.", metavar="NAME")
     ] = None,
     pathways: o.Pathways,
     seed: o.Seed = 0,

@@ -96,7 +96,7 @@ class Design(Nuisance):
     subject: Annotated[
         str | None,
         option(
-            "The patient or donor, whose samples count as one. For cells, found by its usual name.",
+            "The patient or donor, whose samples count as one. By default, found by its usual name.",
             metavar="NAME|none",
             panel=_DESIGN,
         ),

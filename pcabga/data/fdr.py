@@ -7,9 +7,9 @@ from pcabga.data.types import Floats
 
 def benjamini_hochberg(p: Floats) -> Floats:
     """Adjusted along the last axis. NaN, for a test that could not be made, is not counted and stays NaN."""
-    order = np.argsort(p, axis=-1)  # NaN sorts last
-    n_tests = np.count_nonzero(~np.isnan(p), axis=-1, keepdims=True)
-    scaled = np.take_along_axis(p, order, axis=-1) * n_tests / np.arange(1, p.shape[-1] + 1)
-    adjusted = np.empty(p.shape)
-    np.put_along_axis(adjusted, order, np.fmin.accumulate(scaled[..., ::-1], axis=-1)[..., ::-1], axis=-1)
+    adjusted = np.full(p.shape, np.nan)
+    for family in np.ndindex(p.shape[:-1]):
+        tests, n_tests = p[family], np.count_nonzero(~np.isnan(p[family]))
+        descending = np.argsort(tests)[:n_tests][::-1]  # NaN sorts last
+        adjusted[family][descending] = np.minimum.accumulate(tests[descending] * n_tests / np.arange(n_tests, 0, -1))
     return adjusted

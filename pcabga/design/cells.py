@@ -1,15 +1,10 @@
-"""Single cells: recognising them, and finding whose they are."""
-
-import re
-from collections.abc import Collection
+"""Recognising single cells."""
 
 import numpy as np
 import xarray as xr
 
 from pcabga.data.admit import table_of
-from pcabga.data.labels import Factor, sample_annotations
 from pcabga.data.matrices import dense
-from pcabga.data.notices import notice
 from pcabga.data.table import Table
 
 _FEWEST_CELLS = 200
@@ -17,7 +12,6 @@ _FEWEST_CELLS_IN_THEIR_FORMATS = 30
 _FEWEST_ZEROS_IN_A_CELL = 0.01  # a quick way out for most bulk tables
 _ROWS_LOOKED_AT = 64
 _LEAST_GENES_WITH_DROPOUT = 0.9
-_USUAL_NAMES = ("donor", "patient", "subject", "individual", "mouse", "sample", "origident")  # people before libraries
 
 
 def holds_cells(data: xr.DataArray) -> bool:
@@ -47,26 +41,3 @@ def are_cells(table: Table, fewest: int = _FEWEST_CELLS) -> bool:
     if table.n_samples < _FEWEST_CELLS:  # a bulk table of every annotated gene is mostly zeros too
         return bool(share > 1 / 2 and has_dropout)
     return bool(share > 1 / 2 or (share > 1 / 4 and has_dropout))
-
-
-def usual_subject(cells: xr.DataArray, taken: Collection[str] = ()) -> tuple[str, Factor] | None:
-    """The annotation that has a usual name for a donor or a library, other than those ``taken`` for another role.
-
-    Cells that have no value count as one more subject.
-    """
-    for name in subject_names(set(sample_annotations(cells)) - set(taken)):
-        subjects = Factor.of(cells[name].data)
-        if 2 <= len(subjects.levels) <= cells.sizes["sample"] / 2:
-            notice(
-                f"Cells with the same {name} were taken to come from one subject, and subjects were counted, "
-                "not cells. Name another annotation with `subject`, or pass `subject=False`."
-            )
-            known = subjects.codes >= 0
-            return name, subjects if known.all() else Factor.of(np.where(known, subjects.values, "(unknown)"))
-    return None
-
-
-def subject_names(names: Collection[str]) -> list[str]:
-    """Those that are usual for a subject, the likeliest first. A column called sample is read as sample_sample."""
-    plain = {name: re.sub(r"^sample_(?=sample$)|[\W_]|id$", "", name.lower()) for name in sorted(names)}
-    return [name for usual in _USUAL_NAMES for name in plain if plain[name] == usual]

@@ -10,13 +10,13 @@ from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.grouping import indicator
 from pcabga.data.labels import Factor
 from pcabga.data.matrices import dense, ratio
-from pcabga.data.scheduling import on_threads
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
 from pcabga.design.linear_model import LinearModel
 from pcabga.inference.gene_models import GroupWeights, Residuals, fit_genes
 from pcabga.inference.moderation import moderated
+from pcabga.inference.student import two_sided_p
 from pcabga.results.wording import SIGNIFICANCE
 
 _CONFIDENCE = 0.95
@@ -53,9 +53,9 @@ class Cells(NamedTuple):
 
 
 def contrasts(
-    table: Table, design: Design, ids: "pd.Index[Any]", reference: int | None, cells: Cells | None = None
+    table: Table, design: Design, ids: "pd.Index[Any]", reference: int | None, is_filled: Mask, cells: Cells | None
 ) -> Contrasts:
-    """On rows that are independent of each other, given the design."""
+    """On rows that are independent of each other, given the design. A gene ``is_filled`` if it had any gap."""
     weights, fits = fit_genes(table, design, ids, n_rounds=0 if cells and cells.squares is None else _ROUNDS)
     compared = estimable(weights.model, reference)
     effect = against(fits.means, reference)
@@ -75,32 +75,29 @@ def contrasts(
     margin = scipy.special.stdtrit(df, (1 + _CONFIDENCE) / 2)[:, None] * error
     interval = effect - margin, np.add(effect, margin, out=margin)
     t = np.divide(effect, error, out=error)
-    p, q = _tests(t, df)
-    strict_q = _strict_q(effect, t, q, df, fits.squares, weights, reference)
+    p = np.array([two_sided_p(*of_group) for of_group in zip(t, df, strict=True)])
+    q = benjamini_hochberg(p)
+    strict_q = _strict_q(effect, t, q, df, fits.squares, weights, reference, is_filled)
     noise = unscaled**2 * variance.sum()
     residuals = Residuals(table, weights, deviation)
     return Contrasts(fits.means, effect, *interval, t, p, q, strict_q, df, weights.weight, noise, residuals)
 
 
-def _tests(t: Floats, df: Floats) -> tuple[Floats, Floats]:
-    """The p- and q-values. They take longer than the fit, so the contrasts share the cores."""
-    p, q = np.empty((2, *t.shape))
-
-    def test(group: int) -> None:
-        p[group] = 2 * scipy.special.stdtr(df[group], -np.abs(t[group]))
-        q[group] = benjamini_hochberg(p[group])
-
-    list(on_threads(test, range(len(t))))
-    return p, q
-
-
 def _strict_q(
-    effect: Floats, t: Floats, q: Floats, df: Floats, squares: Floats, weights: GroupWeights, reference: int | None
+    effect: Floats,
+    t: Floats,
+    q: Floats,
+    df: Floats,
+    squares: Floats,
+    weights: GroupWeights,
+    reference: int | None,
+    is_filled: Mask,
 ) -> Floats:
     """For each gene, a q-value that can stand against an overall test that found nothing.
 
     It allows for the number of contrasts, and takes no error to be less than the groups' own variances give. In
-    skewed values, one extreme sample in a small group is otherwise enough for a tiny p.
+    skewed values, one extreme sample in a small group is otherwise enough for a tiny p. So is a protein that
+    drops out of a few samples by chance, as its fills agree perfectly: there the effect counts toward the error too.
     """
     strict, genes = np.ones(t.shape[1]), np.flatnonzero((q < SIGNIFICANCE).any(axis=0))
     of_means = squares[:, genes] * ratio(1.0, weights.group_df * weights.model.design.groups.sizes)[:, None]
@@ -109,7 +106,9 @@ def _strict_q(
     tested = np.flatnonzero(~np.isnan(df))[: 1 if len(df) == 2 else None]  # two groups have one contrast
     for group in tested:
         among = q[group, genes] < SIGNIFICANCE
-        p = 2 * scipy.special.stdtr(df[group], -np.fmin(welch[group, among], np.abs(t[group, genes[among]])))
+        size = np.fmin(welch[group, among], np.abs(t[group, genes[among]]))
+        of_score_test = size * np.sqrt((weights.df + 1) / (weights.df + size**2))
+        p = 2 * scipy.special.stdtr(df[group], -np.where(is_filled[genes[among]], of_score_test, size))
         n_tests = len(tested) * np.count_nonzero(~np.isnan(t[group]))
         strict[genes[among]] = np.minimum(strict[genes[among]], benjamini_hochberg(p) * n_tests / max(len(p), 1))
     return strict

@@ -81,30 +81,30 @@ def fit_genes(table: Table, design: Design, ids: "pd.Index[Any]", n_rounds: int)
     strata = _Strata(design)
     slices = list(gene_slices(strata.n_sums, table.n_genes, _MOST_SUMS))
     if len(slices) == 1:
-        sums = strata.sums(table)
-        weights = _inverse_variance_factors(sums, n_rounds)
-        return weights, sums.fit(weights)
+        return _reweighted(strata.sums(table), n_rounds)
     some = np.flatnonzero(label_order(ids) % len(slices) == 0)
-    weights = _inverse_variance_factors(strata.sums(table.genes(some)), n_rounds)
+    weights, _ = _reweighted(strata.sums(table.genes(some)), n_rounds)
     fits = [strata.sums(table.genes(np.arange(table.n_genes)[genes])).fit(weights) for genes in slices]
     return weights, GeneFits(*(np.concatenate(parts, axis=-1) for parts in zip(*fits, strict=True)))
 
 
-def _inverse_variance_factors(sums: "_Sums", n_rounds: int) -> GroupWeights:
+def _reweighted(sums: "_Sums", n_rounds: int) -> tuple[GroupWeights, GeneFits]:
     """A group's factor is the mean, over genes, of its residual variance over the gene's pooled variance."""
     design = sums.strata.design
     weights = GroupWeights.of(design, np.ones(design.n_groups))
-    if not n_rounds or not weights.df or not (squares := sums.fit(weights).squares).any():
-        return weights
-    weight, df = weights.weight, weights.group_df
-    for done in range(n_rounds):
-        if done and design.has_nuisance:  # otherwise the residuals do not depend on the weights
-            weights = GroupWeights.of(design, weight)
-            squares, df = sums.fit(weights).squares, weights.group_df
-        factor = ratio(squares @ ratio(1.0, weight @ squares), df)
+    fits, weight = sums.fit(weights), weights.weight
+    if not (n_rounds and weights.df and fits.squares.any()):
+        return weights, fits
+    for rounds_left in reversed(range(n_rounds)):
+        df = weights.group_df
+        factor = ratio(fits.squares @ ratio(1.0, weight @ fits.squares), df)
         # A group with no residuals of its own is taken to be as noisy as the noisiest.
         weight = 1 / np.where(df > 0, np.maximum(factor / factor.max(), _LEAST_FACTOR), 1.0)
-    return GroupWeights.of(design, weight / np.average(weight, weights=df))
+        if design.has_nuisance or not rounds_left:
+            weights = GroupWeights.of(design, weight * df.sum() / (weight @ df))
+        if design.has_nuisance:  # otherwise the fit does not depend on the weights
+            fits = sums.fit(weights)
+    return weights, fits
 
 
 class _Strata:

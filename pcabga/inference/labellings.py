@@ -15,7 +15,7 @@ from pcabga.design.shuffles import Shuffles
 from pcabga.inference.robust_f import Gram
 
 _TIE = 1e-10
-_MOST_BATCHES_UNTHREADED = 10  # so few take less time than a pool of threads does to start
+_MOST_LABELS_UNTHREADED = 2**17  # so few take less time than threads lose in waiting for each other
 
 
 def checked_random(n_permutations: int, seed: int) -> np.random.Generator:
@@ -44,11 +44,12 @@ class Labellings:
         """The p-value of F."""
         return self.p_value(self.map(lambda labels: gram.partition(labels).f, gram.labellings_per_batch))
 
-    def map(self, statistics: Callable[[Ints], Floats], per_batch: int) -> Floats:
+    def map(self, statistics: Callable[[Ints], Floats], per_batch: int, reads_genes: bool = False) -> Floats:
         """The labellings lie along the last axis of the result."""
         n_batches = -(-len(self.labels) // per_batch)
         batches = np.array_split(self.labels, n_batches)
-        results = on_threads(statistics, batches) if n_batches > _MOST_BATCHES_UNTHREADED else map(statistics, batches)
+        is_light = self.labels.size <= _MOST_LABELS_UNTHREADED and not reads_genes
+        results = map(statistics, batches) if is_light else on_threads(statistics, batches)
         return np.concatenate(list(progress(results, "Permutations", n_batches)), axis=-1)
 
     def p_value(self, statistics: Floats) -> float:

@@ -99,6 +99,13 @@ class Comparison:
         genes = self.study.genes
         return genes if len(genes) == len(self.columns) else genes[self.columns]
 
+    @cached_property
+    def _is_filled(self) -> Mask:
+        prepared = self.study.prepared
+        if "n_missing" not in prepared.entries:
+            return np.zeros(len(self.columns), dtype=bool)
+        return np.asarray(prepared.entries["n_missing"][1][prepared.genes[self.columns]] > 0)
+
     def squares_of_cells(self, groups: Factor) -> Floats | None:
         """Groups x genes, about each group's mean. None unless there are cells that their subjects' means hide."""
         if not self.study.of_cells or "subject" not in self.study.design.given:
@@ -108,7 +115,7 @@ class Comparison:
     def contrasts(self, means: Table, units: Units, design: Design, squares: Floats | None) -> Contrasts:
         """Of the means of this table over the units of a design, which is the study's or a part with every group."""
         cells = Cells(units.sizes, squares) if self.study.of_cells else None
-        return contrasts(means, _comparable(units, design), self.ids, self.reference, cells)
+        return contrasts(means, _comparable(units, design), self.ids, self.reference, self._is_filled, cells)
 
     def entries(self, found: Contrasts, units: Units) -> Entries:
         def by_gene(values: Floats, meaning: str) -> tuple[str, Floats, str]:

@@ -18,6 +18,7 @@ from pcabga.inference.labellings import Labellings, checked_random
 from pcabga.inference.reselection import Reselection
 from pcabga.inference.robust_f import Gram
 from pcabga.inference.spread import Spreads
+from pcabga.inference.tempering import TrueFit, tempered
 from pcabga.ordination.study import Study
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.results.cube import Entries
@@ -55,7 +56,8 @@ def permutation_entries(
         if select and (fewer := [size for size in sizes if size < n_genes]):
             order = study.gene_order[weighted.weighting.genes]
             again = Reselection(tested.table, tested.design, tested.as_fitted, select, fewer, order, precision)
-            found |= zip(fewer, labellings.map(again.statistics, again.labellings_per_batch), strict=True)
+            of_sizes = labellings.map(again.statistics, again.labellings_per_batch, reads_genes=True)
+            found |= zip(fewer, of_sizes, strict=True)
         return np.array([found[size] for size in sizes])
 
     f, share = statistics(None).swapaxes(0, 1)
@@ -70,6 +72,13 @@ def permutation_entries(
             entries["evened_statistic"] = ("", evened[0, 0], "F with groups weighed by the inverse of their variance")
             entries["null_evened_statistic"] = ("permutation", evened[0, 1:], "that F with shuffled labels")
 
+    if precision is not None and not selects and tested.design.n_groups <= _MOST_GROUPS_FOR_PAIRS:
+        overdispersion = TrueFit.of_groups(tested.gram).overdispersion_by_directions()
+        statistic = tempered(f[0, 0], overdispersion)
+        if (tempered_p := labellings.p_value(np.append(statistic, f[0, 1:]))) > p_value:
+            p_value = tempered_p
+            entries = _statistic_entries(f[0], share[0])
+            entries["tempered_statistic"] = ("", statistic, "F, less what a group's own directions of variation add")
     levels = study.design.groups.levels
     if 2 < len(levels) == tested.design.n_groups <= _MOST_GROUPS_FOR_PAIRS:
         entries |= _pair_entries(tested, precision, n_permutations, random)

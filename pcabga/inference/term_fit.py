@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,35 +14,19 @@ from pcabga.design.design import Design
 from pcabga.design.terms import ModelTerm, rivals
 from pcabga.design.units import Units
 from pcabga.inference.robust_f import Gram, Nuisance
+from pcabga.inference.tempering import TrueFit
 from pcabga.ordination.weighted import WeightedTable
 
 _MOST_UNITS = 2_000
-_ROUNDING = 1e-10  # what subtraction can leave of a degree of freedom
 
 
 @dataclass(frozen=True)
-class TermFit:
-    """Whatever else the whole model explains is a nuisance of ``gram``, so the residuals are the whole model's."""
-
+class TermFit(TrueFit):
     table: WeightedTable
-    gram: Gram
-    basis: Floats  # units x degrees of freedom: what the term adds, orthonormal
-
-    @cached_property
-    def freedom(self) -> Floats:
-        """One less each unit's leverage."""
-        freedom = 1 - self.gram.nuisance.leverage[0] - np.vecdot(self.basis, self.basis)
-        return np.where((freedom > _ROUNDING) & (self.gram.weight > 0), freedom, 0.0)
 
     @property
     def can_be_tested(self) -> bool:
         return bool(self.basis.size and self.freedom.any())
-
-    def residuals(self, vectors: Floats) -> Floats:
-        """Of vectors x units, which are scaled by the root of the weights."""
-        left = self.gram.nuisance.removed(vectors[None])[0]
-        left -= (left @ self.basis) @ self.basis.T
-        return np.asarray(left)
 
 
 class _UnitRows(NamedTuple):
@@ -59,12 +42,15 @@ class TermFitter:
     weighted: WeightedTable
     design: Design
     seed: int
+    subject: Sequence[str] = ()  # the annotations that name the subjects
     _last: tuple[Ints, _UnitRows] | None = field(default=None, init=False)
 
     def fit(self, term: ModelTerm, model: Sequence[ModelTerm]) -> TermFit:
         others = rivals(term, model)
         adjust = dict(self.design.adjust) | {name: x for other in others for name, x in other.design.adjust.items()}
-        units = Units.of(replace(self.design.with_role("groups", term.design.groups), adjust=adjust))
+        design = replace(self.design.with_role("groups", term.design.groups), adjust=adjust)
+        is_subject = list(term.annotations) == self.subject  # whether they differ is asked of their samples
+        units = Units.of(design.with_role("subject", None) if is_subject else design)
         kept, table, products = self._rows_of(units)
         design = units.design if len(kept) == len(units) else units.design.subset(kept)
         first = np.unique(units.codes, return_index=True)[1]
@@ -82,7 +68,7 @@ class TermFitter:
         if 0 < len(basis) < design.n_groups - 1:
             coding = _coding(columns([term, *filter(term.contains, others)]), basis, design, table.mass)
         design = replace(design, adjust=dict(design.adjust) | extra) if extra else design
-        return TermFit(table, Gram(design, table.mass, products, coding), basis.T)
+        return TermFit(Gram(design, table.mass, products, coding), basis.T, table)
 
     def _rows_of(self, units: Units) -> _UnitRows:
         if self._last and np.array_equal(self._last[0], units.codes):

@@ -12,21 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from pcabga.data.fdr import benjamini_hochberg
-from pcabga.data.matrices import ratio
+from pcabga.data.labels import annotation_names
 from pcabga.data.types import Floats
-from pcabga.design.shuffles import Shuffles
 from pcabga.design.terms import ModelTerm
 from pcabga.inference.labellings import Labellings, checked_random
 from pcabga.inference.markers import compares_shares
+from pcabga.inference.tempering import tempered
 from pcabga.inference.term_fit import TermFit, TermFitter
 from pcabga.inference.term_genes import gene_tests
 from pcabga.ordination.study import Study
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.preprocess.quality import quality_entries
 from pcabga.results.cube import Entries
-
-_ROUNDS = 8
-_DEALS = 8
 
 
 class TermTest(NamedTuple):
@@ -39,7 +36,8 @@ def term_test_entries(
     study: Study, weighted: WeightedTable, models: Sequence[Sequence[ModelTerm]], n_permutations: int, seed: int
 ) -> Entries:
     """For every term of every model, in turn."""
-    fitter, tests, by_gene, n_units = TermFitter(weighted, study.design, seed), [], [], []
+    subject = [] if study.of_cells else annotation_names(study.data, study.options.subject or None)
+    fitter, tests, by_gene, n_units = TermFitter(weighted, study.design, seed, subject), [], [], []
     for model in models:
         fits = [fitter.fit(term, model) for term in model]
         tests += [shuffle_test(fit, n_permutations, seed) for fit in fits]
@@ -83,42 +81,9 @@ def shuffle_test(fit: TermFit, n_permutations: int, seed: int) -> TermTest:
     if gram.coding is not None:  # only the levels of a plain factor can swap names without changing the statistic
         labellings = replace(labellings, smallest_p=0.0)
     statistics = labellings.map(lambda labels: gram.partition(labels).f, gram.labellings_per_batch)
-    statistic, statistics[0] = statistics[0], _tempered(statistics[0], fit, random)
+    overdispersion = max(fit.overdispersion_by_spreads(random), fit.overdispersion_by_directions())
+    statistic, statistics[0] = statistics[0], tempered(statistics[0] / fit.understatement(), overdispersion)
     return TermTest(statistic, labellings.p_value(statistics), _smallest_p(labellings, statistics))
-
-
-def _tempered(statistic: float, fit: TermFit, random: np.random.Generator) -> float:
-    """The true labels' F, less the two advantages that unequal spreads can give it over the shuffled ones."""
-    residual = np.maximum(fit.residuals(fit.residuals(fit.gram.products).T).diagonal(), 0)
-    statistic /= _understatement(fit, residual)
-    return min(statistic, 1 + (statistic - 1) / _overdispersion(fit, ratio(residual, fit.freedom), random))
-
-
-def _overdispersion(fit: TermFit, variance: Floats, random: np.random.Generator) -> float:
-    """How many times more F varies with the true labels than with shuffled ones, if it does.
-
-    Where one of a term's contrasts falls on the widely spread units, it swamps the others, and F has in effect fewer
-    degrees of freedom. A shuffle deals those units out among all the contrasts.
-    """
-    units = np.arange(len(variance))
-    orders = np.vstack([units, Shuffles.of(fit.gram.design).shuffled(units, _DEALS, random)])
-    covariances = np.array([fit.basis.T @ (own[:, None] * fit.basis) for own in variance[orders]])
-    relative_sd = ratio(np.linalg.norm(covariances, axis=(1, 2)), np.linalg.trace(covariances))
-    return max(float(ratio(relative_sd[0], relative_sd[1:].mean())), 1.0)
-
-
-def _understatement(fit: TermFit, residual: Floats) -> float:
-    """How many times too small the denominator of F is, if it is.
-
-    Other terms mix the units' residuals, so that a unit with a wide spread passes some of it on to the rest. With M
-    for the matrix that makes residuals, their expected squares are (M * M) @ variances. Jacobi's method undoes that.
-    """
-    mixing, step = np.square(fit.residuals(np.eye(len(residual)))), ratio(1.0, fit.freedom)
-    hat, variance = np.vecdot(fit.basis, fit.basis), step * residual
-    stated = hat @ variance
-    for _ in range(_ROUNDS):
-        variance = variance + step * (residual - mixing @ variance)
-    return max(float(ratio(hat @ variance, stated)), 1.0)
 
 
 def _smallest_p(labellings: Labellings, statistics: Floats) -> float:

@@ -19,10 +19,11 @@ from pcabga.data.recoding import recoding_genes
 from pcabga.data.sampling import choose_samples
 from pcabga.data.table import Table
 from pcabga.data.types import Ints, Labels, Mask
-from pcabga.design.cells import holds_cells, usual_subject
+from pcabga.design.cells import holds_cells
 from pcabga.design.checks import check_groups
 from pcabga.design.covariates import Covariates, term_of
 from pcabga.design.design import Design
+from pcabga.design.subjects import subject_of_cells, subject_of_repeats
 from pcabga.ordination.eligible import eligible_genes, shared_genes
 from pcabga.ordination.methods import Method, MethodName, choose_method
 from pcabga.ordination.parts import Genes, Parts
@@ -50,8 +51,8 @@ class StudyOptions:
         The name of a sample annotation; several names, which are crossed; or one label a sample. Labelled
         values are aligned by label.
     subject
-        The patient, donor or animal. Its samples stay together in folds, and count once in p-values. For single
-        cells, an annotation with a usual name for one is taken, unless this is False.
+        The patient, donor or animal. Its samples stay together in folds, and count once in p-values. Unless this
+        is False, an annotation with a usual name for one is taken: for single cells, and where it repeats in a group.
     block
         A pairing or a batch. Its effect is fitted together with the groups and removed, and labels are shuffled
         within it.
@@ -120,8 +121,8 @@ class Study:
         raw = table_of(array)
         # The few cells that `keep` leaves of a rare type are still cells.
         of_cells = "subject" in arguments and holds_cells(array if options.replicates else whole)
-        if of_cells and options.subject is None:
-            design, options = _with_donors(array, design, options)
+        if "subject" in arguments and options.subject is None:
+            design, options = _with_subjects(array, design, options, of_cells)
         eligible = eligible_genes(array, options.genes)
         if "groups" in arguments:
             check_groups(design)
@@ -227,13 +228,19 @@ def _designed(data: xr.DataArray, options: StudyOptions) -> tuple[xr.DataArray, 
     return data, Design(data.indexes["sample"], given, {name: term_of(data, name) for name in options.adjusted_for})
 
 
-def _with_donors(cells: xr.DataArray, design: Design, options: StudyOptions) -> tuple[Design, StudyOptions]:
-    """Cells are never independent where anything says whose they are: a block, or an annotation's name."""
-    if "block" in design.given:
+def _with_subjects(
+    data: xr.DataArray, design: Design, options: StudyOptions, of_cells: bool
+) -> tuple[Design, StudyOptions]:
+    """Rows are not independent where anything says whose they are: an annotation's name or, for cells, a block."""
+    if of_cells and "block" in design.given:
         return design.with_role("subject", design.blocks), replace(options, subject=options.block)
-    if found := usual_subject(cells, taken=annotation_names(cells, options.groups)):
-        return design.with_role("subject", found[1]), replace(options, subject=found[0])
-    return design, options
+    taken = annotation_names(data, options.groups)
+    if of_cells:
+        found = subject_of_cells(data, taken)
+    else:
+        removed = [name for given in (options.block, *options.adjusted_for) for name in annotation_names(data, given)]
+        found = subject_of_repeats(data, design.groups, taken + removed)
+    return (design.with_role("subject", found[1]), replace(options, subject=found[0])) if found else (design, options)
 
 
 def _recorded(annotation: Any, data: xr.DataArray) -> Any:

@@ -25,7 +25,7 @@ def permutations(result: Any, *, ax: Axes | None = None) -> Axes:
     ax = canvas(ax)
     if "statistic" in result:
         name = "evened_statistic" if "evened_statistic" in result else "statistic"
-        null, observed = result[f"null_{name}"].values, float(result[name])
+        null, observed = result[f"null_{name}"].values, float(result.get("tempered_statistic", result[name]))
         ax.set_xlabel("F: the difference between groups, over what their spreads would give")
     else:
         null, observed = result["null_ratio"].values, float(result["tested_ratio"])

@@ -9,6 +9,7 @@ import xarray as xr
 from pcabga import pl
 from pcabga.data.errors import counted, listing
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
+from pcabga.present.references import ANDERSON
 from pcabga.present.verdicts import Test, on_separation, unequal_spreads
 from pcabga.results.cube import parameters_of
 from pcabga.results.wording import SIGNIFICANCE, p_text
@@ -17,9 +18,9 @@ _TITLE = "Do the groups differ?"
 _INERTIA = "Inertia is the variation among the samples, summed over genes as the method weighs them."
 _MOST_NAMED = 6
 _MOST_LISTED = 15
-_ANDERSON = (
-    "Anderson MJ et al. (2017). Some solutions to the multivariate Behrens-Fisher problem for dissimilarity-based "
-    "analyses. Australian & New Zealand Journal of Statistics 59:57."
+_CHEN = (
+    "Chen SX, Qin YL (2010). A two-sample test for high-dimensional data with applications to gene-set testing. "
+    "Annals of Statistics 38:808."
 )
 
 
@@ -35,7 +36,8 @@ def section(result: xr.Dataset) -> Section:
     is_random = not result["p_value_is_exact"] or _is_subsample(result)
     seed = [f"The random seed was {parameters_of(result)['seed']}."] if is_random else []
     findings = [*on_separation(result), *_on_pairs(result), *unequal_spreads(result)]
-    return Section(_TITLE, parts, findings, [*how, *seed], [_ANDERSON] if is_robust else [])
+    references = [ANDERSON] * is_robust + [_CHEN] * ("tempered_statistic" in result)
+    return Section(_TITLE, parts, findings, [*how, *seed], references)
 
 
 def _on_pairs(result: xr.Dataset) -> list[str]:
@@ -129,7 +131,7 @@ def _methods(result: xr.Dataset) -> list[str]:
             f"The {rows} of each subject in each group were averaged, giving {n_units:,} independent units."
         )
     removed = [*["blocks"] * bool(options["block"]), *(options["adjust"] or [])]
-    after = f", after removing the effects of {listing(removed, 20)}," if removed else ""
+    after = f", after removing the effects of {' and '.join(removed)}," if removed else ""
     among = f", on a random {int(result['n_units']):,} of the {n_units:,} units" if _is_subsample(result) else ""
     sentences.append(
         f"An F statistic that allows for unequal spread (Anderson et al. 2017){after} was tested against "
@@ -140,6 +142,11 @@ def _methods(result: xr.Dataset) -> list[str]:
         sentences.append(
             "As spreads were unequal, the test was repeated with each group weighed by the inverse of its variance, "
             "and the larger p-value is given."
+        )
+    if "tempered_statistic" in result:
+        sentences.append(
+            "As a group varied along a few directions of its own, the F of the true labels was lowered by the ratio of "
+            "its standard error to that under shuffling (Chen and Qin 2010)."
         )
     if options["select"]:
         number = ", and the p-value allows for the choice of their number" if options["n_genes"] == "auto" else ""

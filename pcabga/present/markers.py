@@ -13,6 +13,7 @@ from pcabga.data.errors import counted, listing
 from pcabga.data.types import Ints
 from pcabga.present import pathways
 from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section
+from pcabga.present.references import SMYTH
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import UP, Markers, one_gene_a_symbol
 from pcabga.results.wording import SIGNIFICANCE, descriptions, gene_frame, gene_names, p_text
@@ -23,8 +24,7 @@ _MOST_VOLCANOES = 4
 _COLUMNS = {"mean": "group_mean"} | {name: f"marker_{name}" for name in ("effect", "low", "high", "t", "p", "q")}
 
 REFERENCES = [
-    "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential expression in microarray "
-    "experiments. Statistical Applications in Genetics and Molecular Biology 3:3.",
+    SMYTH,
     "Law CW et al. (2014). voom: precision weights unlock linear model analysis tools for RNA-seq read counts. "
     "Genome Biology 15:R29.",
 ]
@@ -36,7 +36,10 @@ def section(result: xr.Dataset) -> Section | None:
     markers = Markers.of(result)
     parts: list[Part] = [*_leading_genes(result, markers), *_figures(result, markers)]
     if len(markers.compared):
-        note = "Each gene in the groups that it marks, with its effect's 95% interval from low to high. Judge by q."
+        note = (
+            "Each gene in the groups that it marks, with its effect's 95% interval from low to high. Judge by q or, "
+            "where a group is small and its values are skewed or have gaps, by strict q."
+        )
         parts += [
             DataTable("Markers", note, lambda: for_reading(table(result), markers)),
             Export("markers.csv", lambda: table(result)),
@@ -79,7 +82,7 @@ def _findings(result: xr.Dataset, markers: Markers) -> list[str]:
         n_doubtful = int((markers.q < SIGNIFICANCE).any(axis=1).sum())
         doubt = (
             f" The {counted(n_doubtful, 'gene')} with q < {SIGNIFICANCE} in the table can be put down to a few extreme "
-            "samples, or to the number of comparisons."
+            "or missing values, or to the number of comparisons."
         )
         return [f"No single gene surely marks a group, at a false discovery rate of 5%.{doubt if n_doubtful else ''}"]
     n_named = 3 if len(markers.compared) * len(markers.sides) <= 4 else 2
@@ -179,6 +182,7 @@ def table(result: xr.Dataset) -> pd.DataFrame:
     markers, genes, frames = Markers.of(result), gene_frame(result), []
     for group in markers.compared:
         columns = {name: result[variable].values[:, group] for name, variable in _COLUMNS.items()}
+        columns["strict_q"] = markers.strict_q
         listed = np.any([markers.listed(group, side) for side in markers.sides], axis=0)
         frame = genes.assign(group=markers.groups[group], against=markers.against(group), **columns, listed=listed)
         by = ["t" if markers.is_tested else "effect", "gene"]
@@ -188,7 +192,7 @@ def table(result: xr.Dataset) -> pd.DataFrame:
 
 def for_reading(rows: pd.DataFrame, markers: Markers) -> pd.DataFrame:
     """The listed rows of a table of markers, strongest first."""
-    empty = [] if markers.is_tested else ["low", "high", "t", "p", "q"]
+    empty = [] if markers.is_tested else ["low", "high", "t", "p", "q", "strict_q"]
     rows = rows[rows["listed"]].drop(columns=["listed", "against", *empty])
     rows = rows.rename(columns=lambda name: name.replace("_", " "))
     return rows.sort_values("t" if "t" in rows else markers.effect_name, key=abs, ascending=False, kind="stable")

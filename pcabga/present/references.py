@@ -13,3 +13,11 @@ DOLEDEC = (
     "Doledec S, Chessel D (1994). Co-inertia analysis: an alternative method for studying species-environment "
     "relationships. Freshwater Biology 31:277."
 )
+ANDERSON = (
+    "Anderson MJ et al. (2017). Some solutions to the multivariate Behrens-Fisher problem for dissimilarity-based "
+    "analyses. Australian & New Zealand Journal of Statistics 59:57."
+)
+SMYTH = (
+    "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential expression in microarray "
+    "experiments. Statistical Applications in Genetics and Molecular Biology 3:3."
+)

@@ -10,7 +10,7 @@ import xarray as xr
 
 from pcabga.data.errors import counted, listing
 from pcabga.data.labels import Factor, combined
-from pcabga.design.cells import subject_names
+from pcabga.design.subjects import subject_names
 from pcabga.present.data import technical_confounder
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import Markers
@@ -163,7 +163,7 @@ def _verdict(model: xr.Dataset, test: Test, calls: Calls) -> str:
 
 
 def _on_repeats(model: xr.Dataset) -> list[str]:
-    """Of bulk samples that an annotation shows not to be independent. Only cells get their subject unasked."""
+    """Of bulk samples that an annotation shows not to be independent, where it was not taken as the subject."""
     annotations = [str(key).removeprefix("obs_") for key in model.variables if str(key).startswith("obs_")]
     if "subject" in model.variables or not (names := subject_names(annotations)):
         return []

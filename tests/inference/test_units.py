@@ -15,9 +15,10 @@ import pcabga
 from pcabga.data.admit import table_of
 from pcabga.data.labels import Factor
 from pcabga.data.table import Table
-from pcabga.design.cells import are_cells, usual_subject
+from pcabga.design.cells import are_cells
 from pcabga.design.design import Design
 from pcabga.design.shuffles import Shuffles
+from pcabga.design.subjects import subject_of_cells
 from pcabga.design.units import Units
 from tests.studies import labelled
 
@@ -109,12 +110,12 @@ def test_scaled_cells_are_cells_and_bulk_samples_with_silent_genes_are_not():
 )
 def test_a_donor_is_preferred_to_a_library(names, chosen):
     cells = labelled(np.zeros((12, 1)), **dict.fromkeys(names, np.arange(12) // 4))
-    assert (usual_subject(cells) or [None])[0] == chosen
+    assert (subject_of_cells(cells) or [None])[0] == chosen
 
 
 def test_one_value_a_barcode_or_the_groups_themselves_are_no_subject():
     cells = labelled(np.zeros((12, 1)), donor=np.zeros(12), sample_id=np.arange(12), patient=np.arange(12) // 4)
-    assert usual_subject(cells, taken=["patient"]) is None
+    assert subject_of_cells(cells, taken=["patient"]) is None
 
 
 def test_a_column_of_an_anndata_that_is_called_sample_is_a_subject():

@@ -105,10 +105,8 @@ def test_a_confounder_comes_with_the_option_that_removes_it():
 
 def test_bulk_samples_of_one_patient_are_not_counted_as_independent_in_silence():
     data = study((6, 6), patient=np.arange(12) // 2)
-    assert (
-        'overstates the evidence: pass `subject="patient"`' in difference.section(pcabga.bga(data, "group")).findings[0]
-    )
-    assert "overstates" not in findings(data, subject="patient") + findings(pairs(0))
+    assert 'overstates the evidence: pass `subject="patient"`' in findings(data, subject=False)
+    assert "overstates" not in findings(data) + findings(pairs(0))
 
 
 def test_the_calls_of_an_earlier_run_are_no_confounder():

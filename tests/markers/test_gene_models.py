@@ -12,6 +12,7 @@ from scipy import stats
 import pcabga
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.inference import gene_models
+from pcabga.inference.student import two_sided_p
 from tests.studies import as_sparse, group_names, labelled, noise, study
 
 STATISTICS = ["group_mean", "marker_effect", "marker_low", "marker_high", "marker_t", "marker_p", "marker_q"]
@@ -244,3 +245,17 @@ def test_q_values_equal_scipys_on_the_tests_that_were_made(p):
     made, q = ~np.isnan(p), benjamini_hochberg(p)
     np.testing.assert_allclose(q[made], stats.false_discovery_control(p[made]))
     assert np.isnan(q[~made]).all()
+
+
+@given(st.floats(0.5, 1e7))
+def test_p_values_equal_those_of_students_distribution(df):
+    t = np.append(np.linspace(-6, 6, 121), [np.nan, 30])
+    np.testing.assert_allclose(two_sided_p(t, df), 2 * stats.t.sf(np.abs(t), df), rtol=1e-11)
+
+
+def test_a_protein_that_drops_out_of_one_group_is_listed_but_makes_no_verdict_by_itself():
+    values = np.exp2(np.random.default_rng(0).normal(0, 0.3, (8, 500)) + np.linspace(22, 30, 500))
+    values[:4, -1] = 0
+    found = pcabga.markers(labelled(values, group_names((4, 4))), "group")
+    assert found.marker_q[-1, 0] < 1e-6
+    assert "No single gene surely marks a group" in pcabga.summarise(found)

@@ -109,7 +109,7 @@ def test_a_term_is_tested_between_subjects_or_within_them_as_it_varies():
     result = pcabga.partition(repeated(1), "arm * time", subject="patient", **UNSCALED)
     assert list(result.n_units.values) == [12, 36, 36]
     assert list(result.p_value.values <= 0.05) == [False, True, False]
-    assert pcabga.partition(repeated(1), "arm * time", **UNSCALED).p_value.sel(term="arm") == 0.001
+    assert pcabga.partition(repeated(1), "arm * time", subject=False, **UNSCALED).p_value.sel(term="arm") == 0.001
 
 
 def test_cells_count_by_their_donors_and_sparse_input_changes_nothing():

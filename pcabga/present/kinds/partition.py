@@ -14,6 +14,7 @@ from pcabga.data.labels import as_measurement
 from pcabga.data.types import Ints
 from pcabga.present import preparation
 from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section, Summary
+from pcabga.present.references import ANDERSON, SMYTH
 from pcabga.results.cube import parameters_of
 from pcabga.results.wording import SIGNIFICANCE, gene_frame, gene_names, method_name, p_text, percent, sample_notes
 
@@ -27,14 +28,6 @@ _MEASURES = {
     "genes detected": "The number of genes detected",
     "brightness": "Overall brightness",
 }
-_ANDERSON = (
-    "Anderson MJ et al. (2017). Some solutions to the multivariate Behrens-Fisher problem for dissimilarity-based "
-    "analyses. Australian & New Zealand Journal of Statistics 59:57."
-)
-_SMYTH = (
-    "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential expression in microarray "
-    "experiments. Statistical Applications in Genetics and Molecular Biology 3:3."
-)
 
 
 def summary(result: xr.Dataset) -> Summary:
@@ -88,7 +81,7 @@ def _shares(result: xr.Dataset) -> Section:
     parts.append(Figure("Each term's share of the variation between samples.", lambda ax: pl.shares(result, ax=ax)))
     findings = _screen_findings(result) if is_screen else [_verdict(result, at) for at in range(result.sizes["term"])]
     tested = parameters_of(result)["n_permutations"] > 0
-    return Section("How much does each term explain?", parts, findings, _methods(result), [_ANDERSON] * tested)
+    return Section("How much does each term explain?", parts, findings, _methods(result), [ANDERSON] * tested)
 
 
 def _p(value: float) -> str:
@@ -216,7 +209,7 @@ def _genes(result: xr.Dataset) -> Section | None:
         "Each gene was tested against the same model by a moderated F (Smyth 2004) that allows for unequal spread, and "
         "p-values were adjusted over the genes by Benjamini and Hochberg's method."
     )
-    return Section("Which genes follow each term?", parts, [], [how], [_SMYTH])
+    return Section("Which genes follow each term?", parts, [], [how], [SMYTH])
 
 
 def _ranked(result: xr.Dataset, at: int) -> Ints:
