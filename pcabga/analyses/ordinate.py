@@ -6,25 +6,19 @@ from typing import Any
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.errors import require_whole_number
 from pcabga.data.labels import Annotation, Keep
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import documented
-from pcabga.data.order import signs_by_largest
-from pcabga.design.linear_model import LinearModel
-from pcabga.ordination.decomposition import TOLERANCE
 from pcabga.ordination.fit import Fit
 from pcabga.ordination.methods import MethodName
-from pcabga.ordination.principal import principal_axes
-from pcabga.ordination.stored import axis_entries
+from pcabga.ordination.principal import principal_entries
 from pcabga.ordination.study import Study, StudyOptions
 from pcabga.ordination.sums import Sums
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values, require_genes
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
-
-_NO_INERTIA = 1e-24
 
 
 @keeps_notices
@@ -83,17 +77,9 @@ def ordinate(
     require_genes(passes := study.passing(sums))
     nuisance = Fit.of(sums, passes, study.method)  # of one group: the model has no term of interest
     weighted = WeightedTable(study.table, nuisance.weighting)
-    axes = principal_axes(weighted, LinearModel(study.design, weighted.weight), n_axes)
-    if not len(axes.eigenvalue) or not axes.eigenvalue[0] > _NO_INERTIA:
-        raise InputError("The samples do not differ on the genes analysed, so there is no axis to find.")
+    entries = study.entries | principal_entries(study, weighted, n_axes)
     inertia = weighted.inertia - nuisance.nuisance_inertia
-    signs = signs_by_largest(axes.unit_axes, study.genes[weighted.weighting.genes])
-    entries = study.entries | axis_entries(study, weighted.weighting, axes.unit_axes * signs, axes.eigenvalue)
-    entries |= {
-        "total_inertia": ("", inertia, "inertia of the analysed table, after any nuisance terms"),
-        "score": ("sample axis", axes.score * signs, "sample score"),
-        "sample_weight": ("sample", weighted.weight, "sample weight w"),
-        "tolerance": ("", 0.0 if axes.is_exact else TOLERANCE, "relative residual of the axes; 0 if they are exact"),
-    }
+    entries["total_inertia"] = ("", inertia, "inertia of the analysed table, after any nuisance terms")
+    entries["sample_weight"] = ("sample", weighted.weight, "sample weight w")
     parameters = study.method.parameters | {"n_axes": n_axes} | study.parameters
     return with_warnings(assemble("ordinate", entries, study.data, parameters))

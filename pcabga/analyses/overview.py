@@ -12,23 +12,18 @@ from pcabga.data.labels import Annotation, Keep
 from pcabga.data.limits import require_exact_decomposition
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import documented, gathered
-from pcabga.data.order import signs_by_largest
-from pcabga.design.linear_model import LinearModel
 from pcabga.inference.sample_quality import suspect_entries, value_entries
 from pcabga.ordination.distances import map_entries, sample_distances
 from pcabga.ordination.methods import MethodName
-from pcabga.ordination.principal import principal_axes
-from pcabga.ordination.stored import axis_entries
+from pcabga.ordination.principal import principal_entries
 from pcabga.ordination.study import Study, StudyOptions
-from pcabga.ordination.weighted import WeightedTable
 from pcabga.preprocess.kinds import resolved
 from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
 from pcabga.preprocess.survey import survey_of
 from pcabga.present.kinds import with_warnings
-from pcabga.results.cube import Entries, assemble
+from pcabga.results.cube import assemble
 
 _FEWEST_SAMPLES = 3
-_NO_INERTIA = 1e-24
 
 
 @keeps_notices
@@ -85,7 +80,8 @@ def overview(
     if n_samples < _FEWEST_SAMPLES:
         raise InputError(f"There is no overview of {counted(n_samples, 'sample')}: it takes {_FEWEST_SAMPLES} or more.")
     weighted = study.weighted()
-    entries = study.entries | _first_axes(study, weighted, n_axes) | value_entries(study)
+    entries = study.entries | principal_entries(study, weighted, n_axes) | value_entries(study)
+    entries["total_inertia"] = ("", weighted.inertia, "inertia of the analysed table")
     distance = sample_distances(weighted)
     suspects, is_suspect = suspect_entries(study, distance)
     entries |= suspects | map_entries(study.design, distance, is_suspect)
@@ -104,14 +100,3 @@ def _study(data: Any, arguments: Mapping[str, Any]) -> Study:
         if kind != "intensity":
             given |= {"values": kind, "missing": "mean"}
     return Study.of(array, given)
-
-
-def _first_axes(study: Study, weighted: WeightedTable, n_axes: int) -> Entries:
-    axes = principal_axes(weighted, LinearModel(study.design, weighted.weight), n_axes)
-    if not axes.eigenvalue.sum() > _NO_INERTIA:
-        raise InputError("The samples do not differ on the genes analysed. Check that the right table was read.")
-    signs = signs_by_largest(axes.unit_axes, study.genes[weighted.weighting.genes])
-    return axis_entries(study, weighted.weighting, axes.unit_axes * signs, axes.eigenvalue) | {
-        "total_inertia": ("", weighted.inertia, "inertia of the analysed table"),
-        "score": ("sample axis", axes.score * signs, "sample score"),
-    }

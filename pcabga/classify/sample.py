@@ -16,6 +16,7 @@ from pcabga.data.matrices import gene_slices, is_sparse, per_sample, ratio, row_
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Mask, Matrix
 from pcabga.design.design import Design
+from pcabga.ordination.parts import Parts
 from pcabga.ordination.study import Study
 from pcabga.ordination.sums import Sums
 
@@ -33,10 +34,12 @@ class Sample:
     origin: Floats  # what the training values are about
     total: float
     takes_all_means: bool  # from the sums of the whole study
+    single_parts: Parts | None  # the study's, if each is one sample, so that they can serve any inner fold
 
     @classmethod
-    def of(cls, study: Study, total: float) -> "Sample":
+    def of(cls, whole: Selection, total: float) -> "Sample":
         """With a ``total``, each sample is scaled to it."""
+        study, parts = whole.study, whole.sums.parts
         rows = _drawn(study.design, study.table.n_genes)
         takes_all_means = len(rows) < study.table.n_samples and _is_one_pool(study.design)
         if len(rows) < study.table.n_samples:
@@ -48,7 +51,9 @@ class Sample:
         else:
             values, mean = _centred(values, factors)
             origin = origin + mean
-        return cls(study, rows, Training.of(values, study.design, study.gene_order), origin, total, takes_all_means)
+        training = Training.of(values, study.design, study.gene_order)
+        are_single = len(parts.first) == len(rows) == parts.table.n_samples
+        return cls(study, rows, training, origin, total, takes_all_means, parts if are_single else None)
 
     def tuned(self, selection: Selection, variant: Variant) -> Tuned:
         """On the part of the sample that is in a training set of the whole study, and on the genes that it uses."""
@@ -85,7 +90,7 @@ class Sample:
         fold = -held.astype(np.intp)
         for number, rows in enumerate(dealt.held_out, start=1):
             fold[rows] = number
-        parts = self.study.summed([], fold, squares=True)
+        parts = self.single_parts or self.study.summed([], fold, squares=True)
         selections = (Selection(self.study, Sums(parts, held | (fold == n + 1))) for n in range(len(dealt.held_out)))
         return tune(training, dealt, used, [selection.used(variant) for selection in selections])
 

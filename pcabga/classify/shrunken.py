@@ -15,6 +15,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pcabga.classify.moments import Training
 from pcabga.classify.nuisance import Nuisance
@@ -48,7 +49,7 @@ class Discriminants:
     deviation: Floats  # groups x genes, scaled
     variance: Floats
     nuisance: Nuisance
-    on_all_genes: Floats  # groups x all genes: the weights with no covariance, in the values' own units
+    on_all_genes: NDArray[np.float32]  # groups x all genes: the weights with no covariance, in the values' own units
 
     @classmethod
     def of(cls, training: Training, used: Mask, turns: Ints, longest: int = LIST_SIZES[-1]) -> "Discriminants":
@@ -61,7 +62,8 @@ class Discriminants:
         deviation[sizes == 0] = 0
         genes = _by_turns(training, deviation if sizes.all() else deviation[sizes > 0], used, longest)
         listed = centre[genes], scale[genes], deviation[:, genes], variance[genes], training.nuisance(genes)
-        return cls(training, rows, sizes, genes, *listed, np.multiply(deviation, scale, out=deviation))
+        deviation *= scale
+        return cls(training, rows, sizes, genes, *listed, deviation.astype(np.float32))
 
     def scaled(self, rows: Ints, size: int | None = None, whole_sets: bool = False) -> Floats:
         """Rows x the first genes of the list, about the centre and less the nuisance effects."""

@@ -79,11 +79,11 @@ def by_turns(design: Design, codes: Ints) -> Ints:
 
 def tune(training: Training, dealt: Dealt, used: Mask, used_in_folds: list[Mask]) -> Tuned:
     """``used`` are the genes to choose among, which each inner fold must have selected for itself."""
-    tuned = _tuned(training, dealt, used, used_in_folds, LIST_SIZES[-1])
-    if not (len(tuned.weights) == len(tuned.fit.genes) < used.sum() and _is_diffuse(tuned.folds)):
+    tuned, is_clear = _tuned(training, dealt, used, used_in_folds, LIST_SIZES[-1])
+    if is_clear or not (len(tuned.weights) == len(tuned.fit.genes) < used.sum() and _is_diffuse(tuned.folds)):
         return tuned
     del tuned
-    return _tuned(training, dealt, used, used_in_folds, _LONGEST_LIST)
+    return _tuned(training, dealt, used, used_in_folds, _LONGEST_LIST)[0]
 
 
 def _is_diffuse(folds: list[InnerFold]) -> bool:
@@ -108,15 +108,24 @@ def _is_diffuse(folds: list[InnerFold]) -> bool:
     return bool(gain.mean() > least)
 
 
-def _tuned(training: Training, dealt: Dealt, used: Mask, used_in_folds: list[Mask], longest: int) -> Tuned:
+def _are_clear(scores: Floats, truth: Ints) -> bool:
+    """Whether all calls are right by margins so alike that none could plausibly be wrong."""
+    is_own = truth[:, None] == np.arange(scores.shape[1])
+    margin = scores[is_own] - np.where(is_own, -np.inf, scores).max(axis=1)
+    return bool(scores.shape[1] > 1 and margin.min() > max(np.median(margin) / 2, 0))
+
+
+def _tuned(training: Training, dealt: Dealt, used: Mask, used_in_folds: list[Mask], longest: int) -> tuple[Tuned, bool]:
+    """With whether its held-out calls are so clear that more genes could add nothing."""
     fit = Discriminants.of(training, used, dealt.turns, longest)
     folds, present = list(_inner_folds(fit, dealt, used_in_folds, longest)), fit.sizes > 0
     tried = list_sizes(len(fit.genes), int(present.sum()))
     if folds:
         scores, truth, optimism = _held_out_scores(folds, tried, present)
         amounts, handicap = _weighed(scores, truth, fit.sizes[present] < _LEAST_SUBJECTS)
+        is_clear = _are_clear(np.tensordot(amounts, scores, 2), truth)
     else:  # the nearest mean, less its own sampling variance, with nothing to say how sure that is
-        amounts, handicap = np.zeros((len(tried), len(SHRINKAGES))), np.zeros(1)
+        amounts, handicap, is_clear = np.zeros((len(tried), len(SHRINKAGES))), np.zeros(1), False
         amounts[-1, 0] = ratio(1.0, np.square(fit.deviation).sum())
         optimism = np.full((len(tried), 1, 1), fit.variance @ np.square(fit.scale))
 
@@ -135,7 +144,7 @@ def _tuned(training: Training, dealt: Dealt, used: Mask, used_in_folds: list[Mas
         to_genes = np.zeros((len(present), len(fit.genes)))
         to_genes[:, : len(weights)] = np.linalg.pinv(weights, rtol=_RANK_TOLERANCE) / fit.scale[: len(weights)]
         fit = replace(fit, nuisance=fit.nuisance.plus(leak.times(summed_optimism[:, None] * to_genes)))
-    return Tuned(fit, weights, intercept, folds)
+    return Tuned(fit, weights, intercept, folds), is_clear
 
 
 def _inner_folds(whole: Discriminants, dealt: Dealt, used_in_folds: list[Mask], longest: int) -> Iterator[InnerFold]:
@@ -162,9 +171,10 @@ def _weighed(scores: Floats, truth: Ints, is_tiny: Mask) -> tuple[Floats, Floats
     A candidate's gains are weighed by their likelihood, and then the sum is calibrated as a whole.
     """
     loss = HeldOutLoss(truth)
-    gains = loss.gains(scores)
-    shares = likelihoods(loss.losses(scores, gains), min(loss.n_effective, _MOST_EVIDENCE))
-    amounts = np.vecdot(shares, gains) * (shares.sum(axis=-1) >= _NEGLIGIBLE_SHARE)
+    pieces = np.array_split(scores, min(1 + scores.size // _MOST_HELD_OUT_VALUES, len(scores)))  # each is copied
+    gains = [loss.gains(piece) for piece in pieces]
+    shares = likelihoods(np.concatenate(list(map(loss.losses, pieces, gains))), min(loss.n_effective, _MOST_EVIDENCE))
+    amounts = np.vecdot(shares, np.concatenate(gains)) * (shares.sum(axis=-1) >= _NEGLIGIBLE_SHARE)
     summed, handicap = np.tensordot(amounts, scores, 2), np.zeros(len(is_tiny))
     if is_tiny.any() and len(others := summed[~is_tiny[truth]]) >= _ENOUGH_TO_GUARD:
         # One or two samples are too few to show that a group is real, so it may take only a few of the others' calls.

@@ -96,8 +96,14 @@ class Table:
         def kernel(chunk: Matrix, rows: slice) -> list[Floats | None]:
             return [answer(request, chunk, rows) for request in requests]
 
-        by_request = zip(*self.map(kernel, label), strict=True)
-        return [np.concatenate([part for part in parts if part is not None]) for parts in by_request]
+        answers: dict[int, Floats] = {}  # filled in place: joining their parts would hold them twice
+        for (_, rows), parts in zip(self.chunks, self.map(kernel, label), strict=True):
+            for number, (request, part) in enumerate(zip(requests, parts, strict=True)):
+                if part is not None:
+                    if number not in answers:
+                        answers[number] = np.empty((len(request.rows), *part.shape[1:]), part.dtype)
+                    answers[number][np.searchsorted(request.rows, rows.start) :][: len(part)] = part
+        return [answers[number] for number in range(len(requests))]
 
     def then(self, step: Step, baseline: Floats | None = None) -> "Table":
         baseline = self.baseline if baseline is None else baseline
@@ -137,6 +143,8 @@ class Table:
         """With its chunks cut and their steps done once and for all, if they fit in memory as 64-bit numbers."""
         matrix = self.chunks[0][0]
         if self.lazy or self.is_cut or (matrix.nnz if self.sparse else matrix.size) > _MOST_VALUES_HELD:
+            return self
+        if not (self.sparse or self.steps) and matrix.dtype == np.float64:
             return self
         ready = self.map(lambda chunk, rows: (chunk.astype(np.float64, copy=False), rows), "Preparing")
         return replace(self, chunks=tuple(ready), steps=(), is_cut=True)

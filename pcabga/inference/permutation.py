@@ -25,6 +25,7 @@ from pcabga.results.cube import Entries
 
 _MOST_UNITS = 2_000
 _MOST_UNITS_WITH_SELECTION = 500
+_MOST_UNITS_TEMPERED = 1_000
 _MOST_GROUPS_FOR_PAIRS = 12
 _UNEQUAL_SPREADS = 0.05
 
@@ -72,7 +73,8 @@ def permutation_entries(
             entries["evened_statistic"] = ("", evened[0, 0], "F with groups weighed by the inverse of their variance")
             entries["null_evened_statistic"] = ("permutation", evened[0, 1:], "that F with shuffled labels")
 
-    if precision is not None and not selects and tested.design.n_groups <= _MOST_GROUPS_FOR_PAIRS:
+    is_small = tested.design.n_groups <= _MOST_GROUPS_FOR_PAIRS and len(tested.n_rows) <= _MOST_UNITS_TEMPERED
+    if precision is not None and not selects and is_small:
         overdispersion = TrueFit.of_groups(tested.gram).overdispersion_by_directions()
         statistic = tempered(f[0, 0], overdispersion)
         if (tempered_p := labellings.p_value(np.append(statistic, f[0, 1:]))) > p_value:

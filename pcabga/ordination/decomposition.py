@@ -9,8 +9,13 @@ from pcabga.data.notices import progress
 from pcabga.data.types import Floats
 
 SMALLEST_EIGENVALUE = 1e-7  # as a fraction of the first, as in ade4
+NO_INERTIA = 1e-24  # what rounding leaves of a table whose samples are all alike
 TOLERANCE = 1e-6
-_MOST_ITERATIONS = 2_000
+_MOST_ROUNDS = 2_000
+
+
+class Unsettled(InputError):
+    """The iteration ran out of rounds."""
 
 
 def decompose(products: Floats, n_axes: int, smallest: float = SMALLEST_EIGENVALUE) -> tuple[Floats, Floats]:
@@ -21,7 +26,7 @@ def decompose(products: Floats, n_axes: int, smallest: float = SMALLEST_EIGENVAL
 
 
 def decompose_by_products(
-    times: Callable[[Floats], Floats], size: int, n_axes: int, width: int
+    times: Callable[[Floats], Floats], size: int, n_axes: int, width: int, most_rounds: int = _MOST_ROUNDS
 ) -> tuple[Floats, Floats]:
     """The same for a matrix that is too large to build, from its products with ``width`` vectors at a time.
 
@@ -29,11 +34,11 @@ def decompose_by_products(
     matrix is decomposed within a growing orthonormal basis, which is cut back to its best vectors when it is full.
     It ends when every eigenvector v has |C v - eigenvalue v| <= TOLERANCE x eigenvalue.
     """
-    n_kept = n_axes + max(n_axes // 2, width)
-    capacity = min(n_kept + max(2 * n_axes, 8 * width), size - width)
+    n_kept = n_axes + max(n_axes, width)
+    capacity = min(n_kept + max(3 * n_axes, 8 * width), size - width)
     basis, projected, n_used = np.empty((capacity, size)), np.zeros((capacity, capacity)), 0
     block = np.linalg.qr(np.random.default_rng(0).normal(size=(size, width)))[0]
-    for _ in progress(iter(range(_MOST_ITERATIONS)), "Finding the axes"):
+    for _ in progress(iter(range(most_rounds)), "Finding the axes"):
         newest = slice(n_used, n_used := n_used + width)
         basis[newest], image = block.T, times(block)
         projected[newest, :n_used] = within = image.T @ basis[:n_used].T  # eigh reads the lower triangle
@@ -48,4 +53,4 @@ def decompose_by_products(
         if n_used + width > capacity:
             basis[:n_kept], projected[:n_kept, :n_kept] = vectors.T @ basis[:n_used], np.diag(values)
             n_used = n_kept
-    raise InputError(f"The first {n_axes} axes did not settle in {_MOST_ITERATIONS:,} rounds. Lower `n_axes`.")
+    raise Unsettled(f"The first {n_axes} axes did not settle in {most_rounds:,} rounds. Lower `n_axes`.")

@@ -11,7 +11,7 @@ from pcabga.ordination.parts import Parts
 from pcabga.ordination.sums import Sums
 from pcabga.ordination.weighting import Weighting
 
-_STRIP_VALUES = 2**20
+_STRIP_VALUES = 2**17
 
 
 def gene_effects(sums: Sums, weighting: Weighting, model: LinearModel, excess: Floats, blocks: bool = False) -> Effects:

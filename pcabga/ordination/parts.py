@@ -23,6 +23,7 @@ EXTREMES: dict[str, np.ufunc] = {"low": np.minimum, "high": np.maximum}
 
 Genes = Ints | slice
 _ALL = slice(None)
+_MOST_VALUES_COPIED = 2**24
 
 
 class Parts(ABC):
@@ -161,7 +162,8 @@ class _Samples(Parts):
     def __init__(self, table: Table, design: Design, statistics: Collection[str]) -> None:
         everyone = np.arange(table.n_samples)
         super().__init__(table, design, statistics, everyone, everyone)
-        self._rows = table.gathered()
+        rows = table.gathered()
+        self._rows = np.ascontiguousarray(rows) if rows.size <= _MOST_VALUES_COPIED else rows  # folds take whole rows
 
     def values(self, statistic: str, parts: Ints | slice = _ALL, genes: Genes = _ALL) -> Floats:
         values = dense(self._rows[parts, genes])

@@ -3,7 +3,9 @@
 With A = sqrt(w) x Z after those terms, they come from A A' or from A' A, whichever is smaller.
 """
 
-from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +13,21 @@ import numpy as np
 from pcabga.data.errors import InputError
 from pcabga.data.limits import MAX_AXES, MAX_EXACT_SAMPLES
 from pcabga.data.matrices import ratio
+from pcabga.data.order import signs_by_largest
+from pcabga.data.scheduling import one_blas_thread
 from pcabga.data.types import Floats
 from pcabga.design.linear_model import LinearModel
-from pcabga.ordination.decomposition import decompose, decompose_by_products
+from pcabga.ordination.decomposition import NO_INERTIA, TOLERANCE, Unsettled, decompose, decompose_by_products
+from pcabga.ordination.stored import axis_entries
+from pcabga.ordination.study import Study
 from pcabga.ordination.weighted import WeightedTable
+from pcabga.results.cube import Entries
 
 _ALWAYS_EXACT = 1_500
 _ROWS_THAT_REPAY_ITERATING = 20  # for each axis
+_ROWS_FOR_A_TRIAL_PRODUCT = 30  # a trial then costs about a third of what building the matrix does
+_LEAST_PRODUCTS_AN_AXIS = 3
+_WIDTH_IN_MEMORY, _EXTRA_ON_DISK = 12, 8  # narrow blocks need the fewest products, and wide ones the fewest passes
 _COLUMNS_AT_A_TIME = 128
 
 
@@ -28,46 +38,88 @@ class PrincipalAxes(NamedTuple):
     is_exact: bool
 
 
+def principal_entries(study: Study, weighted: WeightedTable, n_axes: int) -> Entries:
+    """On each axis, the gene that contributes most is positive."""
+    axes = principal_axes(weighted, LinearModel(study.design, weighted.weight), n_axes)
+    if not axes.eigenvalue.sum() > NO_INERTIA:
+        raise InputError("The samples do not differ on the genes analysed, so there is no axis to find.")
+    signs = signs_by_largest(axes.unit_axes, study.genes[weighted.weighting.genes])
+    return axis_entries(study, weighted.weighting, axes.unit_axes * signs, axes.eigenvalue) | {
+        "score": ("sample axis", axes.score * signs, "sample score"),
+        "tolerance": ("", 0.0 if axes.is_exact else TOLERANCE, "relative residual of the axes; 0 if they are exact"),
+    }
+
+
 def principal_axes(weighted: WeightedTable, model: LinearModel, n_axes: int) -> PrincipalAxes:
     """Up to ``n_axes``, within the table's rank. The model's weights are the table's."""
-    n_samples, n_genes, weight = len(weighted.weight), len(weighted.weighting.mean), weighted.weight[:, None]
-    size, root = min(n_samples, n_genes), np.sqrt(weight)
-    is_exact = size <= min(max(_ALWAYS_EXACT, _ROWS_THAT_REPAY_ITERATING * n_axes), MAX_EXACT_SAMPLES)
+    table = _Adjusted(weighted, model)
+    is_exact = table.size <= min(max(_ALWAYS_EXACT, _ROWS_THAT_REPAY_ITERATING * n_axes), MAX_EXACT_SAMPLES)
     if not is_exact and n_axes > MAX_AXES:
         raise InputError(f"For a table of this size, the limit is {MAX_AXES} axes. Lower `n_axes`.")
-    if not is_exact or n_samples > n_genes:
-        weighted = weighted.for_many_passes()
-
-    def scores_on(axes: Floats) -> Floats:
-        return model.after_nuisance(weighted.times(axes))
-
-    def axes_of(left: Floats) -> Floats:
-        return weighted.transposed_times(weight * model.after_nuisance(left * ratio(1.0, root)))
-
-    def leading(times: Callable[[Floats], Floats], whole: Callable[[], Floats]) -> tuple[Floats, Floats]:
-        if is_exact:
-            values, vectors = decompose(whole(), n_axes)
-        else:
-            values, vectors = decompose_by_products(times, size, n_axes, _width(weighted, n_axes))
-        return values[values > 0], vectors[:, values > 0]
-
-    if n_samples <= n_genes:
-        eigenvalue, left = leading(
-            lambda vectors: root * scores_on(axes_of(vectors)),
-            lambda: model.after_nuisance(model.after_nuisance(weighted.inner_products()).T) * root * root.T,
-        )
-        singular = np.sqrt(eigenvalue)
-        return PrincipalAxes(eigenvalue, axes_of(left / singular), left * singular * ratio(1.0, root), is_exact)
-
-    def times(axes: Floats) -> Floats:
-        return weighted.transposed_times(weight * scores_on(axes))
-
-    pieces = np.array_split(np.eye(size if is_exact else 0), 1 + size // _COLUMNS_AT_A_TIME, axis=1)
-    eigenvalue, axes = leading(times, lambda: np.hstack([times(piece) for piece in pieces]))
-    return PrincipalAxes(eigenvalue, axes, scores_on(axes) * (weight > 0), is_exact)
+    values, vectors = decompose(table.square(), n_axes) if is_exact else _iterated(table, n_axes)
+    eigenvalue, vectors = values[values > 0], vectors[:, values > 0]
+    if not table.is_wide:
+        return PrincipalAxes(eigenvalue, vectors, table.scores(vectors) * (table.root > 0), is_exact)
+    singular = np.sqrt(eigenvalue)
+    score = vectors * singular * ratio(1.0, table.root)
+    return PrincipalAxes(eigenvalue, table.transposed_times(vectors / singular), score, is_exact)
 
 
-def _width(weighted: WeightedTable, n_axes: int) -> int:
-    """Narrow blocks need the fewest products, and wide ones the fewest passes, which is what counts on disk."""
-    table, ample = weighted.table, n_axes + 8
-    return ample if table.lazy else min(ample, 8 if table.sparse else 32)
+@dataclass(frozen=True)
+class _Adjusted:
+    """A. Its *square* is the smaller of A A' and A' A."""
+
+    weighted: WeightedTable
+    model: LinearModel
+
+    @property
+    def size(self) -> int:
+        return min(len(self.weighted.weight), len(self.weighted.weighting.mean))
+
+    @property
+    def is_wide(self) -> bool:
+        return self.size == len(self.weighted.weight)
+
+    @property
+    def root(self) -> Floats:
+        return np.sqrt(self.weighted.weight)[:, None]
+
+    def for_many_passes(self) -> "_Adjusted":
+        return replace(self, weighted=self.weighted.for_many_passes())
+
+    def scores(self, axes: Floats) -> Floats:
+        return self.model.after_nuisance(self.weighted.times(axes))
+
+    def transposed_times(self, vectors: Floats) -> Floats:
+        adjusted = self.model.after_nuisance(vectors * ratio(1.0, self.root))
+        return self.weighted.transposed_times(self.weighted.weight[:, None] * adjusted)
+
+    def square_times(self, vectors: Floats) -> Floats:
+        if self.is_wide:
+            return self.root * self.scores(self.transposed_times(vectors))
+        return self.weighted.transposed_times(self.weighted.weight[:, None] * self.scores(vectors))
+
+    def square(self) -> Floats:
+        model = self.model
+        if self.is_wide:
+            products = self.weighted.inner_products()
+            if model.design.has_nuisance:
+                products = model.after_nuisance(model.after_nuisance(products).T)
+            return np.asarray(products * self.root * self.root.T)
+        if not model.design.has_nuisance:
+            return self.weighted.cross_products()
+        pieces = np.array_split(np.eye(self.size), 1 + self.size // _COLUMNS_AT_A_TIME, axis=1)
+        return np.hstack(list(map(self.for_many_passes().square_times, pieces)))
+
+
+def _iterated(table: _Adjusted, n_axes: int) -> tuple[Floats, Floats]:
+    """Many or nearly tied axes can take more products with a dense table than building its square does."""
+    stored, size = table.weighted.table, table.size
+    width = n_axes + _EXTRA_ON_DISK if stored.lazy else _WIDTH_IN_MEMORY
+    if stored.lazy or stored.sparse or size > MAX_EXACT_SAMPLES:
+        with one_blas_thread():
+            return decompose_by_products(table.for_many_passes().square_times, size, n_axes, width)
+    if (n_products := size // _ROWS_FOR_A_TRIAL_PRODUCT) >= _LEAST_PRODUCTS_AN_AXIS * n_axes:
+        with one_blas_thread(), suppress(Unsettled):
+            return decompose_by_products(table.for_many_passes().square_times, size, n_axes, width, n_products // width)
+    return decompose_by_products(partial(np.matmul, table.square()), size, n_axes, width)

@@ -16,13 +16,12 @@ from pcabga.data.order import signs_by_largest
 from pcabga.data.types import Floats
 from pcabga.design.design import Design
 from pcabga.design.terms import ModelTerm, TermColumns, rivals
-from pcabga.ordination.decomposition import decompose
+from pcabga.ordination.decomposition import NO_INERTIA, decompose
 from pcabga.ordination.stored import weighting_entries
 from pcabga.ordination.study import Study
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.results.cube import Entries
 
-_NO_INERTIA = 1e-24
 _CONFOUNDED = 0.25  # batches of 8:2 and 2:8 overlap their groups by a third
 
 
@@ -42,7 +41,7 @@ class Shares:
         self._by_gene = weighted.transposed_times(self._root * self.columns.values)
         self._explained = self._by_gene.T @ self._by_gene
         self.inertia = weighted.inertia
-        if not self.inertia > _NO_INERTIA:
+        if not self.inertia > NO_INERTIA:
             raise InputError("The samples do not differ on the genes analysed, so there is nothing to explain.")
 
     def of(self, basis: Floats) -> float:

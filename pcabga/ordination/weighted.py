@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import iadd
 
 import numpy as np
 
@@ -61,7 +62,7 @@ class WeightedTable:
         """Z' @ U."""
         vectors = vectors * self._per_mass[:, None]
         products = self._used.map(lambda chunk, rows: _transposed_times(chunk, vectors[rows]), "Multiplying")
-        totals = sum(products, np.zeros((vectors.shape[1], self._used.n_genes)))
+        totals = reduce(iadd, products)
         return self._weighted(totals, vectors.sum(axis=0), self._excess @ vectors, slice(None)).T
 
     def squared_lengths(self) -> Floats:
@@ -86,7 +87,7 @@ class WeightedTable:
         """Z itself, dense, a few genes at a time. The samples are gathered in memory first."""
         values, (n_rows, n_genes) = self._used.gathered(), (self.table.n_samples, self._used.n_genes)
         values = values.tocsc() if is_sparse(values) else values
-        for genes in gene_slices(n_rows, n_genes, max(_LEAST_STRIP_VALUES, _LEAST_STRIP_GENES * n_rows)):
+        for genes in gene_slices(n_rows, n_genes, max(_LEAST_STRIP_VALUES, max(_LEAST_STRIP_GENES, n_rows) * n_rows)):
             strip = self._weighted(dense(values[:, genes]), np.ones(n_rows), self._excess, genes)
             strip *= self._per_mass[:, None]
             yield strip
@@ -97,6 +98,18 @@ class WeightedTable:
         for strip in self.strips():
             products += strip @ strip.T
         return products
+
+    def cross_products(self) -> Floats:
+        """Z' @ diag(w) @ Z, in one pass."""
+        factor, table = self._per_mass * np.sqrt(self.weight), self._used
+        weighting, excess, baseline = self.weighting, self._excess, table.baseline
+
+        def kernel(chunk: Matrix, rows: slice) -> Floats:
+            values = weighting.deviations(dense(chunk), np.ones(chunk.shape[0]), excess[rows], baseline, slice(None))
+            values *= factor[rows, None]
+            return values.T @ values
+
+        return reduce(iadd, table.map(kernel, "Multiplying")) * np.outer(self._root_metric, self._root_metric)
 
     def _weighted(self, total: Floats, count: Floats, excess: Floats, genes: slice) -> Floats:
         deviations = self.weighting.deviations(total, count, excess, self._used.baseline, genes)
@@ -130,4 +143,5 @@ def _times(chunk: Matrix, vectors: Floats) -> Floats:
 
 
 def _transposed_times(chunk: Matrix, vectors: Floats) -> Floats:
-    return np.hstack([vectors.T @ strip for _, strip in strips(chunk)])
+    parts = [vectors.T @ strip for _, strip in strips(chunk)]
+    return np.hstack(parts) if len(parts) > 1 else np.require(parts[0], requirements="W")

@@ -55,6 +55,18 @@ def test_a_large_table_has_the_axes_of_its_literal_decomposition(method, store, 
     assert_close(result.score, (fit.table * fit.q) @ result.loading.values, 1e-5)
 
 
+@pytest.mark.usefixtures("iterating")
+@pytest.mark.parametrize("n_factors", [2, 0], ids=["settles at once", "gives way to the whole matrix"])
+def test_a_dense_table_has_its_axes_whether_they_stand_out_or_are_nearly_tied(n_factors, monkeypatch):
+    monkeypatch.setattr("pcabga.ordination.principal._ROWS_FOR_A_TRIAL_PRODUCT", 4)
+    random = np.random.default_rng(0)
+    values = random.normal(size=(300, 500)) + random.normal(0, 3, (300, n_factors)) @ random.normal(
+        size=(n_factors, 500)
+    )
+    result = pcabga.ordinate(labelled(values), method="pca", scale=False, n_axes=2)
+    assert_close(result.eigenvalue, np.linalg.eigvalsh(np.cov(values.T, ddof=0))[:-3:-1])
+
+
 def test_many_samples_of_few_genes_are_decomposed_exactly():
     values = np.random.default_rng(0).normal(size=(20_000, 6)) * np.arange(1, 7)
     result = pcabga.ordinate(labelled(values), method="pca", scale=False)

@@ -40,7 +40,7 @@ class Discriminant(Rule):
     @classmethod
     def model_entries(cls, trained: "Trained", score: Floats, cross_validated: bool) -> tuple[Entries, Calls | None]:
         study, total = trained.selection.study, _common_total(trained)
-        sample = Sample.of(study, total)
+        sample = Sample.of(trained.selection, total)
         calls = held_out_calls(trained, sample, total) if cross_validated else None
         fit, weights, intercept, folds = sample.tuned(trained.selection, trained.variant)
         weights = np.pad(weights, ((0, len(fit.genes) - len(weights)), (0, 0)))
