@@ -6,35 +6,29 @@ from typing import Any, Literal
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from pcabga.analyses.between_groups import Scored, selection_and_test
 from pcabga.analyses.predict import predict, replicate_entries
 from pcabga.classify.new_samples import admit_test
+from pcabga.classify.rules.base import Rule
 from pcabga.classify.rules.known import RuleName, choose_rule
 from pcabga.classify.selection import candidate_variants
 from pcabga.classify.training import train
-from pcabga.data.errors import InputError, counted, require_whole_number
+from pcabga.data.errors import InputError, require_whole_number
 from pcabga.data.genes import GeneSets
 from pcabga.data.labels import Annotation, Keep
-from pcabga.data.matrices import ratio
-from pcabga.data.notices import keeps_notices, notice
+from pcabga.data.notices import keeps_notices
 from pcabga.data.options import documented, gathered
 from pcabga.data.scheduling import one_blas_thread
 from pcabga.design.folds import CrossValidation
 from pcabga.inference.intervals import cv_accuracy_entries
 from pcabga.inference.markers import MarkerOptions, leading_markers, marker_entries
-from pcabga.inference.permutation import permutation_entries
-from pcabga.ordination.fit import Fit
 from pcabga.ordination.methods import MethodName
-from pcabga.ordination.projection import Scores, fitted_scores, total_inertia
 from pcabga.ordination.ranking import RankingName
 from pcabga.ordination.shown import ShownValues, axis_leaders
-from pcabga.ordination.stored import fit_entries
 from pcabga.ordination.study import Study, StudyOptions
-from pcabga.ordination.weighted import WeightedTable
 from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import Entries, assemble, extended
-
-_NO_DIFFERENCE = 1e-20  # a between-group share of inertia below this is rounding
 
 
 @keeps_notices
@@ -134,48 +128,27 @@ def bga(
 
     with one_blas_thread():
         trained = train(study, candidates, rule_kind, cv, ranks=select is not None)
-        fit, leading = trained.fit, [leading_markers(study, of_markers)] if markers else []
-        shown = ShownValues.of(study, axis_leaders(study, fit), *leading)
-        scores, (expression,) = fitted_scores(study.table, fit, shown.request, lengths=fit.weighting.inertia is None)
-        inertia = total_inertia(fit, scores)
-        entries = study.entries | score_entries(study, fit, scores, inertia) | fit_entries(study, fit)
-        entries |= shown.entries(expression) | of_markers
-        entries |= trained.selection.entries(select, entries["contribution"][1] @ fit.eigenvalue)
-        entries["outlier_distance"] = ("", trained.outlier_distance(inertia), "distance that is unlike any group")
-        of_rule, calls = rule_kind.model_entries(trained, scores.score, cross_validated=cv is not None)
-        entries |= of_rule
-        if calls is not None:
-            entries |= trained.held_out_entries(scores.score, calls)
-            entries |= cv_accuracy_entries(study.design, calls.predicted)
+        leaders = [axis_leaders(study, trained.fit), *([leading_markers(study, of_markers)] if markers else [])]
+        shown = ShownValues.of(study, *leaders)
+        scored = Scored.of(trained, shown.request)
+        entries = study.entries | scored.entries() | trained.entries(select, scored.inertia)
+        entries |= shown.entries(*scored.answers) | of_markers
+        entries |= _call_entries(rule_kind, scored, cross_validated=cv is not None)
     if n_permutations:
-        sizes = [v.size or study.table.n_genes for v in dict.fromkeys([trained.variant, *candidates])]
-        weighted = study.weighted() if select else WeightedTable(study.table, fit.weighting)
-        entries |= permutation_entries(study, weighted, n_permutations, seed, select, sizes, inertia)
+        entries |= scored.permutation_entries(candidates, select, n_permutations, seed)
 
-    chosen = {"rule": rule, "cv": cv, "select": select, "n_genes": select and (n_genes or "auto")}
-    chosen |= {"n_permutations": n_permutations, "seed": seed, "markers": markers}
-    parameters = study.method.parameters | chosen | asked.parameters | study.parameters
-    model = assemble("run", entries, study.data, parameters)
+    own = {"rule": rule, "cv": cv} | selection_and_test(select, n_genes, n_permutations, seed) | {"markers": markers}
+    model = assemble("run", entries, study.data, study.method.parameters | own | asked.parameters | study.parameters)
     if "replicate" in study.data.dims:
-        model = extended(model, replicate_entries(model, study.data, scores, ""))
+        model = extended(model, replicate_entries(model, study.data, scored.scores, ""))
     if test is not None:
         model = predict(model, test, test_groups, check_scale=check_scale).assign_attrs(command="run")
     return with_warnings(model)
 
 
-def score_entries(study: Study, fit: Fit, scores: Scores, inertia: float) -> Entries:
-    between = fit.between_inertia
-    least = _NO_DIFFERENCE * max(inertia + fit.nuisance_inertia, study.method.on_profiles)
-    if study.options.check_degenerate and not between > least:
-        raise InputError(
-            "The groups have identical means on the genes analysed, so no axis separates them. COA and NSC "
-            'compare proportions, and need two genes or more: check the data, or try `method="pca"`.'
-        )
-    if n_empty := int((scores.mass == 0).sum()):
-        notice(f"{counted(n_empty, 'sample')} had only zeros in the genes analysed, and got weight 0 and score 0.")
-    return {
-        "inertia_ratio": ("", ratio(between, inertia), "share of the inertia that lies between groups"),
-        "total_inertia": ("", inertia, "inertia of the analysed table, after any nuisance terms"),
-        "score": ("sample axis", scores.score, "fitted sample score"),
-        "sample_weight": ("sample", ratio(scores.mass, scores.mass.sum()), "sample weight w"),
-    }
+def _call_entries(rule: type[Rule], scored: Scored, cross_validated: bool) -> Entries:
+    trained, score = scored.trained, scored.scores.score
+    learned, calls = rule.model_entries(trained, score, cross_validated)
+    if calls is None:
+        return learned
+    return learned | trained.held_out_entries(score, calls) | cv_accuracy_entries(trained.study.design, calls.predicted)

@@ -17,7 +17,7 @@ from pcabga.ordination.distances import map_entries, sample_distances
 from pcabga.ordination.methods import MethodName
 from pcabga.ordination.principal import principal_entries
 from pcabga.ordination.study import Study, StudyOptions
-from pcabga.preprocess.kinds import resolved
+from pcabga.preprocess.kinds import kind_of
 from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
 from pcabga.preprocess.survey import survey_of
 from pcabga.present.kinds import with_warnings
@@ -95,7 +95,7 @@ def _study(data: Any, arguments: Mapping[str, Any]) -> Study:
     given = {name: value for name, value in arguments.items() if name != "groups" or value is not None}
     if given["missing"] is None and (survey := survey_of(table_of(array), array)).has_missing:
         is_named = given["method"] or given["scale"] is not None
-        kind = resolved(gathered(Recipe, given), survey).values
+        kind = gathered(Recipe, given).for_values(kind_of(survey)).values
         kind = "as-is" if is_named and given["values"] == "auto" and not given["counts"] else kind
         if kind != "intensity":
             given |= {"values": kind, "missing": "mean"}

@@ -6,19 +6,17 @@ from typing import Any, Literal
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.analyses.bga import bga, score_entries
+from pcabga.analyses.between_groups import Scored, selection_and_test
+from pcabga.analyses.bga import bga
 from pcabga.classify.rules.known import choose_rule
 from pcabga.classify.selection import candidate_variants
 from pcabga.classify.training import train
 from pcabga.data.labels import Annotation, Keep
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import documented
-from pcabga.inference.permutation import permutation_entries
 from pcabga.ordination.methods import MethodName
-from pcabga.ordination.projection import fitted_scores, total_inertia
 from pcabga.ordination.ranking import RankingName
 from pcabga.ordination.study import Study
-from pcabga.ordination.weighted import WeightedTable
 from pcabga.preprocess.recipe import MissingPolicy, Values
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
@@ -83,16 +81,8 @@ def permutation_test(
     """
     study = Study.of(data, locals())
     candidates = candidate_variants(study, select, n_genes)
-    trained = train(study, candidates, choose_rule("centroid"), None, ranks=select is not None)
-    fit = trained.fit
-    scores, _ = fitted_scores(study.table, fit, lengths=fit.weighting.inertia is None)
-    inertia = total_inertia(fit, scores)
-    sizes = [variant.size or study.table.n_genes for variant in (trained.variant, *candidates)]
-    weighted = study.weighted() if select else WeightedTable(study.table, fit.weighting)
-
-    of_study = study.entries | score_entries(study, fit, scores, inertia)
-    entries = {name: entry for name, entry in of_study.items() if entry[0] in ("", "group")}
-    entries |= permutation_entries(study, weighted, n_permutations, seed, select, sizes, inertia)
-    parameters = study.method.parameters | {"select": select, "n_genes": select and (n_genes or "auto")}
-    parameters |= {"n_permutations": n_permutations, "seed": seed} | study.parameters
+    scored = Scored.of(train(study, candidates, choose_rule("centroid"), None, ranks=select is not None))
+    entries = {name: entry for name, entry in (study.entries | scored.entries()).items() if entry[0] in ("", "group")}
+    entries |= scored.permutation_entries(candidates, select, n_permutations, seed)
+    parameters = study.method.parameters | selection_and_test(select, n_genes, n_permutations, seed) | study.parameters
     return with_warnings(assemble("permutation test", entries, None, parameters))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pcabga.components.decomposition import MOST_COMPONENTS
 from pcabga.components.log_table import study_entries, study_of_logs
 from pcabga.components.noise import noise_entries, noise_levels
-from pcabga.components.overlap import Comparison, GeneSets
+from pcabga.components.overlap import Comparison, ExtremeSets
 from pcabga.components.repeats import THRESHOLDS, Settings
 from pcabga.components.subsets import subset_entries, subset_sizes
 from pcabga.data.admit import admit
@@ -173,7 +173,7 @@ def compare_components(first: Any, second: Any) -> xr.Dataset:
     if not len(shared):
         raise InputError("The two analyses have no gene in common. Give both the same kind of gene id.")
     one, other = (
-        GeneSets.marked(result["extreme"].transpose("pc", "gene").values[:, genes] != 0)
+        ExtremeSets.marked(result["extreme"].transpose("pc", "gene").values[:, genes] != 0)
         for result, genes in ((first, shared), (second, where[shared]))
     )
     comparison = Comparison(one, other)

@@ -34,7 +34,7 @@ class _Scorer(NamedTuple):
 def held_out_calls(trained: "Trained", sample: Sample, total: float) -> Calls:
     """Each fold learns all anew, and then one pass scores every sample by its own fold's signature."""
     assert trained.folds is not None
-    study, folds = trained.selection.study, range(trained.folds.count)
+    study, folds = trained.study, range(trained.folds.count)
     design, shape = study.design, (study.table.n_samples, study.design.n_groups)
     scorers = (_scorer(trained, sample, fold) for fold in progress(folds, "Cross-validating the discriminant"))
     waiting = [scorer for scorer in scorers if scorer is not None]
@@ -56,11 +56,7 @@ def held_out_calls(trained: "Trained", sample: Sample, total: float) -> Calls:
 
 def _scorer(trained: "Trained", sample: Sample, fold: int) -> _Scorer | None:
     assert trained.folds is not None
-    study, held_out, variant = (
-        trained.selection.study,
-        trained.folds.outer == fold,
-        trained.chosen.get(fold, trained.variant),
-    )
+    study, held_out, variant = (trained.study, trained.folds.outer == fold, trained.chosen.get(fold, trained.variant))
     selection = Selection(study, Sums(trained.selection.sums.parts, held_out))
     if held_out[sample.rows].all() or not selection.passes.any():
         return None

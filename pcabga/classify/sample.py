@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pcabga.classify.calibration import HeldOutLoss
-from pcabga.classify.moments import Training
 from pcabga.classify.nuisance import Nuisance
 from pcabga.classify.selection import Selection, Variant
 from pcabga.classify.shrunken import Discriminants
-from pcabga.classify.tuning import Dealt, Tuned, by_turns, tune
+from pcabga.classify.training_set import TrainingSet
+from pcabga.classify.tuning import Dealt, Tuned, tune
 from pcabga.data.labels import Factor, combined
 from pcabga.data.matrices import gene_slices, is_sparse, per_sample, ratio, row_totals, stored, with_stored
 from pcabga.data.table import Table
@@ -30,7 +30,7 @@ _MOST_VALUES_HELD_OUT = 5
 class Sample:
     study: Study  # of the sample alone
     rows: Ints  # of the whole study
-    training: Training
+    training: TrainingSet
     origin: Floats  # what the training values are about
     total: float
     takes_all_means: bool  # from the sums of the whole study
@@ -51,7 +51,7 @@ class Sample:
         else:
             values, mean = _centred(values, factors)
             origin = origin + mean
-        training = Training.of(values, study.design, study.gene_order)
+        training = TrainingSet.of(values, study.design, study.gene_order)
         are_single = len(parts.first) == len(rows) == parts.table.n_samples
         return cls(study, rows, training, origin, total, takes_all_means, parts if are_single else None)
 
@@ -124,15 +124,15 @@ def _drawn(design: Design, n_genes: int) -> Ints:
     n_rows = max(min(max(_MOST_VALUES // n_genes, _LEAST_ROWS), _MOST_ROWS), _ROWS_A_GROUP * design.n_groups)
     if len(design.samples) <= n_rows:
         return np.arange(len(design.samples))
-    turns, block = by_turns(design, design.groups.codes), design.blocks.codes
+    turns, block = design.drawn_by_turns(design.groups.codes), design.blocks.codes
     if design.has_matched_sets and design.blocks.sizes.mean() <= _LARGEST_WHOLE_SET:
         sets = pd.unique(block[turns])
         n_sets = np.searchsorted(design.blocks.sizes[sets].cumsum(), n_rows)
         turns = np.flatnonzero(np.isin(block, sets[:n_sets]))
-    drawn = np.union1d(turns[:n_rows], by_turns(design, design.groups.codes)[: design.n_groups])
+    drawn = np.union1d(turns[:n_rows], design.drawn_by_turns(design.groups.codes)[: design.n_groups])
     factors = [term for term in design.adjust.values() if isinstance(term, Factor)]
     for factor in factors + [design.blocks] * design.has_batches:
-        drawn = np.union1d(drawn, by_turns(design, factor.codes)[: max(n_rows // 4, len(factor.levels))])
+        drawn = np.union1d(drawn, design.drawn_by_turns(factor.codes)[: max(n_rows // 4, len(factor.levels))])
     return drawn
 
 

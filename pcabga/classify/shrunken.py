@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pcabga.classify.moments import Training
 from pcabga.classify.nuisance import Nuisance
+from pcabga.classify.training_set import TrainingSet
 from pcabga.data.order import TIE_BITS, coarsened
 from pcabga.data.types import Floats, Ints, Mask
 
@@ -40,7 +40,7 @@ def list_sizes(n_genes: int, n_groups: int) -> list[int]:
 class Discriminants:
     """Arrays are over ``genes``, the longest list, best first. ``rows`` are in the order in which to draw them."""
 
-    training: Training
+    training: TrainingSet
     rows: Ints
     sizes: Ints
     genes: Ints
@@ -52,7 +52,7 @@ class Discriminants:
     on_all_genes: NDArray[np.float32]  # groups x all genes: the weights with no covariance, in the values' own units
 
     @classmethod
-    def of(cls, training: Training, used: Mask, turns: Ints, longest: int = LIST_SIZES[-1]) -> "Discriminants":
+    def of(cls, training: TrainingSet, used: Mask, turns: Ints, longest: int = LIST_SIZES[-1]) -> "Discriminants":
         rows = turns[training.included[turns]]
         sizes, (means, variance) = training.sizes, training.moments()
         scale = used * gene_scale(variance, used)
@@ -128,7 +128,7 @@ def gene_scale(variance: Floats, used: Mask) -> Floats:
     return np.asarray(1 / np.sqrt(variance + varying[middle]))
 
 
-def _by_turns(training: Training, deviation: Floats, used: Mask, longest: int) -> Ints:
+def _by_turns(training: TrainingSet, deviation: Floats, used: Mask, longest: int) -> Ints:
     """Each group in turn adds the gene in which it deviates most, of those not yet taken. Ties go by label."""
     length = min(int(used.sum()), longest)
     keys = coarsened(np.abs(deviation))

@@ -16,6 +16,7 @@ from pcabga.data.labels import decode
 from pcabga.data.types import Floats, Ints
 from pcabga.design.folds import CrossValidation, Folds, deal, deal_folds
 from pcabga.ordination.fit import Fit
+from pcabga.ordination.stored import fit_entries
 from pcabga.ordination.study import Study
 from pcabga.ordination.sums import Sums
 from pcabga.preprocess.recipe import require_genes
@@ -35,11 +36,23 @@ class Trained:
     held_out: HeldOut | None = None
     chosen: Mapping[int, Variant] = field(default_factory=dict)  # by each fold, where there was a choice
 
+    @property
+    def study(self) -> Study:
+        return self.selection.study
+
+    def entries(self, select: str | None, inertia: float) -> Entries:
+        """The fit, and the genes' ranks. ``inertia`` is the whole table's."""
+        entries = fit_entries(self.study, self.fit)
+        entries |= self.selection.entries(select, entries["contribution"][1] @ self.fit.eigenvalue)
+        return entries | {
+            "outlier_distance": ("", self._outlier_distance(inertia), "distance that is unlike any group")
+        }
+
     def held_out_entries(self, score: Floats, calls: Calls) -> Entries:
         """``score`` is the fitted one."""
         assert self.folds is not None
         assert self.held_out is not None
-        study, held_out = self.selection.study, self.held_out
+        study, held_out = self.study, self.held_out
         index = spurious_separation(score, self.fit.centroid, held_out.score, study.design.groups.codes)
         entries = self.folds.entries() | {
             "cv_score": ("sample axis", held_out.score, "cross-validated sample score"),
@@ -54,12 +67,12 @@ class Trained:
             entries["selection_frequency"] = ("gene", frequency, "share of folds that selected the gene")
         return entries
 
-    def outlier_distance(self, inertia: float) -> float:
+    def _outlier_distance(self, inertia: float) -> float:
         """Far beyond the held-out samples' distances or, without any, beyond the spread within groups."""
         if self.held_out is not None and (self.held_out.nearest >= 0).any():
             distance = np.sort(self.held_out.distance[self.held_out.nearest >= 0])
             return _BEYOND_HELD_OUT * float(distance[int(np.ceil(_OUTLIER_QUANTILE * (len(distance) - 1)))])
-        n_samples, n_groups = self.selection.study.table.n_samples, len(self.fit.centroid)
+        n_samples, n_groups = self.study.table.n_samples, len(self.fit.centroid)
         within = max(inertia - float(self.fit.between_inertia), 0)
         return _BEYOND_FITTED * float(np.sqrt(within * (n_samples + n_groups) / (n_samples - n_groups)))
 

@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pcabga.classify.calibration import HeldOutLoss, likelihoods
-from pcabga.classify.moments import Training
 from pcabga.classify.shrunken import LIST_SIZES, SHRINKAGES, Discriminants, list_sizes
+from pcabga.classify.training_set import TrainingSet
 from pcabga.data.grouping import sum_by
 from pcabga.data.labels import combined
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Mask
-from pcabga.design.design import Design
 from pcabga.design.folds import deal
 
 _INNER_FOLDS = 5
@@ -31,7 +30,7 @@ class InnerFold(NamedTuple):
     rows: Ints
     truth: Ints
     values: Floats  # of the held-out rows, as the fit scales them
-    error: Floats  # see `Training.errors`
+    error: Floats  # see `TrainingSet.errors`
     leak: Floats  # rows x groups
 
 
@@ -53,7 +52,7 @@ class Dealt:
     whole_sets: bool
 
     @classmethod
-    def of(cls, training: Training) -> "Dealt":
+    def of(cls, training: TrainingSet) -> "Dealt":
         """Subjects stay together where every group has three. Of a large set, only the first folds are needed."""
         rows = np.flatnonzero(training.included)
         design = training.design.subset(rows)
@@ -65,19 +64,11 @@ class Dealt:
         n_folds = np.searchsorted(np.bincount(fold[fold >= 0]).cumsum(), _ENOUGH_HELD_OUT) + 1
         held_out = [rows[fold == number] for number in range(min(n_folds, fold.max() + 1))]
         return cls(
-            held_out, rows[by_turns(design, groups)], design.has_matched_sets and training.design.has_matched_sets
+            held_out, rows[design.drawn_by_turns(groups)], design.has_matched_sets and training.design.has_matched_sets
         )
 
 
-def by_turns(design: Design, codes: Ints) -> Ints:
-    """The rows as the codes take turns to draw them, at random but by label, so that any first few are balanced."""
-    luck = np.random.default_rng(0).permutation(len(codes))[design.order]
-    queue, sizes = np.lexsort((luck, codes)), np.bincount(codes)
-    turn = np.arange(len(queue)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    return queue[np.argsort(turn, kind="stable")]
-
-
-def tune(training: Training, dealt: Dealt, used: Mask, used_in_folds: list[Mask]) -> Tuned:
+def tune(training: TrainingSet, dealt: Dealt, used: Mask, used_in_folds: list[Mask]) -> Tuned:
     """``used`` are the genes to choose among, which each inner fold must have selected for itself."""
     tuned, is_clear = _tuned(training, dealt, used, used_in_folds, LIST_SIZES[-1])
     if is_clear or not (len(tuned.weights) == len(tuned.fit.genes) < used.sum() and _is_diffuse(tuned.folds)):
@@ -115,7 +106,9 @@ def _are_clear(scores: Floats, truth: Ints) -> bool:
     return bool(scores.shape[1] > 1 and margin.min() > max(np.median(margin) / 2, 0))
 
 
-def _tuned(training: Training, dealt: Dealt, used: Mask, used_in_folds: list[Mask], longest: int) -> tuple[Tuned, bool]:
+def _tuned(
+    training: TrainingSet, dealt: Dealt, used: Mask, used_in_folds: list[Mask], longest: int
+) -> tuple[Tuned, bool]:
     """With whether its held-out calls are so clear that more genes could add nothing."""
     fit = Discriminants.of(training, used, dealt.turns, longest)
     folds, present = list(_inner_folds(fit, dealt, used_in_folds, longest)), fit.sizes > 0

@@ -18,6 +18,7 @@ from pcabga.present.kinds import summary_of
 from pcabga.present.record import as_json
 from pcabga.present.report import REPORT_FILE
 from pcabga.results.atomic import check_writable
+from pcabga.results.seal import sha256_of
 from pcabga.results.storage import RESULT_FILE, save
 
 
@@ -68,10 +69,8 @@ def write_report(result: xr.Dataset, path: Path) -> None:
 
 def _sha256(path: Path) -> str:
     """Of a folder, the hash of its files' names and hashes."""
-    if path.is_dir():
-        files = sorted(file for file in path.rglob("*") if file.is_file())
-        return hashlib.sha256(
-            "".join(f"{_sha256(f)}  {f.relative_to(path).as_posix()}\n" for f in files).encode()
-        ).hexdigest()
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    if not path.is_dir():
+        return sha256_of(path)
+    files = sorted(file for file in path.rglob("*") if file.is_file())
+    listed = "".join(f"{sha256_of(file)}  {file.relative_to(path).as_posix()}\n" for file in files)
+    return hashlib.sha256(listed.encode()).hexdigest()

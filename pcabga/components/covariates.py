@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from pcabga.components.decomposition import Components
-from pcabga.components.inference import normalised_mutual_information, rank_sum_p, ranks
+from pcabga.components.rank_tests import normalised_mutual_information, rank_sum_p, ranks
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.grouping import sum_by
 from pcabga.data.labels import annotation_names, as_measurement, combined, factor

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pcabga.components.inference import rank_sum_p
+from pcabga.components.rank_tests import rank_sum_p
 from pcabga.data.errors import InputError, require_whole_number
 from pcabga.data.ids import label_order
 from pcabga.data.order import leading

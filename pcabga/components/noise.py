@@ -6,7 +6,7 @@ import numpy as np
 
 from pcabga.components.decomposition import Components, centred, covariance, lone_entries
 from pcabga.components.log_table import in_data_order, in_label_order
-from pcabga.components.overlap import Comparison, GeneSets
+from pcabga.components.overlap import Comparison, ExtremeSets
 from pcabga.components.repeats import Grid, Repeat, Settings
 from pcabga.components.trust import chance_variance, score_recovery, shuffled_covariances, standing
 from pcabga.data.admit import admit
@@ -27,7 +27,7 @@ def noise_entries(study: Study, sigmas: Floats, settings: Settings) -> Entries:
     table = in_label_order(study)
     spread, n_genes = covariance(table), table.shape[1]
     original = Components.of(spread, settings.n_components)
-    original_sets = GeneSets.beyond(settings.cuts, original.standardiser, lambda genes: table[:, genes], n_genes)
+    original_sets = ExtremeSets.beyond(settings.cuts, original.standardiser, lambda genes: table[:, genes], n_genes)
 
     def at_each_level(replicate: int) -> list[Repeat]:
         # One draw serves every level, so that the levels differ in nothing but the noise's size.
@@ -38,7 +38,7 @@ def noise_entries(study: Study, sigmas: Floats, settings: Settings) -> Entries:
         def at_level(sigma: float) -> Repeat:
             between = spread + sigma * cross
             found = Components.of(between + sigma * cross.T + sigma**2 * of_draw, settings.n_components)
-            sets = GeneSets.beyond(
+            sets = ExtremeSets.beyond(
                 settings.cuts, found.standardiser, lambda genes: sigma * draw[:, genes] + table[:, genes], n_genes
             )
             return Repeat.of(Comparison(original_sets, sets), score_recovery(original, found, between), random)

@@ -14,7 +14,7 @@ _BYTES_IN_A_WORD, _LARGEST_BYTE = 8, 255
 
 
 @dataclass(frozen=True)
-class GeneSets:
+class ExtremeSets:
     """A set for each threshold and component. High and low genes are pooled, which also removes the sign.
 
     Few genes are in any set, so the sets are one list of memberships, in the order of the sets.
@@ -26,7 +26,9 @@ class GeneSets:
     shape: tuple[int, int, int]  # how many there are of each
 
     @classmethod
-    def beyond(cls, cuts: Floats, standardiser: Floats, values: Callable[[slice], Floats], n_genes: int) -> "GeneSets":
+    def beyond(
+        cls, cuts: Floats, standardiser: Floats, values: Callable[[slice], Floats], n_genes: int
+    ) -> "ExtremeSets":
         """``values`` gives the table a few genes at a time, so that neither it nor its scores leave the cache."""
         found = []
         for genes in gene_slices(standardiser.shape[1], n_genes, _STRIP_VALUES):
@@ -41,7 +43,7 @@ class GeneSets:
         return cls(threshold, component[listed], gene[listed], (len(cuts), len(standardiser), n_genes))
 
     @classmethod
-    def marked(cls, is_extreme: Mask) -> "GeneSets":
+    def marked(cls, is_extreme: Mask) -> "ExtremeSets":
         """At one threshold, from components x genes."""
         threshold, component, gene = np.nonzero(is_extreme[None])
         return cls(threshold, component, gene, (1, len(is_extreme), is_extreme.shape[1]))
@@ -71,14 +73,14 @@ class GeneSets:
         table.ravel()[self.row * width + self.component] = True
         return table
 
-    def shuffled(self, random: np.random.Generator) -> "GeneSets":
+    def shuffled(self, random: np.random.Generator) -> "ExtremeSets":
         return replace(self, gene=random.permutation(self.shape[2])[self.gene])
 
 
 @dataclass(frozen=True)
 class Comparison:
-    first: GeneSets
-    second: GeneSets
+    first: ExtremeSets
+    second: ExtremeSets
 
     @cached_property
     def jaccard(self) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcabga.components.decomposition import MOSTLY, Components, covariance, lone_entries
 from pcabga.components.log_table import in_data_order, in_label_order
-from pcabga.components.overlap import Comparison, GeneSets
+from pcabga.components.overlap import Comparison, ExtremeSets
 from pcabga.components.repeats import Grid, Repeat, Settings
 from pcabga.components.trust import chance_variance, score_recovery, shuffled_covariances, standing
 from pcabga.data.errors import InputError, require_whole_number
@@ -33,9 +33,9 @@ def subset_entries(study: Study, groups: Factor, sizes: list[int], settings: Set
     _, lone, is_shared = standing(whole, spread, chance_variance(shuffled_covariances(table, settings.shuffles())))
     is_lone_sample, lone_last = np.isin(np.arange(len(table)), lone), np.argsort(lone >= 0, kind="stable")
 
-    def analyse(rows: Ints) -> tuple[GeneSets, Components]:
+    def analyse(rows: Ints) -> tuple[ExtremeSets, Components]:
         found = Components.of(spread[np.ix_(rows, rows)], settings.n_components)
-        sets = GeneSets.beyond(settings.cuts, found.standardiser, lambda genes: table[rows, genes], table.shape[1])
+        sets = ExtremeSets.beyond(settings.cuts, found.standardiser, lambda genes: table[rows, genes], table.shape[1])
         return sets, _without(found, is_lone_sample[rows])
 
     def compare(task: tuple[int, int]) -> tuple[Repeat, float]:

@@ -56,12 +56,17 @@ def sums_by(chunk: Matrix, codes: Ints, n_codes: int, pivot: Floats | None = Non
 
 
 def partial_sums(
-    chunk: Matrix, codes: Ints, n_codes: int, pivot: Floats | None = None, squares: bool = False
-) -> list[Matrix]:
-    """As `sums_by`, for an `Accumulator`. Sums that would outgrow a sparse chunk come as its entries, not yet added."""
-    if not is_sparse(chunk) or n_codes * chunk.shape[1] <= _MOST_SUMS_PER_ENTRY * chunk.nnz:
-        return list(sums_by(chunk, codes, n_codes, pivot, squares))
-    return [_unsummed(sparse_less(chunk, pivot), codes, n_codes, power) for power in range(1, 2 + squares)]
+    chunk: Matrix, codes: Ints, pivot: Floats | None = None, squares: bool = False
+) -> list[tuple[Ints, Matrix]]:
+    """As `sums_by`, for an `Accumulator`: each with the codes that the chunk has, and a row for those alone.
+
+    Sums that would outgrow a sparse chunk come as its entries, not yet added.
+    """
+    present, local = np.unique(codes, return_inverse=True)
+    if not is_sparse(chunk) or len(present) * chunk.shape[1] <= _MOST_SUMS_PER_ENTRY * chunk.nnz:
+        return [(present, sums) for sums in sums_by(chunk, local, len(present), pivot, squares)]
+    about_pivot = sparse_less(chunk, pivot)
+    return [(present, _unsummed(about_pivot, local, len(present), power)) for power in range(1, 2 + squares)]
 
 
 @dataclass
@@ -85,20 +90,35 @@ class Accumulator:
             self.combine(self.values[code], row, out=self.values[code])
 
 
+@dataclass
+class SparseAccumulator:
+    """The same for sums that stay mostly zero."""
+
+    n_codes: int
+    values: Matrix = 0
+
+    def include(self, present: Ints, part: Matrix) -> None:
+        from scipy import sparse
+
+        entries, shape = sparse.coo_array(part), (self.n_codes, part.shape[1])
+        self.values = self.values + sparse.csr_array((entries.data, (present[entries.row], entries.col)), shape)
+
+
 def identity(combine: np.ufunc) -> float:
     """The value that changes no sum, minimum or maximum."""
     return 0.0 if combine is np.add else -float(combine(-np.inf, np.inf))
 
 
-def extremes_by(extreme: np.ufunc, chunk: Matrix, codes: Ints, n_codes: int) -> Floats:
-    """Codes x genes: the ``np.minimum`` or ``np.maximum`` of a chunk in which every code occurs."""
+def partial_extremes(extreme: np.ufunc, chunk: Matrix, codes: Ints) -> tuple[Ints, Floats]:
+    """Likewise, the ``np.minimum`` or ``np.maximum``."""
+    present, codes = np.unique(codes, return_inverse=True)
     if not is_sparse(chunk):
-        return np.array([extreme.reduce(chunk[rows]) for rows in _members(codes, n_codes)], dtype=np.float64)
-    (n_stored,) = sums_by(with_stored(chunk, np.ones(chunk.nnz)), codes, n_codes)
+        return present, np.array([extreme.reduce(chunk[rows]) for rows in _members(codes, len(present))], np.float64)
+    (n_stored,) = sums_by(with_stored(chunk, np.ones(chunk.nnz)), codes, len(present))
     extremes = np.where(n_stored < np.bincount(codes)[:, None], 0.0, identity(extreme))
     cells = np.repeat(codes * chunk.shape[1], np.diff(chunk.indptr)) + chunk.indices
     extreme.at(extremes.reshape(-1), cells, chunk.data.astype(np.float64))
-    return extremes
+    return present, extremes
 
 
 def _unsummed(chunk: Matrix, codes: Ints, n_codes: int, power: int) -> Matrix:

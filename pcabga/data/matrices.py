@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcabga.data.types import Floats, Labels, Mask, Matrix
+from pcabga.data.types import Floats, Ints, Labels, Mask, Matrix
 
 _STRIP_VALUES = 2**17  # a strip, and what is computed from it, stays in the processor's cache
 _SLAB_VALUES = 2**19
@@ -41,7 +41,7 @@ def map_stored(function: Callable[[Floats], Floats], matrix: Matrix) -> Matrix:
     return with_stored(matrix, function(stored(matrix)))
 
 
-def per_sample(matrix: Matrix, values: Floats) -> Floats:
+def per_sample(matrix: Matrix, values: Floats | Ints) -> Labels:
     """One value a sample, laid out to combine with ``stored(matrix)``."""
     return np.repeat(values, np.diff(matrix.indptr)) if is_sparse(matrix) else values[:, None]
 

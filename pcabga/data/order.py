@@ -35,6 +35,13 @@ def leading(signed: Floats, ids: "pd.Index[Any]", count: int) -> Ints:
     return candidates[descending(signed[candidates], ids[candidates])][:count]
 
 
+def turns(codes: Ints, priority: Ints) -> Ints:
+    """Each row's place, from zero, among those with its code. Where codes take turns to draw, it is the round."""
+    sizes, turn = np.bincount(codes), np.empty(len(codes), dtype=np.intp)
+    turn[np.lexsort((priority, codes))] = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return turn
+
+
 def signs_by_largest(vectors: Floats, ids: "pd.Index[Any]") -> Floats:
     """For each column, the sign that makes its largest entry positive."""
     largest = [leading(np.abs(column), ids, 1) for column in vectors.T]

@@ -121,8 +121,11 @@ class Table:
             return chunk[within(wanted, rows) - rows.start]
 
         holders = tuple(chunk for chunk in self.chunks if len(within(wanted, chunk[1])))
-        parts = list(replace(self, chunks=holders).map(pick, "Gathering samples"))
-        return replace(Table.of(stack_rows(parts)), baseline=self.baseline)
+        return self.holding(stack_rows(list(replace(self, chunks=holders).map(pick, "Gathering samples"))))
+
+    def holding(self, matrix: Matrix) -> "Table":
+        """A table of other rows of the same genes, which are about the same baseline."""
+        return replace(Table.of(matrix), baseline=self.baseline)
 
     def gathered(self) -> Matrix:
         """All chunks as one matrix in memory, about the baseline. A sparse table stays sparse."""
@@ -182,14 +185,9 @@ class Table:
 
 def totals_by(table: Table, codes: Ints) -> Floats:
     """Codes x genes, about the baseline, in one pass."""
-
-    def kernel(chunk: Matrix, rows: slice) -> tuple[Ints, Matrix]:
-        present, local = np.unique(codes[rows], return_inverse=True)
-        return present, partial_sums(chunk, local, len(present))[0]
-
     totals = Accumulator(codes.max() + 1)
-    for present, part in table.map(kernel, "Summing"):
-        totals.include(present, part)
+    for (of_chunk,) in table.map(lambda chunk, rows: partial_sums(chunk, codes[rows]), "Summing"):
+        totals.include(*of_chunk)
     return totals.values
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pcabga.data.ids import label_order
 from pcabga.data.labels import Factor, combined
+from pcabga.data.order import turns
 from pcabga.data.types import Floats, Ints
 from pcabga.design.covariates import Covariates, Term
 
@@ -73,6 +74,11 @@ class Design:
         """Each sample's rank by label. Whatever is dealt or drawn goes by this, not by position."""
         return label_order(self.samples)
 
+    @cached_property
+    def luck(self) -> Ints:
+        """A random rank for each sample, which is the same in every run and for any order of the input."""
+        return np.random.default_rng(0).permutation(len(self.samples))[self.order]
+
     def with_role(self, role: str, factor: Factor | None) -> "Design":
         """The design with other ``groups``, ``subject``, ``block`` or ``hold_out``, or without them."""
         given = {**self.given, role: factor}
@@ -83,11 +89,9 @@ class Design:
         adjust = {name: t.subset(rows) if isinstance(t, Factor) else t[rows] for name, t in self.adjust.items()}
         return Design(self.samples[rows], given, adjust)
 
-    def from_each_group(self, count: int, priority: Ints) -> Ints:
-        """The ascending rows of each group's first ``count`` samples by priority."""
-        sizes = self.groups.sizes
-        turn = np.arange(len(priority)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        return np.sort(np.lexsort((priority, self.groups.codes))[turn < count])
+    def drawn_by_turns(self, codes: Ints) -> Ints:
+        """The rows as the codes take turns to draw them, so that any first few are balanced."""
+        return np.lexsort((codes, turns(codes, self.luck)))
 
     @property
     def _everyone(self) -> Factor:

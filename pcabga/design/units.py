@@ -1,15 +1,15 @@
 """The units of a study that are independent of each other, which are what a p-value or an interval counts."""
 
-from dataclasses import dataclass, replace
-from functools import reduce
-from operator import add
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from pcabga.data.grouping import indicator, sum_by
+from pcabga.data.grouping import Accumulator, SparseAccumulator, indicator, partial_sums, sum_by
 from pcabga.data.labels import Factor, combined
-from pcabga.data.matrices import dense
-from pcabga.data.table import Table, totals_by
+from pcabga.data.matrices import dense, map_stored, per_sample, stored, with_stored
+from pcabga.data.order import turns
+from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Matrix
 from pcabga.design.covariates import Term
 from pcabga.design.design import Design, linked
@@ -18,6 +18,11 @@ _LEAST_IMBALANCE = 0.25  # one unit that lies wholly in another batch than the r
 _LEAST_BLOCKS_IN_A_SUBSAMPLE = 10
 _ROWS_THAT_FILL_A_MEAN = 50
 _MOST_DENSE_MEANS = 2**22
+
+
+class Pooled(NamedTuple):
+    means: Table  # units x genes
+    squares: Floats | None  # groups x genes: of the rows about their group's mean
 
 
 @dataclass(frozen=True)
@@ -58,21 +63,28 @@ class Units:
     def sizes(self) -> Ints:
         return np.bincount(self.codes)
 
-    def means(self, table: Table) -> Table:
-        """The units x genes table of means, in one pass. Thousands of units of a few cells each stay sparse."""
-        if len(self) == table.n_samples:
-            return table
-        codes, sizes = self.codes, self.sizes
+    def pooled(self, table: Table, squares: bool = False) -> Pooled:
+        """The units' means and, if asked for, the rows' squares, in one pass. Many small units stay sparse."""
+        if len(self) == table.n_samples and not squares:
+            return Pooled(table, None)
+        codes, sizes, groups = self.codes, self.sizes, self.design.groups
+        are_small = sizes.mean() < _ROWS_THAT_FILL_A_MEAN and len(self) * table.n_genes > _MOST_DENSE_MEANS
+        of_units = (SparseAccumulator if table.sparse and are_small else Accumulator)(len(sizes))
+        of_squares = Accumulator(len(groups.levels))
 
-        def partial_means(chunk: Matrix, rows: slice) -> Matrix:
-            return indicator(codes[rows], len(sizes), most_dense=0).multiply(1 / sizes[:, None]).tocsr() @ chunk
+        def add_up(chunk: Matrix, rows: slice) -> list[tuple[Ints, Matrix]]:
+            squared = partial_sums(map_stored(_square, chunk), groups.codes[codes[rows]]) if squares else []
+            return partial_sums(chunk, codes[rows]) + squared
 
-        if table.sparse and sizes.mean() < _ROWS_THAT_FILL_A_MEAN and len(self) * table.n_genes > _MOST_DENSE_MEANS:
-            means = reduce(add, table.map(partial_means, "Summing"))
-            means.sum_duplicates()  # sorts the indices, as every later pass would
-        else:
-            means = totals_by(table, codes) / sizes[:, None]
-        return replace(Table.of(means), baseline=table.baseline)
+        for sums in table.map(add_up, "Summing"):
+            for accumulator, of_chunk in zip((of_units, of_squares), sums, strict=False):
+                accumulator.include(*of_chunk)
+        totals = of_units.values
+        means = table.holding(with_stored(totals, stored(totals) / per_sample(totals, sizes)))
+        if not squares:
+            return Pooled(means, None)
+        by_group = dense(indicator(groups.codes, len(groups.levels)) @ totals)
+        return Pooled(means, np.maximum(of_squares.values - by_group**2 / np.bincount(groups.codes, sizes)[:, None], 0))
 
     def subsample(self, limit: int, random: np.random.Generator) -> Ints:
         """At most ``limit`` of the units, ascending, with small blocks kept whole.
@@ -86,12 +98,15 @@ class Units:
         is_small = (design.blocks.sizes <= limit // _LEAST_BLOCKS_IN_A_SUBSAMPLE)[block]
         lot = combined(is_small.astype(np.intp), np.where(is_small, block, design.order))[0]
         luck = random.permutation(lot.max() + 1)
-        queue, sizes = np.lexsort((luck[lot], group)), design.groups.sizes
         turn = np.full(len(luck), len(self))
-        np.minimum.at(turn, lot[queue], np.arange(len(self)) - np.repeat(np.cumsum(sizes) - sizes, sizes))
+        np.minimum.at(turn, lot, turns(group, luck[lot]))
         drawn = np.lexsort((luck, turn))
         kept = drawn[np.cumsum(np.bincount(lot)[drawn]) <= limit]
         return np.flatnonzero(np.isin(lot, kept))
+
+
+def _square(values: Floats) -> Floats:
+    return np.square(values, dtype=np.float64)
 
 
 def _is_constant(term: Term, first_of_unit: Ints) -> bool:

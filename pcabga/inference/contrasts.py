@@ -40,7 +40,7 @@ class Contrasts(NamedTuple):
     residuals: Residuals
 
 
-class Cells(NamedTuple):
+class CellSampling(NamedTuple):
     """The single cells behind a table's rows.
 
     A gene varies only among the cells that express it, which no factor shared by all genes can describe. One count
@@ -53,7 +53,12 @@ class Cells(NamedTuple):
 
 
 def contrasts(
-    table: Table, design: Design, ids: "pd.Index[Any]", reference: int | None, is_filled: Mask, cells: Cells | None
+    table: Table,
+    design: Design,
+    ids: "pd.Index[Any]",
+    reference: int | None,
+    is_filled: Mask,
+    cells: CellSampling | None,
 ) -> Contrasts:
     """On rows that are independent of each other, given the design. A gene ``is_filled`` if it had any gap."""
     weights, fits = fit_genes(table, design, ids, n_rounds=0 if cells and cells.squares is None else _ROUNDS)

@@ -130,17 +130,16 @@ class _Strata:
     def sums(self, table: Table) -> "_Sums":
         pivot = table.pivot
 
-        def add_up(chunk: Matrix, rows: slice) -> tuple[Ints, list[Matrix], list[Floats]]:
-            present, local = np.unique(self.codes[rows], return_inverse=True)
+        def add_up(chunk: Matrix, rows: slice) -> tuple[list[tuple[Ints, Matrix]], list[Floats]]:
             parts = strips(chunk, pivot) if self.n_covariates else []
             products = [self.with_covariates(strip, rows) for _, strip in parts]
-            return present, partial_sums(chunk, local, len(present), pivot, squares=True), products
+            return partial_sums(chunk, self.codes[rows], pivot, squares=True), products
 
         totals, squares = Accumulator(len(self.sizes)), Accumulator(len(self.sizes))
         products = np.zeros((self.n_covariates, self.design.n_groups, table.n_genes))
-        for present, (of_values, of_squares), of_strips in table.map(add_up, "Fitting genes"):
-            totals.include(present, of_values)
-            squares.include(present, of_squares)
+        for (of_values, of_squares), of_strips in table.map(add_up, "Fitting genes"):
+            totals.include(*of_values)
+            squares.include(*of_squares)
             if of_strips:
                 products += np.concatenate(of_strips, axis=-1)
         return _Sums(self, table.origin, totals.values, self.by_group(squares.values), products)

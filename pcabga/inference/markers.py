@@ -16,9 +16,8 @@ from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Mask, Matrix
 from pcabga.design.design import Design
 from pcabga.design.linear_model import LinearModel
-from pcabga.design.units import Units
-from pcabga.inference.contrasts import Cells, Contrasts, contrasts
-from pcabga.inference.gene_models import fit_genes
+from pcabga.design.units import Pooled, Units
+from pcabga.inference.contrasts import CellSampling, Contrasts, contrasts
 from pcabga.inference.gene_sets import set_tests
 from pcabga.ordination.study import Study
 from pcabga.ordination.sums import Sums
@@ -106,15 +105,13 @@ class Comparison:
             return np.zeros(len(self.columns), dtype=bool)
         return np.asarray(prepared.entries["n_missing"][1][prepared.genes[self.columns]] > 0)
 
-    def squares_of_cells(self, groups: Factor) -> Floats | None:
-        """Groups x genes, about each group's mean. None unless there are cells that their subjects' means hide."""
-        if not self.study.of_cells or "subject" not in self.study.design.given:
-            return None
-        return fit_genes(self.table, Design(self.study.design.samples, {"groups": groups}), self.ids, 0)[1].squares
+    def pooled(self, units: Units) -> Pooled:
+        """With squares where there are cells that their subjects' means hide."""
+        return units.pooled(self.table, squares=self.study.of_cells and "subject" in self.study.design.given)
 
     def contrasts(self, means: Table, units: Units, design: Design, squares: Floats | None) -> Contrasts:
         """Of the means of this table over the units of a design, which is the study's or a part with every group."""
-        cells = Cells(units.sizes, squares) if self.study.of_cells else None
+        cells = CellSampling(units.sizes, squares) if self.study.of_cells else None
         return contrasts(means, _comparable(units, design), self.ids, self.reference, self._is_filled, cells)
 
     def entries(self, found: Contrasts, units: Units) -> Entries:
@@ -157,8 +154,8 @@ class Comparison:
 def marker_entries(study: Study, options: MarkerOptions) -> Entries:
     """Where the design leaves nothing to test against, there are means and effects, and the rest is NaN."""
     comparison, units = Comparison.of(study, options), Units.of(study.design)
-    squares = comparison.squares_of_cells(study.design.groups)
-    found = comparison.contrasts(units.means(comparison.table), units, study.design, squares)
+    means, squares = comparison.pooled(units)
+    found = comparison.contrasts(means, units, study.design, squares)
     return comparison.shared_entries | comparison.entries(found, units)
 
 

@@ -105,7 +105,7 @@ class _Tested:
     @classmethod
     def of(cls, design: Design, weighted: WeightedTable, most: int, random: np.random.Generator) -> "_Tested":
         units = Units.of(design)
-        table = replace(weighted, table=units.means(weighted.table))
+        table = replace(weighted, table=units.pooled(weighted.table).means)
         as_fitted = units.design
         if units.design is not design:
             as_fitted = Units.of(design.with_role("subject", Factor.of(units.codes))).design

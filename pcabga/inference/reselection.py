@@ -8,7 +8,7 @@ from pcabga.data.matrices import dense, gene_slices, ratio
 from pcabga.data.order import TIE_BITS, coarsened
 from pcabga.data.types import Floats, Ints
 from pcabga.design.design import Design
-from pcabga.inference.robust_f import Nuisance, Partition, indicators
+from pcabga.inference.robust_f import NuisanceProjection, Partition, indicators
 from pcabga.ordination.ranking import STATISTICS
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.ordination.weighting import RESIDUE, offset_for
@@ -45,7 +45,7 @@ class Reselection:
         self.mean, self.low = self.values.mean(axis=1), self.values.min(axis=1)
         self.is_plain = precision is None and not as_fitted.has_nuisance
         self.precision = np.ones((1, table.n_samples)) if precision is None else precision[None]
-        self.nuisance = Nuisance(as_fitted, self.precision)
+        self.nuisance = NuisanceProjection(as_fitted, self.precision)
         self.residuals = np.empty_like(self.values)
         for genes in gene_slices(table.n_samples, table.n_genes):
             self.residuals[genes] = self.nuisance.removed(self.nuisance.root * self.values[genes])[0]
@@ -130,7 +130,7 @@ class Reselection:
 
 def _partition(design: Design, labellings: Ints, rows: Floats, weight: Floats) -> tuple[Partition, Floats]:
     """With the total sum of squares. There are too many tables to form the inner products of each."""
-    nuisance = Nuisance(design, weight)
+    nuisance = NuisanceProjection(design, weight)
     rows = nuisance.removed(rows)
     squares = np.einsum("tki,tki->ti", rows, rows)
     columns = indicators(labellings, design.n_groups)

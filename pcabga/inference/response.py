@@ -32,7 +32,7 @@ def response_entries(comparison: Comparison, strata: Factor, n_permutations: int
     design = comparison.study.design
     crossed = Factor.of(combined(strata.codes, design.groups.codes)[0])
     pooled = Units.of(design.with_role("groups", crossed))
-    means, squares = pooled.means(comparison.table), comparison.squares_of_cells(crossed)
+    means, squares = comparison.pooled(pooled)
 
     def counted_among(rows: Ints) -> Ints:
         cell = ((strata.codes + 1) * design.n_groups + design.groups.codes)[rows]  # the first are of no stratum

@@ -52,7 +52,7 @@ class Partition(NamedTuple):
         return np.where(self.has_own_variance.any(axis=1), ratio(self.between, expected), 0.0)
 
 
-class Nuisance:
+class NuisanceProjection:
     """The projection off blocks and covariates, for a stack of tables that each have their own row weights.
 
     It acts along the last axis of tables x vectors x units arrays, whose units are scaled by ``root``.
@@ -127,7 +127,7 @@ class Gram:
         A term that is no plain factor has a ``coding``: the columns that each of its labels stands for.
         """
         self.coding = coding
-        self.design, self.weight, self.nuisance = design, weight, Nuisance(design, weight[None])
+        self.design, self.weight, self.nuisance = design, weight, NuisanceProjection(design, weight[None])
         self.products = np.array(products)
         for side in (self.products, self.products.T):
             for rows in gene_slices(len(weight), len(weight)):

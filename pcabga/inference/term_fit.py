@@ -13,7 +13,7 @@ from pcabga.data.types import Floats, Ints
 from pcabga.design.design import Design
 from pcabga.design.terms import ModelTerm, rivals
 from pcabga.design.units import Units
-from pcabga.inference.robust_f import Gram, Nuisance
+from pcabga.inference.robust_f import Gram, NuisanceProjection
 from pcabga.inference.tempering import TrueFit
 from pcabga.ordination.weighted import WeightedTable
 
@@ -73,7 +73,7 @@ class TermFitter:
     def _rows_of(self, units: Units) -> _UnitRows:
         if self._last and np.array_equal(self._last[0], units.codes):
             return self._last[1]
-        means = units.means(self.weighted.table)
+        means = units.pooled(self.weighted.table).means
         table = self.weighted if means is self.weighted.table else replace(self.weighted, table=means)
         if len(units) <= _MOST_UNITS:
             self._last = units.codes, _UnitRows(np.arange(len(units)), table, table.inner_products())
@@ -91,7 +91,7 @@ def _is_constant(term: ModelTerm, first_of_unit: Ints) -> bool:
 
 def _orthonormal(columns: Floats, design: Design, weight: Floats) -> Floats:
     """What each adds to the design's nuisance and to those before it. One that adds nothing is zero."""
-    nuisance = Nuisance(design, weight[None])
+    nuisance = NuisanceProjection(design, weight[None])
     return np.asarray(nuisance.basis_for(nuisance.root * columns)[0])
 
 

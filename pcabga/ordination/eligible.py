@@ -11,7 +11,7 @@ from pcabga.data.genes import match_genes
 from pcabga.data.ids import match_ids
 from pcabga.data.notices import notice
 from pcabga.data.types import Mask
-from pcabga.preprocess.kinds import resolved
+from pcabga.preprocess.kinds import kind_of
 from pcabga.preprocess.missing import count_missing, usable_genes
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.survey import survey_of
@@ -44,7 +44,7 @@ def shared_genes(data: xr.DataArray, test: xr.DataArray, eligible: Mask, recipe:
         )
     if test.dtype.kind == "f":
         by_sample, by_gene = count_missing(table_of(test).genes(where[shared]))
-        if by_gene.any() and not resolved(recipe, survey_of(table_of(data), data)).fills:
+        if by_gene.any() and not recipe.for_values(kind_of(survey_of(table_of(data), data))).fills:
             shared[shared] = usable_genes(by_sample, by_gene, recipe, test)
     if (shared != eligible).any():
         notice(f"Fitted on the {shared.sum():,} of {eligible.sum():,} genes that are shared with the test data.")

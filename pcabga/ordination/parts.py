@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from pcabga.data.errors import InputError
-from pcabga.data.grouping import Accumulator, extremes_by, partial_sums, sum_by
+from pcabga.data.grouping import Accumulator, partial_extremes, partial_sums, sum_by
 from pcabga.data.labels import combined
 from pcabga.data.limits import MAX_TABLE_VALUES
 from pcabga.data.matrices import dense, gene_slices, strips
@@ -123,13 +123,10 @@ class _Pools(Parts):
         extremes = [name for name in EXTREMES if name in statistics]
 
         def kernel(chunk: Matrix, rows: slice) -> dict[str, tuple[Ints, Matrix]]:
-            present, local = np.unique(part[rows], return_inverse=True)
-            found = partial_sums(chunk, local, len(present), pivot, squares=len(powers) > 1)
-            found += [extremes_by(EXTREMES[name], chunk, local, len(present)) for name in extremes]
-            sums = {name: (present, values) for name, values in zip(powers + extremes, found, strict=True)}
+            sums = dict(zip(powers, partial_sums(chunk, part[rows], pivot, squares=len(powers) > 1), strict=True))
+            sums |= {name: partial_extremes(EXTREMES[name], chunk, part[rows]) for name in extremes}
             if has_nuisance:
-                present, local = np.unique(block[rows], return_inverse=True)
-                sums["blocks"] = present, partial_sums(chunk, local, len(present), pivot)[0]
+                (sums["blocks"],) = partial_sums(chunk, block[rows], pivot)
             if n_covariates:
                 sums["covariates"] = _covariate_sums(chunk, pivot, covariates[rows], fold[rows])
             return sums

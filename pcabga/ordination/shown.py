@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pcabga.data.matrices import dense
-from pcabga.data.order import leading
+from pcabga.data.order import leading, turns
 from pcabga.data.table import Request
 from pcabga.data.types import Floats, Ints
 from pcabga.ordination.fit import Fit
@@ -37,8 +37,7 @@ class ShownValues:
         """Some columns of the table, in a few hundred samples at most."""
         design, rows = study.design, np.arange(study.table.n_samples)
         if len(rows) > _MOST_SAMPLES:
-            priority = np.random.default_rng(0).permutation(rows)[design.order]
-            rows = design.from_each_group(max(_MOST_SAMPLES // design.n_groups, 3), priority)
+            rows = rows[turns(design.groups.codes, design.luck) < max(_MOST_SAMPLES // design.n_groups, 3)]
         return cls(study, pd.unique(np.concatenate(genes)), rows)
 
     @property

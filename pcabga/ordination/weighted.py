@@ -46,7 +46,7 @@ class WeightedTable:
     def pooled(self, codes: Ints) -> "WeightedTable":
         """A row for each code: the mean of its samples, which weighs as much as one of them does on average."""
         means = totals_by(self.table, codes) / np.bincount(codes)[:, None]
-        return replace(self, table=replace(Table.of(means), baseline=self.table.baseline))
+        return replace(self, table=self.table.holding(means))
 
     def times(self, vectors: Floats) -> Floats:
         """Z @ V."""

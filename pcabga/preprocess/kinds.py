@@ -1,7 +1,5 @@
 """Reading from the values what they are, so that each kind gets its own preprocessing unasked."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from pcabga.data.errors import InputError
@@ -44,13 +42,6 @@ def are_counts_plus_one(survey: Survey) -> bool:
     if not (survey.whole_numbers and survey.low == 1 and survey.rests_on_a_floor and survey.high > _HIGHEST_PERCENTAGE):
         return False
     return bool(np.sum(survey.probe == survey.low + 1) > _TWOS_ABOVE_THE_FLOOR * np.sum(survey.probe > survey.low))
-
-
-def resolved(recipe: Recipe, survey: Survey) -> Recipe:
-    """The recipe with its kind of values settled."""
-    if recipe.values != "auto":
-        return recipe
-    return replace(recipe, values=kind_of(survey) if recipe.reads_the_kind else "as-is")
 
 
 def check_values(survey: Survey, recipe: Recipe) -> None:

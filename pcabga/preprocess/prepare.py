@@ -1,6 +1,6 @@
 """From admitted data to the table that an analysis works on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
@@ -12,7 +12,7 @@ from pcabga.data.notices import notice
 from pcabga.data.table import Table
 from pcabga.data.types import Ints, Labels, Mask
 from pcabga.design.cells import holds_cells
-from pcabga.preprocess.kinds import are_counts_plus_one, check_values, kind_of, resolved
+from pcabga.preprocess.kinds import are_counts_plus_one, check_values, kind_of
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft
 from pcabga.preprocess.steps import steps_of
@@ -47,8 +47,9 @@ def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, gr
     """
     raw = table_of(data)
     survey = survey_of(raw, data)
-    draft = Draft(data, survey, resolved(recipe, survey), raw, np.arange(raw.n_genes), survey.low, groups)
-    kind = "counts plus one" if are_counts_plus_one(survey) else kind_of(survey)
+    looks_like = kind_of(survey)
+    draft = Draft(data, survey, recipe.for_values(looks_like), raw, np.arange(raw.n_genes), survey.low, groups)
+    kind = "counts plus one" if are_counts_plus_one(survey) else looks_like
     draft.entries = {
         "input_minimum": ("", survey.low, "smallest value of the input"),
         "input_maximum": ("", survey.high, "largest value of the input"),
@@ -76,7 +77,7 @@ def in_memory(table: Table, survey: Survey) -> Table:
     is_large = n_values > _MOST_VALUES_COPIED and table.n_samples > _FEW_SAMPLES
     if table.lazy or not table.steps or is_large:
         return table
-    return replace(Table.of(table.gathered()), baseline=table.baseline)
+    return table.holding(table.gathered())
 
 
 def require_no_empty_sample(survey: Survey, data: xr.DataArray) -> None:

@@ -1,7 +1,7 @@
 """The preprocessing options that every analysis shares, and their effect on a single value."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -112,6 +112,12 @@ class Recipe:
     @property
     def filters(self) -> bool:
         return self.min_fold is not None or self.min_range is not None
+
+    def for_values(self, look_like: Values) -> "Recipe":
+        """With its kind of values settled."""
+        if self.values != "auto":
+            return self
+        return replace(self, values=look_like if self.reads_the_kind else "as-is")
 
     def clipped(self, values: Any) -> Floats:
         values = np.asarray(values, dtype=np.float64)

@@ -1,6 +1,5 @@
 """``export``: a result as tidy tables and ranked lists."""
 
-import hashlib
 import json
 import os
 import re
@@ -19,6 +18,7 @@ from pcabga.present.kinds import summary_of
 from pcabga.present.parts import Export
 from pcabga.results.atomic import make_folder
 from pcabga.results.embedded import as_result
+from pcabga.results.seal import sha256_of
 from pcabga.results.spreadsheet import write_table
 
 _LONGEST_NAME = 100  # in bytes
@@ -59,7 +59,7 @@ def export(result: Any, folder: str | os.PathLike[str], prefix: str = "result") 
     write_summary({path.name: None for path in tables})  # first, so that an export that is cut short can be repeated
     for path, table in tables.items():
         write_table(table.frame(), path)
-    write_summary({path.name: _sha256(path) for path in tables})
+    write_summary({path.name: sha256_of(path) for path in tables})
     return [summary, *tables]
 
 
@@ -102,7 +102,7 @@ def _clear_earlier(summary: Path, prefix: str, wanted: list[Path]) -> None:
     for path in ours:
         if path in (summary, *wanted):
             continue
-        if earlier[path.name] in (None, _sha256(path)):
+        if earlier[path.name] in (None, sha256_of(path)):
             path.unlink()
         else:
             notice(f"{path} is from an earlier result. It was kept, because it has been edited.")
@@ -115,8 +115,3 @@ def _recorded(summary: Path) -> dict[str, str]:
     except (OSError, ValueError, KeyError):
         return {}
     return recorded if "pcabga_format" in recorded else {}
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

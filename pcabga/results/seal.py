@@ -12,9 +12,15 @@ _LENGTH = len(_LABEL) + 64
 _CHUNK = 2**20
 
 
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def seal(path: Path) -> None:
-    with path.open("rb+") as file:
-        file.write(_LABEL + hashlib.file_digest(file, "sha256").hexdigest().encode())
+    digest = sha256_of(path)
+    with path.open("ab") as file:
+        file.write(_LABEL + digest.encode())
 
 
 def is_intact(path: Path) -> bool | None:

@@ -9,8 +9,8 @@ from sklearn.metrics import log_loss
 import pcabga
 from pcabga.classify import sample
 from pcabga.classify.calibration import HeldOutLoss
-from pcabga.classify.moments import Training
 from pcabga.classify.shrunken import SHRINKAGES, Discriminants
+from pcabga.classify.training_set import TrainingSet
 from pcabga.data.labels import Factor
 from pcabga.design.design import Design
 from tests.literal import assert_close
@@ -43,7 +43,7 @@ def designed(seed, **options):
 def test_a_candidate_is_the_linear_discriminant_with_a_shrunken_covariance(seed, size):
     data = study((5, 9, 6), 60, seed=seed)
     x, y = data.values, Factor.of(data.group.values)
-    training = Training.of(x, Design(data.indexes["sample"], {"groups": y}), np.arange(60))
+    training = TrainingSet.of(x, Design(data.indexes["sample"], {"groups": y}), np.arange(60))
     fit = Discriminants.of(training.without(np.array([0, 7])), np.ones(60, bool), np.arange(20))
 
     x, y = np.delete(x, [0, 7], axis=0), np.delete(y.codes, [0, 7])

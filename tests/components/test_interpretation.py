@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 
 import pcabga
 from pcabga import InputError
-from pcabga.components.inference import normalised_mutual_information, rank_sum_p
+from pcabga.components.rank_tests import normalised_mutual_information, rank_sum_p
 from tests.literal import assert_close
 from tests.studies import labelled, modules, noise
 

@@ -164,7 +164,10 @@ def _holds_measurements(name: str, table: pd.DataFrame, columns: dict[str, set[s
 
 def _column_that_lists(samples: set[str], table: pd.DataFrame) -> pd.Index[Any] | None:
     """The row names or the text column that holds most of the samples. Row numbers name none."""
-    columns = (pd.Index(as_text(ids)) for ids in (table.index, *(c for _, c in table.select_dtypes(object).items())))
+    columns = (
+        pd.Index(as_text(ids))
+        for ids in (table.index, *(c for _, c in table.select_dtypes([object, "string"]).items()))
+    )
     lists = (
         ids
         for ids in columns

@@ -15,10 +15,10 @@ from pcabga.classify.signature import Signature
 from pcabga.classify.stored import signature_entries, stored_signature
 from pcabga.data.errors import InputError, listing
 from pcabga.data.genes import match_genes
-from pcabga.data.ids import label_order
 from pcabga.data.matrices import ratio
 from pcabga.data.notices import notice
 from pcabga.data.types import Floats, Mask
+from pcabga.design.design import Design
 from pcabga.ordination.stored import has_matched_sets
 from pcabga.results.cube import Entries
 
@@ -39,7 +39,7 @@ class Discriminant(Rule):
 
     @classmethod
     def model_entries(cls, trained: "Trained", score: Floats, cross_validated: bool) -> tuple[Entries, Calls | None]:
-        study, total = trained.selection.study, _common_total(trained)
+        study, total = trained.study, _common_total(trained)
         sample = Sample.of(trained.selection, total)
         calls = held_out_calls(trained, sample, total) if cross_validated else None
         fit, weights, intercept, folds = sample.tuned(trained.selection, trained.variant)
@@ -56,8 +56,7 @@ class Discriminant(Rule):
             _allow_absent(model, signature, absent)
         if total := float(model["signature_total"]):
             table = at_total(table, total - table.baseline[absent].sum())
-        order = label_order(new.data.indexes["sample"])
-        priority = np.random.default_rng(0).permutation(len(order))[order]
+        priority = Design(new.data.indexes["sample"]).luck
         scores, novelty, shift = signature.judge(
             table, absent, new.block, new.covariates, has_matched_sets(model), priority
         )
@@ -71,7 +70,7 @@ class Discriminant(Rule):
 
 def _common_total(trained: "Trained") -> float:
     """What every sample is scaled to, where the method compares profiles of plain values on all genes; or else 0."""
-    study, weighting = trained.selection.study, trained.fit.weighting
+    study, weighting = trained.study, trained.fit.weighting
     recipe = study.recipe
     is_plain = not (recipe.logs or recipe.clips or recipe.filters or weighting.offset)
     has_all_genes = not trained.selects and study.table.n_genes >= _LEAST_GENES_FOR_TOTALS

@@ -52,7 +52,7 @@ class AxisRule(Rule):
 
     @classmethod
     def model_entries(cls, trained: "Trained", score: Floats, cross_validated: bool) -> tuple[Entries, Calls | None]:
-        held_out, groups = trained.held_out, trained.selection.study.design.groups.codes
+        held_out, groups = trained.held_out, trained.study.design.groups.codes
         entries = cls.of_study(trained.fit.centroid, groups, score, held_out).entries()
         return entries, Calls(held_out.predicted, held_out.probability, {}) if held_out and cross_validated else None
 
