@@ -35,9 +35,11 @@ def tissue(seed: int, n_cells: int = 20, effect: float = 0.0) -> xr.DataArray:
 
 
 def skewed(seed: int, zeros: float = 0.0) -> xr.DataArray:
-    """Five against 38, unlogged. As in counts of microbes, a share of each gene's values may lie on a floor."""
+    """Five against 38, unlogged. As in counts of microbes, a share of each gene's values may be zero."""
     random = np.random.default_rng(seed)
-    values = np.ceil(random.lognormal(1, 1, (43, N_GENES))) * (random.random((43, N_GENES)) >= zeros) + 1
+    values = random.lognormal(0, 1, (43, N_GENES))
+    if zeros:
+        values = np.ceil(20 * values) * (random.random(values.shape) >= zeros)
     return labelled(values, group=np.repeat(["A", "B"], [5, 38]))
 
 
@@ -111,6 +113,7 @@ _NULL: dict[str, Callable[[int], bool]] = {
     "Counts, 12 against 12, at a fifth of the depth": partial(any_marker, partial(counts, sizes=(12, 12), depth=0.2)),
     "Counts, 30 against 30, at 0.3 of the depth": partial(any_marker, partial(counts, sizes=(30, 30), depth=0.3)),
     "Six donors, two libraries of cells each": partial(any_marker, libraries),
+    "5 against 38, counts that are mostly zero": partial(any_marker, partial(skewed, zeros=0.8)),
     "Six null pairs": partial(any_marker, pairs, block="patient"),
     "Types of 40 and 400 cells, from eight donors": partial(
         any_marker, partial(cell_types, sizes=(40, 400), n_donors=8)
@@ -120,7 +123,6 @@ _NULL: dict[str, Callable[[int], bool]] = {
 }
 _NOT_NORMAL: dict[str, Simulate] = {
     "5 against 38, unlogged and skewed": skewed,
-    "5 against 38, mostly on a floor": partial(skewed, zeros=0.8),
     "Intensities, 4 against 4, with proteins that drop out at random": with_dropout,
 }
 _OWN_FACTORS = partial(any_marker, partial(arrays, sizes=(6, 20), n_own_factors=3))

@@ -29,7 +29,11 @@ from pcabga.results.views import SIDES
 T = TypeVar("T")
 OneOrEach: TypeAlias = T | tuple[T, T]
 
-PER_TABLE = ("method", "scale", *(field.name for field in fields(Recipe) if field.name != "pseudocount"))
+PER_TABLE = (
+    "method",
+    "scale",
+    *(field.name for field in fields(Recipe) if field.name not in ("pseudocount", "has_one_added")),
+)
 _FEWEST_SAMPLES = 3
 
 

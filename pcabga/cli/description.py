@@ -19,7 +19,12 @@ from pcabga_adapters.formats.gene_sets import read_gene_sets
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.sheets.sheet import Sheet
 
-_LOOKS = {"counts": "raw counts", "abundance": "abundances", "intensity": "intensities"}
+_LOOKS = {
+    "counts": "raw counts",
+    "counts plus one": "counts plus one",
+    "abundance": "abundances",
+    "intensity": "intensities",
+}
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
 from pcabga.design.linear_model import LinearModel
-from pcabga.inference.gene_models import GroupWeights, Residuals, fit_genes
+from pcabga.inference.gene_models import GroupWeights, Residuals, belie_shared_factors, fit_genes
 from pcabga.inference.moderation import moderated
 from pcabga.inference.student import two_sided_p
 from pcabga.results.wording import SIGNIFICANCE
@@ -36,6 +36,7 @@ class Contrasts(NamedTuple):
     strict_q: Floats  # of each gene
     df: Floats  # of each group's t
     weight: Floats  # of each group
+    has_own_variances: bool  # whether each gene's variance in each group had to be taken by itself
     noise: Floats  # of each group: what sampling is expected to add to the sum of its squared effects
     residuals: Residuals
 
@@ -52,16 +53,21 @@ class CellSampling(NamedTuple):
     squares: Floats | None  # groups x genes, about each group's mean; None if each row is one cell
 
 
+class Genes(NamedTuple):
+    """What preprocessing knows of the table's columns."""
+
+    ids: "pd.Index[Any]"
+    is_filled: Mask  # whether the gene had any gap
+    are_mostly_zero: bool
+
+
 def contrasts(
-    table: Table,
-    design: Design,
-    ids: "pd.Index[Any]",
-    reference: int | None,
-    is_filled: Mask,
-    cells: CellSampling | None,
+    table: Table, design: Design, genes: Genes, reference: int | None, cells: CellSampling | None
 ) -> Contrasts:
-    """On rows that are independent of each other, given the design. A gene ``is_filled`` if it had any gap."""
-    weights, fits = fit_genes(table, design, ids, n_rounds=0 if cells and cells.squares is None else _ROUNDS)
+    """On rows that are independent of each other, given the design."""
+    weights, fits = fit_genes(table, design, genes.ids, n_rounds=0 if cells and cells.squares is None else _ROUNDS)
+    if has_own_variances := not cells and (genes.are_mostly_zero or belie_shared_factors(weights, fits)):
+        weights, fits = fit_genes(table, design, genes.ids, n_rounds=0)
     compared = estimable(weights.model, reference)
     effect = against(fits.means, reference)
     effect[~compared] = np.nan
@@ -73,6 +79,8 @@ def contrasts(
     unscaled = np.linalg.norm(against(weights.model.group_root, reference), axis=1)
     unscaled[np.isnan(df)] = np.nan
     error = np.outer(unscaled, deviation)
+    if has_own_variances:
+        error = np.maximum(error, _welch_error(fits.squares, weights, reference))
     if cells:
         squares = fits.squares if cells.squares is None else cells.squares
         error, df = _with_sampling(error, df, squares, cells.sizes, design.groups, reference)
@@ -82,10 +90,12 @@ def contrasts(
     t = np.divide(effect, error, out=error)
     p = np.array([two_sided_p(*of_group) for of_group in zip(t, df, strict=True)])
     q = benjamini_hochberg(p)
-    strict_q = _strict_q(effect, t, q, df, fits.squares, weights, reference, is_filled)
+    strict_q = _strict_q(effect, t, q, df, fits.squares, weights, reference, genes.is_filled)
     noise = unscaled**2 * variance.sum()
     residuals = Residuals(table, weights, deviation)
-    return Contrasts(fits.means, effect, *interval, t, p, q, strict_q, df, weights.weight, noise, residuals)
+    return Contrasts(
+        fits.means, effect, *interval, t, p, q, strict_q, df, weights.weight, has_own_variances, noise, residuals
+    )
 
 
 def _strict_q(
@@ -105,9 +115,8 @@ def _strict_q(
     drops out of a few samples by chance, as its fills agree perfectly: there the effect counts toward the error too.
     """
     strict, genes = np.ones(t.shape[1]), np.flatnonzero((q < SIGNIFICANCE).any(axis=0))
-    of_means = squares[:, genes] * ratio(1.0, weights.group_df * weights.model.design.groups.sizes)[:, None]
     with np.errstate(divide="ignore", invalid="ignore"):
-        welch = np.abs(effect[:, genes]) / np.sqrt(_summed(of_means, 2, reference))
+        welch = np.abs(effect[:, genes]) / _welch_error(squares[:, genes], weights, reference)
     tested = np.flatnonzero(~np.isnan(df))[: 1 if len(df) == 2 else None]  # two groups have one contrast
     for group in tested:
         among = q[group, genes] < SIGNIFICANCE
@@ -117,6 +126,12 @@ def _strict_q(
         n_tests = len(tested) * np.count_nonzero(~np.isnan(t[group]))
         strict[genes[among]] = np.minimum(strict[genes[among]], benjamini_hochberg(p) * n_tests / max(len(p), 1))
     return strict
+
+
+def _welch_error(squares: Floats, weights: GroupWeights, reference: int | None) -> Floats:
+    """Of each contrast, by the groups' own variances."""
+    of_means = squares * ratio(1.0, weights.group_df * weights.model.design.groups.sizes)[:, None]
+    return np.sqrt(_summed(of_means, 2, reference))
 
 
 def _with_sampling(

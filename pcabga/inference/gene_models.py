@@ -24,6 +24,7 @@ from pcabga.design.linear_model import LinearModel, Totals
 
 _MOST_SUMS = 2**22  # held at once; with more strata x genes than this, genes are fitted a slice at a time
 _LEAST_FACTOR = 1e-3  # of the largest: a group of identical samples must not take all the weight
+_LOPSIDED, _BEYOND_CHANCE, _FEWEST_GENES_TO_JUDGE = 0.3, 5, 50
 _ROUNDING = 1e-12  # relative to the terms that it came from, what rounding leaves of zero
 
 
@@ -86,6 +87,21 @@ def fit_genes(table: Table, design: Design, ids: "pd.Index[Any]", n_rounds: int)
     weights, _ = _reweighted(strata.sums(table.genes(some)), n_rounds)
     fits = [strata.sums(table.genes(np.arange(table.n_genes)[genes])).fit(weights) for genes in slices]
     return weights, GeneFits(*(np.concatenate(parts, axis=-1) for parts in zip(*fits, strict=True)))
+
+
+def belie_shared_factors(weights: GroupWeights, fits: GeneFits) -> bool:
+    """Whether genes mostly vary in one group each, as microbes do that are absent from the others.
+
+    No factors describe that, and iterating them gives one group all the weight. If they did, the groups' shares of a
+    gene's squares would follow a Dirichlet distribution, whose variance is known.
+    """
+    squares, expected = weights.weight[:, None] * fits.squares, weights.group_df / max(weights.df, 1)
+    total = squares.sum(axis=0)
+    if np.count_nonzero(total) < _FEWEST_GENES_TO_JUDGE:
+        return False
+    shares = squares * ratio(1.0, total)
+    lopsidedness = ratio(shares.var(axis=1, where=total > 0).sum(), expected @ (1 - expected))  # 1 if in one group each
+    return bool(lopsidedness > max(_LOPSIDED, _BEYOND_CHANCE / (weights.df / 2 + 1)))
 
 
 def _reweighted(sums: "_Sums", n_rounds: int) -> tuple[GroupWeights, GeneFits]:

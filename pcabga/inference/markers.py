@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.genes import GeneSetMatch, GeneSets, match_gene_sets, symbols_of
@@ -17,7 +16,7 @@ from pcabga.data.types import Floats, Ints, Mask, Matrix
 from pcabga.design.design import Design
 from pcabga.design.linear_model import LinearModel
 from pcabga.design.units import Pooled, Units
-from pcabga.inference.contrasts import CellSampling, Contrasts, contrasts
+from pcabga.inference.contrasts import CellSampling, Contrasts, Genes, contrasts
 from pcabga.inference.gene_sets import set_tests
 from pcabga.ordination.study import Study
 from pcabga.ordination.sums import Sums
@@ -94,16 +93,17 @@ class Comparison:
         return cls(study, table, columns, reference, sets, entries)
 
     @cached_property
-    def ids(self) -> "pd.Index[Any]":
-        genes = self.study.genes
-        return genes if len(genes) == len(self.columns) else genes[self.columns]
+    def genes(self) -> Genes:
+        prepared, ids = self.study.prepared, self.study.genes
 
-    @cached_property
-    def _is_filled(self) -> Mask:
-        prepared = self.study.prepared
-        if "n_missing" not in prepared.entries:
-            return np.zeros(len(self.columns), dtype=bool)
-        return np.asarray(prepared.entries["n_missing"][1][prepared.genes[self.columns]] > 0)
+        def counted(name: str, otherwise: int) -> Ints:
+            known = prepared.entries.get(name)
+            return known[1][prepared.genes[self.columns]] if known else np.full(len(self.columns), otherwise)
+
+        n_samples = self.table.n_samples
+        are_mostly_zero = prepared.recipe.pseudocount and counted("n_detected", n_samples).mean() < n_samples / 2
+        ids = ids if len(ids) == len(self.columns) else ids[self.columns]
+        return Genes(ids, counted("n_missing", 0) > 0, bool(are_mostly_zero))
 
     def pooled(self, units: Units) -> Pooled:
         """With squares where there are cells that their subjects' means hide."""
@@ -112,7 +112,7 @@ class Comparison:
     def contrasts(self, means: Table, units: Units, design: Design, squares: Floats | None) -> Contrasts:
         """Of the means of this table over the units of a design, which is the study's or a part with every group."""
         cells = CellSampling(units.sizes, squares) if self.study.of_cells else None
-        return contrasts(means, _comparable(units, design), self.ids, self.reference, self._is_filled, cells)
+        return contrasts(means, _comparable(units, design), self.genes, self.reference, cells)
 
     def entries(self, found: Contrasts, units: Units) -> Entries:
         def by_gene(values: Floats, meaning: str) -> tuple[str, Floats, str]:
@@ -133,6 +133,7 @@ class Comparison:
             ),
             "marker_df": ("group", found.df, "degrees of freedom of the moderated t"),
             "marker_weight": ("group", found.weight, "weight of the group's units: the inverse of its variance factor"),
+            "marker_is_welch": ("", found.has_own_variances, "whether errors were raised to Welch's, with no weights"),
             "marker_units": ("group", units.design.groups.sizes, "independent units in the group"),
         }
         if self.sets is not None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcabga.data.errors import InputError
-from pcabga.preprocess.recipe import Recipe, Values
+from pcabga.preprocess.recipe import Kind, Recipe
 from pcabga.preprocess.survey import Survey
 
 _HIGHEST_GENOTYPE = 2
@@ -16,7 +16,7 @@ _TWOS_ABOVE_THE_FLOOR = 0.05  # single reads are common, whereas a clipped array
 _BEYOND_ANY_SCANNER = 2.0**16
 
 
-def kind_of(survey: Survey) -> Values:
+def kind_of(survey: Survey) -> Kind:
     positive = survey.probe[survey.probe > 0]
     if survey.low < 0 or not len(positive):
         return "as-is"
@@ -29,7 +29,8 @@ def kind_of(survey: Survey) -> Values:
     if skewed and (median > _BEYOND_ANY_SCANNER or (has_holes and scarce >= _GAP)):
         return "intensity"
     if survey.rests_on_a_floor:
-        return "as-is"  # someone has set a floor, or added one, and so has begun preprocessing in their own way
+        # Someone who has set a floor has begun preprocessing in their own way.
+        return "counts plus one" if _are_counts_plus_one(survey) else "as-is"
     large = survey.high > _HIGHEST_PERCENTAGE
     whole = survey.whole_numbers or (large and np.mean(positive % 1 == 0) > _WHOLE_IN_ESTIMATED_COUNTS)
     reaches_down = survey.low == 0 or (skewed and large)
@@ -38,8 +39,8 @@ def kind_of(survey: Survey) -> Values:
     return "abundance" if skewed and large else "as-is"
 
 
-def are_counts_plus_one(survey: Survey) -> bool:
-    if not (survey.whole_numbers and survey.low == 1 and survey.rests_on_a_floor and survey.high > _HIGHEST_PERCENTAGE):
+def _are_counts_plus_one(survey: Survey) -> bool:
+    if not (survey.whole_numbers and survey.low == 1 and survey.high > _HIGHEST_PERCENTAGE):
         return False
     return bool(np.sum(survey.probe == survey.low + 1) > _TWOS_ABOVE_THE_FLOOR * np.sum(survey.probe > survey.low))
 

@@ -12,7 +12,7 @@ from pcabga.data.notices import notice
 from pcabga.data.table import Table
 from pcabga.data.types import Ints, Labels, Mask
 from pcabga.design.cells import holds_cells
-from pcabga.preprocess.kinds import are_counts_plus_one, check_values, kind_of
+from pcabga.preprocess.kinds import check_values, kind_of
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft
 from pcabga.preprocess.steps import steps_of
@@ -47,13 +47,16 @@ def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, gr
     """
     raw = table_of(data)
     survey = survey_of(raw, data)
-    looks_like = kind_of(survey)
-    draft = Draft(data, survey, recipe.for_values(looks_like), raw, np.arange(raw.n_genes), survey.low, groups)
-    kind = "counts plus one" if are_counts_plus_one(survey) else looks_like
+    kind = kind_of(survey)
+    draft = Draft(data, survey, recipe.for_values(kind), raw, np.arange(raw.n_genes), survey.low, groups)
     draft.entries = {
         "input_minimum": ("", survey.low, "smallest value of the input"),
         "input_maximum": ("", survey.high, "largest value of the input"),
-        "input_is_counts": ("", kind == "counts", "whether the input looks like raw counts"),
+        "input_is_counts": (
+            "",
+            kind == "counts" or draft.recipe.has_one_added,
+            "whether the input looks like raw counts",
+        ),
         "input_kind": ("", np.array(kind, dtype=object), "the kind of values that the input looks like"),
         "kind_was_read": ("", recipe.reads_the_kind, "whether preprocessing was chosen by the look of the values"),
     }
@@ -65,7 +68,8 @@ def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, gr
     for step in steps_of(draft.recipe):
         step.learn(draft)
         step.apply(draft)
-    return Prepared(in_memory(draft.table, survey), draft.genes, raw, survey, draft.recipe, draft.entries, draft.low)
+    table = in_memory(draft.table, survey)
+    return Prepared(table, draft.genes, raw, draft.survey, draft.recipe, draft.entries, draft.low)
 
 
 def in_memory(table: Table, survey: Survey) -> Table:

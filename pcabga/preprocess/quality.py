@@ -52,7 +52,8 @@ def _depth(prepared: Prepared, design: Design) -> Measure | None:
     if depth is None or depth.max() < _LEAST_FOLD_DEPTH * depth.min():
         return None
     sizes, shallow, deep = design.groups.sizes, depth.argmin(), depth.argmax()
-    is_seen = prepared.raw.genes(prepared.genes).then(lambda chunk, _: with_stored(chunk, stored(chunk) > 0))
+    zero = int(prepared.recipe.has_one_added)
+    is_seen = prepared.raw.genes(prepared.genes).then(lambda chunk, _: with_stored(chunk, stored(chunk) > zero))
     zeros = 1 - totals_by(is_seen, design.groups.codes)[deep] / sizes[deep]
     # A gene's squared difference between the two groups, in log2 units: from its zeros alone, and by chance.
     from_zeros = np.square(zeros * np.log2(depth[deep] / depth[shallow])).mean()

@@ -1,15 +1,17 @@
 """The preprocessing options that every analysis shares, and their effect on a single value."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from pcabga.data.errors import InputError, require_choice
+from pcabga.data.options import gathered
 from pcabga.data.types import Floats, Mask
 
 Values = Literal["auto", "counts", "abundance", "intensity", "as-is"]
+Kind = Literal["counts", "counts plus one", "abundance", "intensity", "as-is"]
 MissingPolicy = Literal["drop", "mean", "low"]
 
 _LEAST_PRESENT_INTENSITIES = 2
@@ -54,7 +56,9 @@ class Recipe:
     min_count: float | None = None
     missing: MissingPolicy | None = None
     min_present: float | None = None
-    pseudocount: float = 0.0  # not an option: what is added before the log, once the steps have settled that
+    # These two are no options, and are settled by the values.
+    has_one_added: bool = False
+    pseudocount: float = 0.0  # what is added before the log
 
     def __post_init__(self) -> None:
         require_choice("values", self.values, get_args(Values))
@@ -83,8 +87,7 @@ class Recipe:
     def stored_in(cls, parameters: Mapping[str, Any]) -> "Recipe":
         """Results of format 1 knew counts as the only kind, and took log2(x / factor + 1) of them."""
         counts = parameters["counts"]
-        known: dict[str, Any] = {"values": "counts" if counts else "as-is", "pseudocount": float(counts), **parameters}
-        return cls(**{field.name: known[field.name] for field in fields(cls)})
+        return gathered(cls, {"values": "counts" if counts else "as-is", "pseudocount": float(counts), **parameters})
 
     @property
     def reads_the_kind(self) -> bool:
@@ -113,11 +116,15 @@ class Recipe:
     def filters(self) -> bool:
         return self.min_fold is not None or self.min_range is not None
 
-    def for_values(self, look_like: Values) -> "Recipe":
+    def for_values(self, look_like: Kind) -> "Recipe":
         """With its kind of values settled."""
         if self.values != "auto":
             return self
-        return replace(self, values=look_like if self.reads_the_kind else "as-is")
+        if not self.reads_the_kind:
+            return replace(self, values="as-is")
+        if look_like == "counts plus one":
+            return replace(self, values="counts", has_one_added=True)
+        return replace(self, values=look_like)
 
     def clipped(self, values: Any) -> Floats:
         values = np.asarray(values, dtype=np.float64)

@@ -6,6 +6,7 @@ from pcabga.preprocess.fill import Fill
 from pcabga.preprocess.library_size import LibrarySize
 from pcabga.preprocess.logarithm import Logarithm
 from pcabga.preprocess.missing import IncompleteGenes
+from pcabga.preprocess.one_added import OneAdded
 from pcabga.preprocess.rare_genes import RareGenes
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.scaling import Scaling
@@ -15,6 +16,7 @@ from pcabga.preprocess.variation import VariationFilter
 from pcabga.preprocess.zeros import ZerosAreMissing
 
 STEPS = (
+    OneAdded(),
     LibrarySize(),
     ZerosAreMissing(),
     IncompleteGenes(),

@@ -9,6 +9,10 @@ from pcabga.results.cube import parameters_of
 
 _KINDS = {
     "counts": ("raw counts", "any rare genes were dropped, depth was evened out, and logs were taken"),
+    "counts plus one": (
+        "counts with one added",
+        "the one was taken off, any rare genes were dropped, depth was evened out, and logs were taken",
+    ),
     "abundance": (
         "unlogged abundances, such as TPM or array signals",
         "any rare genes were dropped, samples were brought to one level, and logs were taken",
@@ -45,8 +49,8 @@ def kind_of_values(result: xr.Dataset) -> list[str]:
         return [f'The values look like {looks}, so {done}. To analyse them as they are, use `values="as-is"`.']
     if kind == "counts plus one":
         return [
-            "These values look like counts with one added, from which sequencing depth cannot be removed. "
-            "Subtract the one, and they are analysed as counts."
+            "These values look like counts with one added, from which sequencing depth cannot be removed. The one is "
+            "taken off where no method, step or kind of `values` is named."
         ]
     if variables["input_is_counts"].values and not options["counts"]:
         return [

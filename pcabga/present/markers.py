@@ -225,6 +225,10 @@ def methods(result: xr.Dataset, markers: Markers) -> list[str]:
     if not markers.is_tested:
         return [fitted]
     weighted = ["Groups were weighted by the inverse of their variance factors, pooled over genes."]
+    if result.get("marker_is_welch", False):
+        weighted = [
+            "As genes were mostly zero, or varied in one group each, no standard error was allowed below Welch's."
+        ]
     floored = ["No standard error was allowed below that of sampling the cells."]
     return [
         fitted,

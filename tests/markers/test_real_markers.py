@@ -117,3 +117,11 @@ def test_monocytes_respond_most_to_interferon_whatever_the_number_of_cells(kang)
     )
     assert (few.idxmax(axis=1) == "CD14+ Monocytes").all()
     np.testing.assert_allclose(few.mean(), size, rtol=0.1)
+
+
+def test_every_body_site_has_its_own_microbes_and_five_samples_at_random_have_none(shared_data):
+    koren = read(shared_data, "koren16s")
+    markers = Markers.of(pcabga.markers(koren, "bodysite"))
+    assert all(markers.significant(site).sum() >= 10 for site in range(3))
+    draws = (np.random.default_rng(seed).permutation(43) < 5 for seed in range(20))
+    assert sum(bool((pcabga.markers(koren, labels).marker_q < 0.05).any()) for labels in draws) <= 3

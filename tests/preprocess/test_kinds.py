@@ -39,12 +39,13 @@ def median_of_ratios(data):
     ("name", "expected"),
     [
         ("studies/flu.csv.gz", "counts"),
+        ("studies/koren16s.csv.gz", "counts"),
         ("cells/kang.h5ad", "counts"),
         ("cells/gbm.h5ad", "counts"),
         ("studies/ubiquitin.csv.gz", "intensity"),
         ("diabetes/Diabetes_collapsed_symbols.gct", "abundance"),
         *((f"cells/{name}.h5ad", "as-is") for name in ("pbmc3k", "wang", "xin")),
-        *((f"studies/{name}.csv.gz", "as-is") for name in ("nutrimouse_lipid", "koren16s", "stemcells", "vac18")),
+        *((f"studies/{name}.csv.gz", "as-is") for name in ("nutrimouse_lipid", "stemcells", "vac18")),
     ],
 )
 def test_real_studies_are_taken_for_what_their_authors_say_they_are(shared_data, name, expected):
@@ -250,6 +251,17 @@ def test_depth_is_named_where_many_genes_are_zero_in_most_samples():
 def test_a_kind_that_cannot_be_right_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         pcabga.bga(arrays(0, (3, 3)) - 9, "group", **options)
+
+
+def test_counts_plus_one_give_the_model_and_the_calls_of_the_counts():
+    random, groups = np.random.default_rng(0), np.arange(30) % 2
+    means = random.lognormal(0, 2.5, 300) * random.lognormal(0, 0.5, (2, 300))[groups]
+    counts = labelled(random.poisson(means * random.uniform(0.5, 2, (30, 1))), groups)
+    plain, added = (pcabga.bga(counts[:20] + one, "group", test=counts[20:] + one) for one in (0, 1))
+    assert added.input_kind == "counts plus one"
+    for name in ("size_factor", "marker_t", "cv_score", "test_probability"):
+        np.testing.assert_allclose(added[name], plain[name], atol=1e-9)
+    np.testing.assert_allclose(pcabga.predict(added, counts[20:]).test_score, plain.test_score)
 
 
 def test_counts_plus_one_are_named_and_arrays_clipped_at_one_are_not(shared_data, golub):
