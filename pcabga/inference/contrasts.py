@@ -1,5 +1,6 @@
 """Each group against a reference, or against the mean of the others: every gene's effect and moderated t."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from pcabga.results.wording import SIGNIFICANCE
 
 _CONFIDENCE = 0.95
 _ROUNDS = 8
+_BEYOND_CHANCE = 1e-4  # gaps come together in a shallow run, which the binomial law does not allow for
 
 
 class Contrasts(NamedTuple):
@@ -57,7 +59,7 @@ class Genes(NamedTuple):
     """What preprocessing knows of the table's columns."""
 
     ids: "pd.Index[Any]"
-    is_filled: Mask  # whether the gene had any gap
+    n_filled: Ints  # of each gene's values
     are_mostly_zero: bool
 
 
@@ -90,7 +92,8 @@ def contrasts(
     t = np.divide(effect, error, out=error)
     p = np.array([two_sided_p(*of_group) for of_group in zip(t, df, strict=True)])
     q = benjamini_hochberg(p)
-    strict_q = _strict_q(effect, t, q, df, fits.squares, weights, reference, genes.is_filled)
+    may_have_dropped_out = (genes.n_filled > 0) & (not _gaps_follow_groups(genes.n_filled, fits.squares, design))
+    strict_q = _strict_q(effect, t, q, df, fits.squares, weights, reference, may_have_dropped_out)
     noise = unscaled**2 * variance.sum()
     residuals = Residuals(table, weights, deviation)
     return Contrasts(
@@ -106,7 +109,7 @@ def _strict_q(
     squares: Floats,
     weights: GroupWeights,
     reference: int | None,
-    is_filled: Mask,
+    may_have_dropped_out: Mask,
 ) -> Floats:
     """For each gene, a q-value that can stand against an overall test that found nothing.
 
@@ -122,10 +125,24 @@ def _strict_q(
         among = q[group, genes] < SIGNIFICANCE
         size = np.fmin(welch[group, among], np.abs(t[group, genes[among]]))
         of_score_test = size * np.sqrt((weights.df + 1) / (weights.df + size**2))
-        p = 2 * scipy.special.stdtr(df[group], -np.where(is_filled[genes[among]], of_score_test, size))
+        p = 2 * scipy.special.stdtr(df[group], -np.where(may_have_dropped_out[genes[among]], of_score_test, size))
         n_tests = len(tested) * np.count_nonzero(~np.isnan(t[group]))
         strict[genes[among]] = np.minimum(strict[genes[among]], benjamini_hochberg(p) * n_tests / max(len(p), 1))
     return strict
+
+
+def _gaps_follow_groups(n_filled: Ints, squares: Floats, design: Design) -> bool:
+    """Whether more genes are missing from just one group, or from all others, than chance would place so.
+
+    A pull-down's partners are like that. A group whose values are all fills has no squares.
+    """
+    n_units, p_values = len(design.samples), []
+    for size, own in zip(design.groups.sizes.tolist(), squares, strict=True) if n_filled.any() else []:
+        for n_gaps, left in ((size, own), (n_units - size, squares.sum(axis=0) - own)):
+            candidates = (n_filled == n_gaps) & squares.any(axis=0)
+            n_found = np.count_nonzero(left[candidates] == 0) * (n_gaps > 1)
+            p_values.append(scipy.special.bdtrc(n_found - 1, candidates.sum(), 1 / math.comb(n_units, size)))
+    return bool(p_values and min(p_values) * len(p_values) < _BEYOND_CHANCE)
 
 
 def _welch_error(squares: Floats, weights: GroupWeights, reference: int | None) -> Floats:

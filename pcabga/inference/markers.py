@@ -103,7 +103,7 @@ class Comparison:
         n_samples = self.table.n_samples
         are_mostly_zero = prepared.recipe.pseudocount and counted("n_detected", n_samples).mean() < n_samples / 2
         ids = ids if len(ids) == len(self.columns) else ids[self.columns]
-        return Genes(ids, counted("n_missing", 0) > 0, bool(are_mostly_zero))
+        return Genes(ids, counted("n_missing", 0), bool(are_mostly_zero))
 
     def pooled(self, units: Units) -> Pooled:
         """With squares where there are cells that their subjects' means hide."""

@@ -21,6 +21,9 @@ def eigenvalues(result: Any, *, n_axes: int = 30, ax: Axes | None = None) -> Axe
     if len(shares) <= 10:
         ax.bar_label(bars, [percent(share) for share in shares], fontsize=SMALL)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
+    if is_components and result["is_level"].any():  # which would leave the others no height at all
+        ax.set_yscale("log")
+        ax.yaxis.set(major_formatter=lambda share, _: f"{100 * share:g}%", minor_formatter="")
     whole_ticks(ax)
     ax.set(xlim=(0.2, len(shares) + 0.8), title="Eigenvalues")
     ax.set(

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from pcabga.data.errors import InputError, require_choice, require_whole_number
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Labels
+from pcabga.pl.crowding import title_side
 from pcabga.pl.style import INK, NEUTRAL, SMALL, canvas, colour, key, legend, literal, marker, matrix, name_ticks
 from pcabga.results.calls import Probabilities, Which, signature_of
 from pcabga.results.embedded import as_result
@@ -91,8 +92,9 @@ def discriminant_scores(result: Any, which: Which = "cv", *, ax: Axes | None = N
     ax.axvline(0, color=INK, linewidth=0.8)
     name_ticks(ax, "y", groups[:_MOST_GROUPS_DRAWN])
     legend(ax, [key(f"called {groups[group]}", colour(group), marker(group)) for group in drawn[:_MOST_GROUPS_DRAWN]])
-    ax.set(xlabel="Log odds of the true group, against the likeliest other", ylabel="True group")
-    ax.set(ylim=(min(len(groups), _MOST_GROUPS_DRAWN) - 0.4, -0.6))
+    title_side(ax, "x", "Log odds of the true group, against the likeliest other", margin[shown])
+    ax.autoscale_view()
+    ax.set(ylabel="True group", ylim=(min(len(groups), _MOST_GROUPS_DRAWN) - 0.4, -0.6))
     ax.set_title(f"{_KINDS[which]} scores: {calls.is_right.sum():,}/{len(rows):,} called right")
     return ax
 

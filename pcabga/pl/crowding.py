@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator
 
 from pcabga.data.types import Floats, Ints
 
@@ -52,3 +54,13 @@ class Compression:
         digits = -np.floor(np.log10(np.gradient(even) / 2)).astype(int)
         rounded = {round(value, n) + 0.0 for value, n in zip(even.tolist(), digits.tolist(), strict=True)}
         return sorted(rounded)
+
+
+def title_side(ax: Axes, side: str, title: str, values: Floats) -> None:
+    """Title the x or y side, and compress its ends if a few far values would squash the rest."""
+    axis, set_scale = (ax.xaxis, ax.set_xscale) if side == "x" else (ax.yaxis, ax.set_yscale)
+    if compression := Compression.of(values):
+        set_scale("function", functions=(compression.forward, compression.inverse))
+        axis.set(major_locator=FixedLocator(compression.ticks(values)), major_formatter="{x:g}")
+        title += ", ends compressed"
+    axis.set_label_text(title)

@@ -8,12 +8,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
-from matplotlib.ticker import FixedLocator
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import Factor, as_measurement
 from pcabga.data.types import Floats, Ints
-from pcabga.pl.crowding import Compression, thinned
+from pcabga.pl.crowding import thinned, title_side
 from pcabga.pl.labels import label_points
 from pcabga.pl.style import INK, NEUTRAL, axis_title, canvas, colour, key, legend, literal, marker, require_label
 from pcabga.results.cube import parameters_of
@@ -97,15 +96,8 @@ def scores(
 
 
 def title_axes(ax: Axes, result: xr.Dataset, shown: list[int], points: Floats) -> None:
-    for side, set_scale, axis, values in zip(
-        (ax.xaxis, ax.yaxis), (ax.set_xscale, ax.set_yscale), shown, points.T, strict=False
-    ):
-        title = axis_title(result, axis)
-        if compression := Compression.of(values):
-            set_scale("function", functions=(compression.forward, compression.inverse))
-            side.set(major_locator=FixedLocator(compression.ticks(values)), major_formatter="{x:g}")
-            title += ", ends compressed"
-        side.set_label_text(title)
+    for side, axis, values in zip("xy", shown, points.T, strict=False):
+        title_side(ax, side, axis_title(result, axis), values)
     ax.autoscale_view()
 
 

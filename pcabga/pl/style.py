@@ -17,7 +17,7 @@ from pcabga.results.wording import inertia_shares
 
 # Okabe and Ito's colours, and three of Paul Tol's, which readers with any colour vision can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#999933", "#882255", "#000000")
-_MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+_MARKERS = ("o", "s", "^", "D", "v", "<", "X")  # no plus: snapped to pixels, a small one vanishes
 HIGH, LOW, NEUTRAL, INK = "#B2182B", "#2166AC", "#9A9A9A", "#222222"
 SMALL = 8
 

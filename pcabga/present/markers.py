@@ -36,10 +36,7 @@ def section(result: xr.Dataset) -> Section | None:
     markers = Markers.of(result)
     parts: list[Part] = [*_leading_genes(result, markers), *_figures(result, markers)]
     if len(markers.compared):
-        note = (
-            "Each gene in the groups that it marks, with its effect's 95% interval from low to high. Judge by q or, "
-            "where a group is small and its values are skewed or have gaps, by strict q."
-        )
+        note = "Each gene in the groups that it marks, with its effect's 95% interval from low to high. Judge by q."
         parts += [
             DataTable("Markers", note, lambda: for_reading(table(result), markers)),
             Export("markers.csv", lambda: table(result)),
@@ -182,7 +179,6 @@ def table(result: xr.Dataset) -> pd.DataFrame:
     markers, genes, frames = Markers.of(result), gene_frame(result), []
     for group in markers.compared:
         columns = {name: result[variable].values[:, group] for name, variable in _COLUMNS.items()}
-        columns["strict_q"] = markers.strict_q
         listed = np.any([markers.listed(group, side) for side in markers.sides], axis=0)
         frame = genes.assign(group=markers.groups[group], against=markers.against(group), **columns, listed=listed)
         by = ["t" if markers.is_tested else "effect", "gene"]
@@ -192,7 +188,7 @@ def table(result: xr.Dataset) -> pd.DataFrame:
 
 def for_reading(rows: pd.DataFrame, markers: Markers) -> pd.DataFrame:
     """The listed rows of a table of markers, strongest first."""
-    empty = [] if markers.is_tested else ["low", "high", "t", "p", "q", "strict_q"]
+    empty = [] if markers.is_tested else ["low", "high", "t", "p", "q"]
     rows = rows[rows["listed"]].drop(columns=["listed", "against", *empty])
     rows = rows.rename(columns=lambda name: name.replace("_", " "))
     return rows.sort_values("t" if "t" in rows else markers.effect_name, key=abs, ascending=False, kind="stable")

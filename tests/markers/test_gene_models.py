@@ -13,6 +13,7 @@ import pcabga
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.inference import gene_models
 from pcabga.inference.student import two_sided_p
+from pcabga.results.markers import Markers
 from tests.studies import as_sparse, group_names, labelled, noise, study
 
 STATISTICS = ["group_mean", "marker_effect", "marker_low", "marker_high", "marker_t", "marker_p", "marker_q"]
@@ -259,3 +260,11 @@ def test_a_protein_that_drops_out_of_one_group_is_listed_but_makes_no_verdict_by
     found = pcabga.markers(labelled(values, group_names((4, 4))), "group")
     assert found.marker_q[-1, 0] < 1e-6
     assert "No single gene surely marks a group" in pcabga.summarise(found)
+
+
+def test_dozens_of_proteins_that_only_a_bait_pulls_down_are_its_markers():
+    random = np.random.default_rng(0)
+    values = np.exp2(random.normal(0, 0.3, (6, 500)) + np.linspace(22, 30, 500)) * (random.random((6, 500)) > 0.1)
+    values[:3, -40:] = 0
+    markers = Markers.of(pcabga.markers(labelled(values, group_names((3, 3))), "group"))
+    assert markers.differing()[-40:].sum() >= 25

@@ -34,6 +34,8 @@ def explorer_data(explorer: Explorer, result: xr.Dataset) -> dict[str, Any]:
     )
     notes = pd.concat([known.iloc[rows], new.iloc[new_rows]]) if len(new) else known.iloc[rows]
     axes = result[explorer.dim].values[:_MOST_AXES]
+    if explorer.dim == "pc":  # the first two are shown at once, and the overall level does not tell samples apart
+        axes = axes[np.argsort(result["is_level"].values[:_MOST_AXES], kind="stable")]
 
     def on_axes(name: str, kept: Any) -> Any:
         return result[name].sel({explorer.dim: axes}).transpose(explorer.dim, ...).values[:, kept]
