@@ -53,6 +53,10 @@ def on_dask(work: Callable[[Any, slice], R], blocks: Sequence[tuple[Any, slice]]
     return _in_order(futures, ahead=2 * max(sum(client.nthreads().values()), 1))
 
 
+def has_cluster() -> bool:
+    return _active_client() is not None
+
+
 def _in_order(futures: Iterator[Any], ahead: int) -> Iterator[Any]:
     waiting = deque(islice(futures, ahead))
     while waiting:

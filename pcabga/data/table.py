@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from pcabga.data.grouping import Accumulator, partial_sums
-from pcabga.data.matrices import by_rows, dense, is_sparse, row_totals, stack_rows
+from pcabga.data.matrices import by_rows, dense, is_sparse, row_totals, stack_rows, stored
 from pcabga.data.notices import progress
-from pcabga.data.scheduling import on_dask, on_threads
+from pcabga.data.scheduling import has_cluster, on_dask, on_threads
 from pcabga.data.types import Floats, Ints, Matrix
 
 R = TypeVar("R")
@@ -19,7 +19,7 @@ Step: TypeAlias = Callable[[Matrix, slice], Matrix]
 
 _CHUNK_VALUES = 2**22
 _MOST_CHUNK_ROWS = 8192
-_MOST_VALUES_HELD = 2**27
+_MOST_VALUES_HELD = 10**8
 _SPARSE_PROBES, _NEARLY_CONSTANT = 31, 1e-2
 
 
@@ -143,14 +143,15 @@ class Table:
         return dense(self.gathered()) + self.baseline
 
     def for_many_passes(self) -> "Table":
-        """With its chunks cut and their steps done once and for all, if they fit in memory as 64-bit numbers."""
-        matrix = self.chunks[0][0]
-        if self.lazy or self.is_cut or (matrix.nnz if self.sparse else matrix.size) > _MOST_VALUES_HELD:
+        """With its chunks read, cut and their steps done once and for all, if they fit in memory as 64-bit numbers."""
+        is_ready = self.is_cut or not (self.lazy or self.sparse or self.steps or self.chunks[0][0].dtype != np.float64)
+        if is_ready or (self.lazy and has_cluster()):
             return self
-        if not (self.sparse or self.steps) and matrix.dtype == np.float64:
+        (n_in_first,) = replace(self, chunks=self.chunks[:1]).map(lambda chunk, _: stored(chunk).size, "Reading")
+        if n_in_first * self.n_samples / self.chunks[0][1].stop > _MOST_VALUES_HELD:
             return self
         ready = self.map(lambda chunk, rows: (chunk.astype(np.float64, copy=False), rows), "Preparing")
-        return replace(self, chunks=tuple(ready), steps=(), is_cut=True)
+        return replace(self, chunks=tuple(ready), steps=(), lazy=False, is_cut=True)
 
     def about(self, centre: Floats) -> "Table":
         """The table with a given origin, which then owes nothing to its own samples."""

@@ -115,10 +115,12 @@ class _Adjusted:
 def _iterated(table: _Adjusted, n_axes: int) -> tuple[Floats, Floats]:
     """Many or nearly tied axes can take more products with a dense table than building its square does."""
     stored, size = table.weighted.table, table.size
-    width = n_axes + _EXTRA_ON_DISK if stored.lazy else _WIDTH_IN_MEMORY
+    width = _WIDTH_IN_MEMORY
     if stored.lazy or stored.sparse or size > MAX_EXACT_SAMPLES:
+        table = table.for_many_passes()
+        width = n_axes + _EXTRA_ON_DISK if table.weighted.table.lazy else width
         with one_blas_thread():
-            return decompose_by_products(table.for_many_passes().square_times, size, n_axes, width)
+            return decompose_by_products(table.square_times, size, n_axes, width)
     if (n_products := size // _ROWS_FOR_A_TRIAL_PRODUCT) >= _LEAST_PRODUCTS_AN_AXIS * n_axes:
         with one_blas_thread(), suppress(Unsettled):
             return decompose_by_products(table.for_many_passes().square_times, size, n_axes, width, n_products // width)

@@ -17,6 +17,7 @@ def iterating(monkeypatch):
     """Tables of the tests' size count as large."""
     monkeypatch.setattr("pcabga.ordination.principal._ALWAYS_EXACT", 10)
     monkeypatch.setattr("pcabga.data.table._CHUNK_VALUES", 9000)
+    monkeypatch.setattr("pcabga.data.table._MOST_VALUES_HELD", 50_000)  # which the wider ones exceed
 
 
 @given(
@@ -40,7 +41,9 @@ STORES = {"dense": lambda data: data, "sparse": as_sparse, "streamed": lambda da
 
 @pytest.mark.usefixtures("iterating")
 @pytest.mark.parametrize("method", ["coa", "nsc", "pca"])
-@pytest.mark.parametrize(("store", "n_genes"), [("dense", 150), ("dense", 400), ("sparse", 150), ("streamed", 400)])
+@pytest.mark.parametrize(
+    ("store", "n_genes"), [("dense", 150), ("dense", 400), ("sparse", 150), ("streamed", 150), ("streamed", 400)]
+)
 @pytest.mark.parametrize("adjusted", [False, True])
 def test_a_large_table_has_the_axes_of_its_literal_decomposition(method, store, n_genes, adjusted):
     batch, age = np.arange(240) % 5, np.sqrt(np.arange(240))
