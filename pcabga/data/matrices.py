@@ -112,5 +112,8 @@ def square_in_place(strip: Matrix) -> Matrix:
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     """The quotient where the denominator is positive, and zero elsewhere."""
+    is_positive = np.greater(denominator, 0)
+    if is_positive.all():
+        return np.asarray(np.divide(numerator, denominator))
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.greater(denominator, 0), np.divide(numerator, denominator), 0.0)
+        return np.where(is_positive, np.divide(numerator, denominator), 0.0)

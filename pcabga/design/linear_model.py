@@ -49,12 +49,12 @@ class LinearModel:
         of_covariates = self.totals(design.covariates)
         self.covariate_mean = ratio(of_covariates.groups.sum(axis=0), weight.sum())
         self._block_means = ratio(np.hstack([of_covariates.blocks, crossed]), self.block_weight[:, None])
-        products = np.block(
-            [[of_covariates.covariates, of_covariates.groups.T], [of_covariates.groups, np.diag(self.group_weight)]]
-        )
+        c, g = slice(n_covariates), slice(n_covariates, None)
+        products = np.diag(np.append(np.zeros(n_covariates), self.group_weight))
+        products[c, c], products[g, c] = of_covariates.covariates, of_covariates.groups
+        products[c, g] = of_covariates.groups.T
         within = products - self._block_means.T @ (self.block_weight[:, None] * self._block_means)
 
-        c, g = slice(n_covariates), slice(n_covariates, None)
         self._covariate_root = inverse_root(within[c, c], products.diagonal()[c])
         self._groups_on_covariates = self._covariate_root.T @ within[c, g]
         left_of_groups = within[g, g] - self._groups_on_covariates.T @ self._groups_on_covariates
@@ -134,6 +134,8 @@ def column_totals(design: Design, values: Floats) -> Totals:
 
 def inverse_root(products: Floats, size: Floats) -> Floats:
     """Columns x rank: R with R R' a generalised inverse, judged with every column brought to one size."""
+    if not len(size):
+        return products
     scale = ratio(1.0, np.sqrt(size))
     values, vectors = np.linalg.eigh(products * np.outer(scale, scale))
     kept = values > _ALIASED

@@ -62,7 +62,7 @@ def _labels(data: xr.DataArray, dim: str, prefix: str = "") -> Entries:
         if key == dim:
             labels[prefix + dim] = (prefix + dim, data.get_index(dim), f"{dim} id")
         elif coordinate.dims == (dim,):
-            labels[f"{prefix}{_PREFIX[dim]}{key}"] = (prefix + dim, coordinate.data, f"{dim} annotation {key}")
+            labels[f"{prefix}{_PREFIX[dim]}{key}"] = (prefix + dim, coordinate, f"{dim} annotation {key}")
     return labels
 
 
@@ -72,7 +72,8 @@ def _coordinates(entries: Entries) -> xr.Coordinates:
     indexes: dict[Any, Index] = {}
     for name, (dim, values, long_name) in entries.items():
         if name != dim:
-            variables[name] = (dim, values, {"long_name": long_name})
+            variables[name] = annotation = values.to_base_variable()  # a copy, but not of the values
+            annotation.dims, annotation.attrs, annotation.encoding = (dim,), {"long_name": long_name}, {}
             continue
         ids = values if isinstance(values, pd.Index) else np.asarray(values)
         dtype = np.dtype(object) if ids.dtype.kind in "UO" else ids.dtype  # so that a longer id is never cut short
