@@ -29,11 +29,7 @@ from pcabga.results.views import SIDES
 T = TypeVar("T")
 OneOrEach: TypeAlias = T | tuple[T, T]
 
-PER_TABLE = (
-    "method",
-    "scale",
-    *(field.name for field in fields(Recipe) if field.name not in ("pseudocount", "has_one_added")),
-)
+PER_TABLE = ("method", "scale", *(field.name for field in fields(Recipe)))
 _FEWEST_SAMPLES = 3
 
 

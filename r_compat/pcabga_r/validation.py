@@ -121,7 +121,7 @@ def _coinertia_options(arguments: dict[str, Any]) -> dict[str, Any]:
     if unused := [name for name in ("test", "select", "n_genes", "replicates") if arguments[name] is not None]:
         raise InputError(f"`{unused[0]}` has no part in co-inertia, so it cannot go with `second`. Leave one out.")
     shared = ("groups", "subject", "block", "adjust", "keep", *PER_TABLE)
-    return {name: arguments[name] for name in shared} | {"first_genes": arguments["genes"]}
+    return {name: arguments[name] for name in shared if name in arguments} | {"first_genes": arguments["genes"]}
 
 
 def _verdict(found: dict[str, float], chosen: dict[str, Any], untested: str = "") -> xr.Dataset:

@@ -10,7 +10,7 @@ from pcabga.data.labels import title_among
 from pcabga.data.types import Ints
 from pcabga_adapters.layout.row_ids import counts_rows
 from pcabga_adapters.layout.titles import COVARIATE, LABEL, OF_A_SAMPLE, SAMPLE, UNTITLED
-from pcabga_adapters.sheets.cells import Cells
+from pcabga_adapters.sheets.cells import SheetCells
 from pcabga_adapters.text.cells import looks_numeric
 
 _LEAST_SHARE_OF_A_RIVAL = 0.6
@@ -41,14 +41,14 @@ class Title(IntEnum):
         return cls.ID if OF_A_SAMPLE.fullmatch(title) else cls.OTHER
 
 
-def possible_ids(cells: Cells) -> list[list[str]]:
+def possible_ids(cells: SheetCells) -> list[list[str]]:
     """The columns, and the header, in which sample ids could stand. Numbers need a title that says so."""
     columns = zip(cells.titles, cells.distinct, strict=True)
     named = [ids for title, ids in columns if Title.of(title, ids) <= Title.ID or not all(map(looks_numeric, ids))]
     return [*named, cells.titles]
 
 
-def listing_most(tables: list[Cells], samples: list[str]) -> Cells:
+def listing_most(tables: list[SheetCells], samples: list[str]) -> SheetCells:
     """The table that lists the most samples, with a row for each and a title for each column."""
 
     def n_listed(columns: list[list[str]]) -> int:
@@ -63,7 +63,7 @@ def listing_most(tables: list[Cells], samples: list[str]) -> Cells:
     return cells.without_header() if n_listed(cells.without_header().distinct) > below else cells
 
 
-def key_column(cells: Cells, samples: list[str], asked: str | None) -> int:
+def key_column(cells: SheetCells, samples: list[str], asked: str | None) -> int:
     """The column that lists the samples. Of several that do so in different ways, the one that is titled so."""
     if asked is not None:
         if (title := title_among(asked, cells.titles)) is None:
@@ -101,11 +101,11 @@ def _places(samples: list[str], columns: list[list[str]]) -> list[Ints]:
     return exact if any((where >= 0).all() for where in exact) else [match_ids(samples, c).where for c in columns]
 
 
-def _rows(cells: Cells, column: int, places: Ints) -> Ints:
+def _rows(cells: SheetCells, column: int, places: Ints) -> Ints:
     """The first row that the column gives to each sample, or -1."""
     first = {name: row for row, name in reversed(list(enumerate(cells.as_ids[column])))}
     return np.array([*(first[name] for name in cells.distinct[column]), -1])[places]
 
 
-def shown(cells: Cells, column: int) -> str:
+def shown(cells: SheetCells, column: int) -> str:
     return f"the column {cells.titles[column]}" if cells.titles[column] else f"column {column + 1}"

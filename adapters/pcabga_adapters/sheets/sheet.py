@@ -13,7 +13,7 @@ from pcabga.data.ids import aligned_to_samples, as_text
 from pcabga_adapters.formats import r_data
 from pcabga_adapters.formats.cls import is_cls, read_cls
 from pcabga_adapters.options import ReadOptions
-from pcabga_adapters.sheets.cells import Cells
+from pcabga_adapters.sheets.cells import SheetCells
 from pcabga_adapters.sheets.key import key_column, listing_most, possible_ids, shown
 from pcabga_adapters.source import Source
 from pcabga_adapters.text.header import find_header
@@ -27,13 +27,13 @@ class Sheet:
     """A source of annotations that has been read, and has yet to meet its table."""
 
     name: str
-    tables: list[Cells]  # a workbook or a workspace has several
+    tables: list[SheetCells]  # a workbook or a workspace has several
     by_position: pd.DataFrame | None = None
 
     @classmethod
     def read(cls, given: SheetSource, options: ReadOptions) -> "Sheet":
         if isinstance(given, pd.DataFrame):
-            return cls("the sample sheet", [Cells.of_frame(given)])
+            return cls("the sample sheet", [SheetCells.of_frame(given)])
         source = Source(Path(given).expanduser())
         if source.is_workbook or r_data.is_r_file(source):
             grids = list(every_sheet(source.path)) if source.is_workbook else r_data.sheet_grids(source)
@@ -42,7 +42,7 @@ class Sheet:
             grids = [source.whole_grid()]
         if not r_data.is_r_file(source) and is_cls(source):
             return cls(source.name, [], read_cls(source.name, grids[0].text, options.cls_order))
-        return cls(source.name, list(map(Cells.of_grid, grids)))
+        return cls(source.name, list(map(SheetCells.of_grid, grids)))
 
     @property
     def titles(self) -> list[str]:

@@ -12,9 +12,7 @@ from pcabga.data.labels import Annotation, Keep
 from pcabga.data.options import documented
 from pcabga.preprocess.recipe import MissingPolicy, Values
 from pcabga.results.embedded import embedded
-from pcabga_adapters.tl.slots import Slots, unstructured
-
-_OWN = ("adata", "layer", "use_raw", "mask_var", "key_added", "copy")
+from pcabga_adapters.tl.slots import Slots, passed_on, unstructured
 
 
 @documented(analysis.interpret_pca, Slots)
@@ -66,7 +64,7 @@ def interpret_pca(
     ``uns["interpret"]``
         ``params``, the variance ratios, and the covariate and gene-set statistics.
     """
-    options = {name: value for name, value in locals().items() if name not in _OWN}
+    options = passed_on(analysis.interpret_pca, locals())
     slots = Slots.to_write(adata, layer, use_raw, copy)
     adata, result = slots.adata, analysis.interpret_pca(slots.data, genes=slots.genes(mask_var), **options)
     for name in ("eigenvector", "direction"):

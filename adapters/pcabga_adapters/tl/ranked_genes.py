@@ -9,11 +9,11 @@ from pcabga.data.ids import given_ids
 from pcabga.data.labels import factor
 from pcabga.data.types import Floats
 from pcabga.preprocess.recipe import Recipe
+from pcabga.preprocess.survey import HIGHEST_LOG_VALUE
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import Markers
 from pcabga_adapters.tl.slots import Slots, categories
 
-_LARGEST_LOG = 30.0
 _TRACE = 1e-9  # what scanpy adds to both means, so that a gene that one group lacks has a finite fold change
 
 
@@ -63,12 +63,11 @@ def _log2_fold_changes(result: xr.Dataset, markers: Markers, log1p: Any) -> Floa
         return markers.effect
     options, low, high = parameters_of(result), float(result["input_minimum"]), float(result["input_maximum"])
     means = np.maximum([markers.mean, markers.mean - markers.effect], 0)
+    came_logged = high <= HIGHEST_LOG_VALUE and not result["input_is_counts"]
     if Recipe.stored_in(options).logs:
         means = np.exp2(means) - 1
-    elif (
-        low >= 0 and high <= _LARGEST_LOG and (log1p is not None or options["cells"]) and not result["input_is_counts"]
-    ):
+    elif came_logged and low >= 0 and (log1p is not None or options["cells"]):
         means = np.expm1(means * np.log((log1p or {}).get("base") or np.e))
-    elif low < 0 or (high <= _LARGEST_LOG and not result["input_is_counts"]):
+    elif came_logged or low < 0:
         return np.full(markers.effect.shape, np.nan)
     return np.asarray(np.log2((means[0] + _TRACE) / (means[1] + _TRACE)))
