@@ -19,6 +19,7 @@ Step: TypeAlias = Callable[[Matrix, slice], Matrix]
 
 _CHUNK_VALUES = 2**22
 _MOST_CHUNK_ROWS = 8192
+_EVEN_SHARES = (1, 2, 4, 8)  # five chunks would leave one of two threads idle for a third of every pass
 _MOST_VALUES_HELD = 10**8
 _SPARSE_PROBES, _NEARLY_CONSTANT = 31, 1e-2
 
@@ -64,7 +65,8 @@ class Table:
         n_values = matrix.nnz if is_sparse(matrix) else matrix.size
         # In a table stored by gene, a chunk of few samples is read in many short pieces.
         size = _CHUNK_VALUES if by_rows(matrix) else min(4 * _CHUNK_VALUES, max(n_values // 2 + 1, _CHUNK_VALUES))
-        n_chunks = min(max(-(-n_values // size), -(-n_samples // _MOST_CHUNK_ROWS)), n_samples)
+        needed = max(-(-n_values // size), -(-n_samples // _MOST_CHUNK_ROWS))
+        n_chunks = min(next((n for n in _EVEN_SHARES if n >= needed), needed), n_samples)
         edges = np.arange(n_chunks + 1) * n_samples // n_chunks
         return cls(tuple((matrix, rows) for rows in _slices(edges)), n_genes, is_sparse(matrix), False, zeros)
 
