@@ -114,7 +114,7 @@ class _Products:
     def __call__(self, chunk: Matrix, _: Ints) -> Floats:
         products: Floats | float = 0.0
         for genes, strip in strips(chunk, self.pivot):
-            linear = (self.vectors[genes].T @ strip.T).T  # BLAS is faster with the few vectors on the left
+            linear = strip @ self.vectors[genes]
             if self.metric is not None:
                 linear = np.concatenate([linear, square_in_place(strip) @ self.metric[genes]], axis=1)
             products += linear

@@ -138,8 +138,7 @@ class WeightedTable:
 
 
 def _times(chunk: Matrix, vectors: Floats) -> Floats:
-    # BLAS is faster with the few vectors on the left.
-    return np.asarray(sum((vectors[genes].T @ strip.T).T for genes, strip in strips(chunk)))
+    return np.asarray(sum(strip @ vectors[genes] for genes, strip in strips(chunk)))
 
 
 def _transposed_times(chunk: Matrix, vectors: Floats) -> Floats:
