@@ -121,7 +121,7 @@ _NULL: dict[str, Callable[[int], bool]] = {
     "Two types of 150 cells, from two donors": partial(any_marker, partial(cell_types, sizes=(150, 150), n_donors=2)),
     "Types of 15, 60 and 300 cells, from one library": partial(any_marker, cell_types),
 }
-_NOT_NORMAL: dict[str, Simulate] = {
+NOT_NORMAL: dict[str, Simulate] = {
     "5 against 38, unlogged and skewed": skewed,
     "Intensities, 4 against 4, with proteins that drop out at random": with_dropout,
 }
@@ -150,11 +150,11 @@ ROWS = [
     ),
     *(
         Row(study, "any marker listed with q < 0.05", partial(any_marker, simulate))
-        for study, simulate in _NOT_NORMAL.items()
+        for study, simulate in NOT_NORMAL.items()
     ),
     *(
         Row(study, "the summary names a marker", partial(names_a_marker, simulate), at_most=0.08, quick_runs=20)
-        for study, simulate in ({_FOUR_GROUPS: UNEQUAL_SPREADS[_FOUR_GROUPS]} | _NOT_NORMAL).items()
+        for study, simulate in ({_FOUR_GROUPS: UNEQUAL_SPREADS[_FOUR_GROUPS]} | NOT_NORMAL).items()
     ),
     Row("6 against 6, independent genes", "gene sets with p < 0.05", partial(sets_found, correlation=0), at_most=0.06),
     Row(

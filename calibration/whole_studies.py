@@ -8,12 +8,14 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from calibration.markers import NOT_NORMAL
 from calibration.rows import LEVEL, Row
 from calibration.studies import N_GENES, UNEQUAL_SPREADS, arrays, labelled, libraries, pairs
 from pcabga.analyses.coinertia import coinertia
 from pcabga.analyses.overview import overview
 from pcabga.analyses.partition import partition
 from pcabga.data.types import Floats
+from pcabga.present.kinds.partition import has_sure_genes
 
 Simulation = Callable[[int], xr.DataArray]
 Tables = Callable[[int], tuple[xr.DataArray, xr.DataArray]]
@@ -74,6 +76,11 @@ def gene_found(study: Simulation, terms: str, term: str, **options: Any) -> Call
         )
 
     return outcome
+
+
+def names_a_gene(study: Simulation, seed: int) -> float:
+    result = partition(study(seed), "group", n_permutations=199, seed=seed)
+    return float(has_sure_genes(result).item() and result["term_q"].min() < LEVEL)
 
 
 def false_genes(seed: int) -> float:
@@ -143,6 +150,7 @@ def finds_swap(seed: int, sizes: tuple[int, ...], effect: float) -> float:
 
 
 _WIDE_CELL = ((2, 1, 1), (1, 1, 1))
+_TINY_WIDE_CELL = {"sizes": ((2, 12), (12, 12)), "spreads": ((3, 1), (1, 1))}
 _WIDE_ROW = {"sizes": ((2, 3), (12, 8)), "spreads": ((2,), (1,))}
 _NO_A = partial(two_way, effects=(0, 1, 0))
 _NULL_TERMS: dict[str, tuple[Simulation, str, str, dict[str, Any]]] = {
@@ -150,6 +158,7 @@ _NULL_TERMS: dict[str, tuple[Simulation, str, str, dict[str, Any]]] = {
     "The same, with five factors among the genes": (partial(two_way, n_factors=5), "a * b", "a:b", {}),
     "The same, with 20 genes": (partial(two_way, n_genes=20), "a * b", "a:b", {}),
     "The same, the smallest cell's spread x2": (partial(two_way, spreads=_WIDE_CELL), "a * b", "a:b", {}),
+    "2 x 2, in which a cell of two has spread x3": (partial(two_way, **_TINY_WIDE_CELL), "a * b", "a:b", {}),
     "Unbalanced 2 x 3, only b matters: a, written first": (_NO_A, "a * b", "a", {}),
     "5 against 20 with spread x2, beside a strong factor": (partial(_NO_A, **_WIDE_ROW), "a + b", "a", {}),
     "A skewed number that follows a strong factor": (two_way, "a + b + x", "x", {}),
@@ -194,8 +203,12 @@ ROWS = [
     ), at_most=0.08),
     Row("partition. A screen of three idle annotations", "any q at most 0.05", screen_finds, at_most=0.08),
     *(
-        Row(f"partition. {name}", _Q, gene_found(*case, **options), at_most=0.12)
+        Row(f"partition. {name}", _Q, gene_found(*case, **options), at_most=0.12, quick_runs=8)
         for name, (*case, options) in _NULL_TERMS.items()
+    ),
+    *(
+        Row(f"partition. {name}", "the summary names a gene", partial(names_a_gene, study), at_most=0.08, quick_runs=8)
+        for name, study in NOT_NORMAL.items()
     ),
     *(
         Row(f"coinertia. Unrelated tables: {name}", _P, outcome, at_most=0.08, quick_runs=8)

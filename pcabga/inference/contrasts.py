@@ -115,7 +115,7 @@ def _strict_q(
 
     It allows for the number of contrasts, and takes no error to be less than the groups' own variances give. In
     skewed values, one extreme sample in a small group is otherwise enough for a tiny p. So is a protein that
-    drops out of a few samples by chance, as its fills agree perfectly: there the effect counts toward the error too.
+    drops out of a few samples by chance, as its fills agree perfectly.
     """
     strict, genes = np.ones(t.shape[1]), np.flatnonzero((q < SIGNIFICANCE).any(axis=0))
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -124,11 +124,16 @@ def _strict_q(
     for group in tested:
         among = q[group, genes] < SIGNIFICANCE
         size = np.fmin(welch[group, among], np.abs(t[group, genes[among]]))
-        of_score_test = size * np.sqrt((weights.df + 1) / (weights.df + size**2))
-        p = 2 * scipy.special.stdtr(df[group], -np.where(may_have_dropped_out[genes[among]], of_score_test, size))
+        size = np.where(may_have_dropped_out[genes[among]], np.sqrt(of_score_test(size**2, 1, weights.df)), size)
+        p = 2 * scipy.special.stdtr(df[group], -size)
         n_tests = len(tested) * np.count_nonzero(~np.isnan(t[group]))
         strict[genes[among]] = np.minimum(strict[genes[among]], benjamini_hochberg(p) * n_tests / max(len(p), 1))
     return strict
+
+
+def of_score_test(f: Floats, n_effects: int, df: float) -> Floats:
+    """An F whose effects count toward its error too. That bounds what a few filled values can show."""
+    return f * (df + n_effects) / (df + n_effects * f)
 
 
 def _gaps_follow_groups(n_filled: Ints, squares: Floats, design: Design) -> bool:

@@ -95,15 +95,11 @@ class Comparison:
     @cached_property
     def genes(self) -> Genes:
         prepared, ids = self.study.prepared, self.study.genes
-
-        def counted(name: str, otherwise: int) -> Ints:
-            known = prepared.entries.get(name)
-            return known[1][prepared.genes[self.columns]] if known else np.full(len(self.columns), otherwise)
-
         n_samples = self.table.n_samples
-        are_mostly_zero = prepared.recipe.pseudocount and counted("n_detected", n_samples).mean() < n_samples / 2
+        n_detected = prepared.counted("n_detected", otherwise=n_samples)[self.columns]
+        are_mostly_zero = prepared.recipe.pseudocount and n_detected.mean() < n_samples / 2
         ids = ids if len(ids) == len(self.columns) else ids[self.columns]
-        return Genes(ids, counted("n_missing", 0), bool(are_mostly_zero))
+        return Genes(ids, prepared.counted("n_missing", otherwise=0)[self.columns], bool(are_mostly_zero))
 
     def pooled(self, units: Units) -> Pooled:
         """With squares where there are cells that their subjects' means hide."""

@@ -34,7 +34,7 @@ class TrueFit:
     @cached_property
     def freedom(self) -> Floats:
         """One less each unit's leverage."""
-        freedom = 1 - self.gram.nuisance.leverage[0] - self._hat
+        freedom = 1 - self.gram.nuisance.leverage[0] - self.hat
         return np.where((freedom > _ROUNDING) & (self.gram.weight > 0), freedom, 0.0)
 
     def residuals(self, vectors: Floats) -> Floats:
@@ -45,7 +45,7 @@ class TrueFit:
 
     def understatement(self) -> float:
         """How many times too small the denominator of F is, if it is."""
-        return max(float(ratio(self._hat @ self._unmixed_variance, self._hat @ self._variance)), 1.0)
+        return max(float(ratio(self.hat @ self._unmixed_variance, self.hat @ self.variance)), 1.0)
 
     def overdispersion_by_spreads(self, random: np.random.Generator) -> float:
         """How many times more F varies with the true labels than with shuffled ones, if it does.
@@ -55,7 +55,7 @@ class TrueFit:
         """
         units = np.arange(len(self.basis))
         orders = np.vstack([units, Shuffles.of(self.gram.design).shuffled(units, _DEALS, random)])
-        covariances = np.array([self.basis.T @ (own[:, None] * self.basis) for own in self._variance[orders]])
+        covariances = np.array([self.basis.T @ (own[:, None] * self.basis) for own in self.variance[orders]])
         relative_sd = ratio(np.linalg.norm(covariances, axis=(1, 2)), np.linalg.trace(covariances))
         return max(float(ratio(relative_sd[0], relative_sd[1:].mean())), 1.0)
 
@@ -72,12 +72,12 @@ class TrueFit:
             np.fill_diagonal(pairs, 0)
         n_units = len(traces)
         of_numerator = ratio(np.vdot(weights, traces) * n_units * (n_units - 1), weights.sum() * traces.sum())
-        of_denominator = ratio(self._hat @ self._variance, self._hat.sum() * self._variance.mean())
+        of_denominator = ratio(self.hat @ self.variance, self.hat.sum() * self.variance.mean())
         times = float(ratio(np.sqrt(of_numerator), of_denominator))
         return times if times > _BEYOND_CHANCE else 1.0
 
     @cached_property
-    def _hat(self) -> Floats:
+    def hat(self) -> Floats:
         return np.asarray(np.vecdot(self.basis, self.basis))
 
     @cached_property
@@ -90,16 +90,16 @@ class TrueFit:
         return self.residuals(self.residuals(self.gram.products).T)
 
     @cached_property
-    def _variance(self) -> Floats:
+    def variance(self) -> Floats:
         """Each unit's, as F estimates it."""
         return ratio(np.maximum(self._products.diagonal(), 0), self.freedom)
 
     @cached_property
     def _unmixed_variance(self) -> Floats:
         """A wide unit passes spread on to the others' residuals, whose expected squares are (M * M) @ variances."""
-        mixing, step, variance = np.square(self._maker), ratio(1.0, self.freedom), self._variance
+        mixing, step, variance = np.square(self._maker), ratio(1.0, self.freedom), self.variance
         for _ in range(_ROUNDS):  # Jacobi's method
-            variance = variance + self._variance - step * (mixing @ variance)
+            variance = variance + self.variance - step * (mixing @ variance)
         return variance
 
 

@@ -38,15 +38,16 @@ def term_test_entries(
     """For every term of every model, in turn."""
     subject = [] if study.of_cells else annotation_names(study.data, study.options.subject or None)
     fitter, tests, by_gene, n_units = TermFitter(weighted, study.design, seed, subject), [], [], []
+    has_fills = study.prepared.counted("n_missing", otherwise=0)[weighted.weighting.genes] > 0
     for model in models:
         fits = [fitter.fit(term, model) for term in model]
         tests += [shuffle_test(fit, n_permutations, seed) for fit in fits]
         n_units += [len(fit.basis) for fit in fits]
         share_residuals = all(fit.table is weighted for fit in fits) and "subject" not in study.design.given
         together = [fits] if share_residuals else [[fit] for fit in fits]
-        by_gene += [gene_tests(some, compares_shares(study)) for some in together]
+        by_gene += [found for some in together for found in gene_tests(some, compares_shares(study), has_fills)]
     statistic, p_value, smallest = np.transpose(tests)
-    f, p = np.concatenate(by_gene).swapaxes(0, 1)
+    f, p, any_gene_p = map(np.array, zip(*by_gene, strict=True))
     f, p, q = (study.on_all_genes(x.T, np.nan, weighted.weighting.genes) for x in (f, p, benjamini_hochberg(p)))
     return {
         "statistic": ("term", statistic, "F statistic that allows for unequal spread"),
@@ -56,6 +57,7 @@ def term_test_entries(
         "term_f": ("gene term", f, "moderated F of the gene"),
         "term_p": ("gene term", p, "p-value of that F"),
         "term_q": ("gene term", q, "that p-value, adjusted over the genes"),
+        "any_gene_p": ("term", any_gene_p, "p-value that no gene follows the term, safe against extreme samples"),
     }
 
 

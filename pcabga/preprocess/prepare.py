@@ -39,6 +39,10 @@ class Prepared:
         """Values for (some of) the table's columns, spread along their first axis over all genes of the data."""
         return on_all_genes(values, self.genes[columns], self.raw.n_genes, fill)
 
+    def counted(self, name: str, otherwise: int) -> Ints:
+        """A count for each of the table's columns, if some step stored it."""
+        return self.entries[name][1][self.genes] if name in self.entries else np.full(len(self.genes), otherwise)
+
 
 def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, groups: Factor | None = None) -> Prepared:
     """Check admitted data, and learn and apply the recipe on its eligible genes.

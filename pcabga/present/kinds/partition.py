@@ -23,6 +23,7 @@ _MOST_PAIRS = 3
 _MOST_ROWS = 30
 _MOST_FIGURES = 4
 _GENES_NAMED = 6
+_DOUBTFUL = "none is sure: a few extreme or missing values could give them"
 _MEASURES = {
     "depth": "Sequencing depth",
     "genes detected": "The number of genes detected",
@@ -54,6 +55,11 @@ def _is_screen(result: xr.Dataset) -> bool:
 
 def _is_found(result: xr.Dataset) -> xr.DataArray:
     return result["q_value" if _is_screen(result) else "p_value"] <= SIGNIFICANCE
+
+
+def has_sure_genes(result: xr.Dataset) -> xr.DataArray:
+    """The terms whose genes are named: those that matter overall, or to some gene by the stricter test."""
+    return _is_found(result) | (result["any_gene_p"] < SIGNIFICANCE)
 
 
 def _shares(result: xr.Dataset) -> Section:
@@ -197,10 +203,11 @@ def _genes(result: xr.Dataset) -> Section | None:
     tested = np.flatnonzero(result["term_q"].notnull().any("gene").values).tolist()
     if not tested:
         return None
-    names, rows = result["term"].values, []
+    names, is_sure, rows = result["term"].values, has_sure_genes(result).values, []
     for at in tested[:_MOST_ROWS]:
         following = _ranked(result, at)[: np.count_nonzero(result["term_q"].values[:, at] < SIGNIFICANCE)]
-        rows.append([names[at], f"{len(following):,}", ", ".join(gene_names(result, following[:_GENES_NAMED]))])
+        leaders = ", ".join(gene_names(result, following[:_GENES_NAMED]))
+        rows.append([names[at], f"{len(following):,}", leaders if is_sure[at] or not leaders else _DOUBTFUL])
     parts: list[Part] = [Listing(["term", f"genes with q < {SIGNIFICANCE}", "the first of them"], rows)]
     note = "By moderated F. The loading says which way a gene goes along the term's first axis."
     parts += [DataTable(f"Genes and {names[at]}", note, partial(_table, result, at)) for at in tested[:_MOST_FIGURES]]
