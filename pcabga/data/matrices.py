@@ -110,6 +110,11 @@ def square_in_place(strip: Matrix) -> Matrix:
     return strip
 
 
+def product(left: Floats, right: Floats, out: Floats | None = None) -> Floats:
+    """``left @ right``. With an inner size of one, as for two groups, matmul itself is several times slower."""
+    return np.asarray((np.multiply if left.shape[-1] == 1 else np.matmul)(left, right, out=out))
+
+
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     """The quotient where the denominator is positive, and zero elsewhere."""
     is_positive = np.greater(denominator, 0)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcabga.data.grouping import indicator
-from pcabga.data.matrices import gene_slices, ratio
+from pcabga.data.matrices import gene_slices, product, ratio
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
 
@@ -82,7 +82,7 @@ class NuisanceProjection:
         for done in range(basis.shape[1]):  # Gram and Schmidt, on the whole stack at once
             earlier, vector = basis[:, :done], basis[:, done : done + 1]
             if done:
-                vector -= (vector @ earlier.mT) @ earlier
+                vector -= product(vector @ earlier.mT, earlier)
             square = np.vecdot(vector, vector)
             vector *= ratio(square > least[:, done, None], np.sqrt(square))[..., None]
         return basis
@@ -95,7 +95,9 @@ class NuisanceProjection:
         products = times_products(basis)
         between = products @ basis.mT
         hat = np.einsum("tgi,tgi->ti", basis, basis)
-        residual = np.einsum("tgi,tgi->ti", basis, between @ basis) - 2 * np.einsum("tgi,tgi->ti", basis, products)
+        residual = np.einsum("tgi,tgi->ti", basis, product(between, basis)) - 2 * np.einsum(
+            "tgi,tgi->ti", basis, products
+        )
         residual += squares
         return Partition(np.einsum("tgg->t", between), hat, np.maximum(residual, 0), 1 - self.leverage - hat)
 
@@ -108,8 +110,7 @@ class NuisanceProjection:
 def _without(vectors: Floats, basis: Floats) -> Floats:
     """Less their part along an orthonormal basis, of which there is one for all tables or one for each."""
     rows = vectors.reshape(len(basis), -1, vectors.shape[-1])
-    amounts = rows @ basis.mT
-    left = amounts * basis if basis.shape[1] == 1 else amounts @ basis  # matmul is slow on an inner size of one
+    left = product(rows @ basis.mT, basis)
     return np.reshape(np.subtract(rows, left, out=left), vectors.shape)
 
 

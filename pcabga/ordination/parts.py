@@ -181,9 +181,11 @@ class _Samples(Parts):
 
 
 def _by_block(values: Floats, block: Ints, first: Ints, included: Mask, wanted: Ints, genes: Genes) -> Floats:
-    rows = np.flatnonzero(included[first] & np.isin(block[first], wanted))
-    picked = values[rows, genes] if isinstance(genes, slice) else values[np.ix_(rows, genes)]
-    return sum_by(picked, np.searchsorted(wanted, block[first[rows]]), len(wanted))
+    is_wanted, place = included[first] & np.isin(block[first], wanted), np.searchsorted(wanted, block[first])
+    if isinstance(genes, slice) and is_wanted.mean() > 1 / 2:  # summing the rest apart is cheaper than a copy
+        return sum_by(values[:, genes], np.where(is_wanted, place, len(wanted)), len(wanted) + 1)[:-1]
+    picked = values[is_wanted, genes] if isinstance(genes, slice) else values[np.ix_(is_wanted, genes)]
+    return sum_by(picked, place[is_wanted], len(wanted))
 
 
 def _covariate_sums(chunk: Matrix, pivot: Floats | None, covariates: Floats, fold: Ints) -> tuple[Ints, Floats]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcabga.data.matrices import ratio
+from pcabga.data.matrices import product, ratio
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Mask
 from pcabga.ordination.methods import Method
@@ -81,7 +81,7 @@ class Weighting:
         if self.profile is not None:
             amounts, taken = [count, excess], [*taken, self.profile[strip]]
         deviation = np.empty_like(total, dtype=np.float64)  # laid out as the totals are, to subtract quickly
-        np.matmul(np.column_stack(amounts), np.vstack(taken), out=deviation)
+        product(np.column_stack(amounts), np.vstack(taken), out=deviation)
         return np.subtract(total, deviation, out=deviation)
 
     def excess(self, table: Table) -> Floats:
