@@ -271,3 +271,9 @@ def test_genes_that_one_extreme_sample_makes_are_not_named_but_a_few_real_ones_a
     found = [pcabga.partition(labelled(x, group_names((3, 97))), "group", **QUICK) for x in (extreme, real)]
     assert all((result.term_q[:2] < 0.05).all() for result in found)
     assert ["none is sure" in str(pcabga.summarise(result)) for result in found] == [True, False]
+
+
+def test_null_genes_have_even_p_values_beside_a_tiny_and_widely_spread_cell():
+    studies = (two_way(seed, sizes=((2, 12), (12, 12)), spreads=((3, 1), (1, 1))) for seed in range(30))
+    p = np.array([pcabga.partition(study, "a * b", **QUICK).term_p.sel(term="a:b") for study in studies])
+    assert np.mean(p < 0.05) == pytest.approx(0.05, abs=0.01)
