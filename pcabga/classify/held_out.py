@@ -56,7 +56,7 @@ def held_out_calls(trained: "Trained", sample: Sample, total: float) -> Calls:
 
 def _scorer(trained: "Trained", sample: Sample, fold: int) -> _Scorer | None:
     assert trained.folds is not None
-    study, held_out, variant = (trained.study, trained.folds.outer == fold, trained.chosen.get(fold, trained.variant))
+    study, held_out, variant = trained.study, trained.folds.outer == fold, trained.chosen.get(fold, trained.variant)
     selection = Selection(study, Sums(trained.selection.sums.parts, held_out))
     if held_out[sample.rows].all() or not selection.passes.any():
         return None

@@ -34,13 +34,17 @@ def subject_of_repeats(samples: xr.DataArray, groups: Factor, taken: Collection[
     """
     for name in subject_names(set(sample_annotations(samples)) - set(taken), _PEOPLE):
         subjects = Factor.of(samples[name].data)
-        known = subjects.codes >= 0
         names_individuals = len(subjects.levels) > max(len(groups.levels), 2)
-        if names_individuals and len(combined(subjects.codes[known], groups.codes[known])[1]) < known.sum():
+        if names_individuals and repeats_in_a_group(subjects, groups):
             _announce(name, "samples")
-            own = [f"(unknown) {sample}" for sample in samples.indexes["sample"]]
+            known, own = subjects.codes >= 0, [f"(unknown) {sample}" for sample in samples.indexes["sample"]]
             return name, subjects if known.all() else Factor.of(np.where(known, subjects.values, own))
     return None
+
+
+def repeats_in_a_group(subjects: Factor, groups: Factor) -> bool:
+    known = subjects.codes >= 0
+    return bool(len(combined(subjects.codes[known], groups.codes[known])[1]) < known.sum())
 
 
 def subject_names(names: Collection[str], usual: Collection[str] = (*_PEOPLE, *_LIBRARIES)) -> list[str]:

@@ -50,7 +50,7 @@ class Units:
         named_after = by_label[np.unique(codes[by_label], return_index=True)[1]]
         given = {"groups": design.groups.subset(first), "block": Factor.of(strata[first])}
         kept = design.subset(first).adjust
-        adjust = {name: kept[name] for name, term in design.adjust.items() if _is_constant(term, first[codes])}
+        adjust = {name: kept[name] for name, term in design.adjust.items() if is_constant(term, first[codes])}
         varying = [_unit_means(term, codes) for name, term in design.adjust.items() if name not in adjust]
         imbalances = _imbalances(np.hstack([_block_shares(block, codes, strata), *varying]), strata[first])
         adjust |= {f"imbalance {number}": column for number, column in enumerate(imbalances.T)}
@@ -109,7 +109,7 @@ def _square(values: Floats) -> Floats:
     return np.square(values, dtype=np.float64)
 
 
-def _is_constant(term: Term, first_of_unit: Ints) -> bool:
+def is_constant(term: Term, first_of_unit: Ints) -> bool:
     values = term.codes if isinstance(term, Factor) else term
     return bool((values == values[first_of_unit]).all())
 

@@ -67,8 +67,11 @@ def contrasts(
     table: Table, design: Design, genes: Genes, reference: int | None, cells: CellSampling | None
 ) -> Contrasts:
     """On rows that are independent of each other, given the design."""
-    weights, fits = fit_genes(table, design, genes.ids, n_rounds=0 if cells and cells.squares is None else _ROUNDS)
-    if has_own_variances := not cells and (genes.are_mostly_zero or belie_shared_factors(weights, fits)):
+    has_own_variances = not cells and genes.are_mostly_zero
+    weigh_alike = has_own_variances or (cells and cells.squares is None)
+    weights, fits = fit_genes(table, design, genes.ids, n_rounds=0 if weigh_alike else _ROUNDS)
+    if not (cells or has_own_variances) and belie_shared_factors(weights, fits):
+        has_own_variances = True
         weights, fits = fit_genes(table, design, genes.ids, n_rounds=0)
     compared = estimable(weights.model, reference)
     effect = against(fits.means, reference)
@@ -141,13 +144,15 @@ def _gaps_follow_groups(n_filled: Ints, squares: Floats, design: Design) -> bool
 
     A pull-down's partners are like that. A group whose values are all fills has no squares.
     """
-    n_units, p_values = len(design.samples), []
-    for size, own in zip(design.groups.sizes.tolist(), squares, strict=True) if n_filled.any() else []:
-        for n_gaps, left in ((size, own), (n_units - size, squares.sum(axis=0) - own)):
-            candidates = (n_filled == n_gaps) & squares.any(axis=0)
+    if not n_filled.any():
+        return False
+    n_units, total, p_values = len(design.samples), squares.sum(axis=0), []
+    for size, own in zip(design.groups.sizes.tolist(), squares, strict=True):
+        for n_gaps, left in ((size, own), (n_units - size, total - own)):
+            candidates = (n_filled == n_gaps) & (total > 0)
             n_found = np.count_nonzero(left[candidates] == 0) * (n_gaps > 1)
             p_values.append(scipy.special.bdtrc(n_found - 1, candidates.sum(), 1 / math.comb(n_units, size)))
-    return bool(p_values and min(p_values) * len(p_values) < _BEYOND_CHANCE)
+    return bool(min(p_values) * len(p_values) < _BEYOND_CHANCE)
 
 
 def _welch_error(squares: Floats, weights: GroupWeights, reference: int | None) -> Floats:

@@ -95,9 +95,8 @@ class NuisanceProjection:
         products = times_products(basis)
         between = products @ basis.mT
         hat = np.einsum("tgi,tgi->ti", basis, basis)
-        residual = np.einsum("tgi,tgi->ti", basis, product(between, basis)) - 2 * np.einsum(
-            "tgi,tgi->ti", basis, products
-        )
+        residual = np.einsum("tgi,tgi->ti", basis, product(between, basis))
+        residual -= 2 * np.einsum("tgi,tgi->ti", basis, products)
         residual += squares
         return Partition(np.einsum("tgg->t", between), hat, np.maximum(residual, 0), 1 - self.leverage - hat)
 

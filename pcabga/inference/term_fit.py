@@ -12,7 +12,7 @@ from pcabga.data.notices import notice
 from pcabga.data.types import Floats, Ints
 from pcabga.design.design import Design
 from pcabga.design.terms import ModelTerm, rivals
-from pcabga.design.units import Units
+from pcabga.design.units import Units, is_constant
 from pcabga.inference.robust_f import Gram, NuisanceProjection
 from pcabga.inference.tempering import TrueFit
 from pcabga.ordination.weighted import WeightedTable
@@ -59,7 +59,7 @@ class TermFitter:
             return np.vstack([t.design.covariates[first[kept]].T for t in terms])
 
         # An interaction with something that varies within the units has been averaged out of them.
-        interactions = [t for t in model if t.contains(term) and _is_constant(t, first[units.codes])]
+        interactions = [t for t in model if t.contains(term) and is_constant(t.design.groups, first[units.codes])]
         in_turn = _orthonormal(columns([term, *interactions]), design, table.mass)
         basis, beyond = (part[part.any(axis=1)] for part in np.split(in_turn, [term.design.covariates.shape[1]]))
         per_root = ratio(1.0, np.sqrt(table.mass))
@@ -82,11 +82,6 @@ class TermFitter:
         kept = units.subsample(_MOST_UNITS, np.random.default_rng(self.seed))
         table = table.subset(kept)
         return _UnitRows(kept, table, table.inner_products())
-
-
-def _is_constant(term: ModelTerm, first_of_unit: Ints) -> bool:
-    labels = term.design.groups.codes
-    return bool((labels == labels[first_of_unit]).all())
 
 
 def _orthonormal(columns: Floats, design: Design, weight: Floats) -> Floats:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
+from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Mask
 from pcabga.inference.contrasts import of_score_test
@@ -74,7 +75,7 @@ def gene_tests(fits: Sequence[TermFit], as_shares: bool, has_fills: Mask) -> lis
 def _any_gene_p(f: Floats, n_effects: int, df: float) -> float:
     """Simes' test, which is the smallest q-value, on the leading genes."""
     p = fdtrc(n_effects, df, np.sort(f)[::-1][:_LEADING_GENES])
-    return min(float((p * len(f) / np.arange(1, len(p) + 1)).min()), 1.0)
+    return min(float(benjamini_hochberg(p).min()) * len(f) / len(p), 1.0)
 
 
 def _gene_sums(fits: Sequence[TermFit], as_shares: bool) -> _GeneSums:

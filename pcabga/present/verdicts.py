@@ -9,8 +9,8 @@ import numpy as np
 import xarray as xr
 
 from pcabga.data.errors import counted, listing
-from pcabga.data.labels import Factor, combined
-from pcabga.design.subjects import subject_names
+from pcabga.data.labels import Factor
+from pcabga.design.subjects import repeats_in_a_group, subject_names
 from pcabga.present.data import technical_confounder
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import Markers
@@ -167,19 +167,18 @@ def _on_repeats(model: xr.Dataset) -> list[str]:
     annotations = [str(key).removeprefix("obs_") for key in model.variables if str(key).startswith("obs_")]
     if "subject" in model.variables or not (names := subject_names(annotations)):
         return []
-    options, groups = parameters_of(model), Factor.of(model.variables["label"].values).codes
+    options, groups = parameters_of(model), Factor.of(model.variables["label"].values)
     for name in names:
         subjects = Factor.of(model.variables[f"obs_{name}"].data)
-        known = subjects.codes >= 0
         if options.get("cells") or name in np.atleast_1d(options["groups"]) or len(subjects.levels) < 2:
             continue
-        if len(combined(subjects.codes[known], groups[known])[1]) < known.sum():
+        if repeats_in_a_group(subjects, groups):
             return [
                 f"Samples of one {name} in one group were counted as independent, which overstates the evidence: "
                 f'pass `subject="{name}"`.'
             ]
         is_used = name in (options["block"], *(options.get("adjust") or []))
-        if len(subjects.levels) < known.sum() and not is_used:
+        if len(subjects.levels) < subjects.sizes.sum() and not is_used:
             return [
                 f'Samples are matched by {name}, and `subject="{name}"` or `block="{name}"` would make use of that.'
             ]
