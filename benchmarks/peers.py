@@ -18,12 +18,12 @@ from sklearn.svm import LinearSVC
 from benchmarks.tasks import Task
 from benchmarks.timing import timed
 
-Outcome = list[tuple[float, Any]]
+type Outcome = list[tuple[float, Any]]
 """For each split of each repeat, the seconds of the fit and the calls for the test rows."""
 
 
 class PLSDA:
-    def fit(self, values: Any, labels: Any) -> "PLSDA":
+    def fit(self, values: Any, labels: Any) -> PLSDA:
         self.levels = np.unique(labels)
         self.regression = PLSRegression(max(len(self.levels) - 1, 2)).fit(values, labels[:, None] == self.levels)
         return self

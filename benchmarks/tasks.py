@@ -25,14 +25,14 @@ class Task:
     repeats: list[list[tuple[Any, Any]]]
 
     @classmethod
-    def cross_validated(cls, name: str, values: Any, labels: Any, subjects: Any = None) -> "Task":
+    def cross_validated(cls, name: str, values: Any, labels: Any, subjects: Any = None) -> Task:
         values, labels = np.ascontiguousarray(values, dtype=float), np.asarray(labels).astype(str)
         splitter = StratifiedKFold if subjects is None else StratifiedGroupKFold
         splitters = (splitter(_FOLDS, shuffle=True, random_state=seed) for seed in range(_REPEATS))
         return cls(name, values, labels, [list(folds.split(values, labels, subjects)) for folds in splitters])
 
     @classmethod
-    def transfer(cls, name: str, reference: anndata.AnnData, query: anndata.AnnData) -> "Task":
+    def transfer(cls, name: str, reference: anndata.AnnData, query: anndata.AnnData) -> Task:
         """On the genes that both have, and the query's cells of types that the reference has."""
         genes = reference.var_names.intersection(query.var_names)
         query = query[query.obs.cell_type.isin(reference.obs.cell_type)]

@@ -11,7 +11,7 @@ import pcabga
 from calibration.rows import LEVEL, Row
 from calibration.studies import UNEQUAL_SPREADS, arrays, libraries, pairs, repeats
 
-Simulation = Callable[[int], xr.DataArray]
+type Simulation = Callable[[int], xr.DataArray]
 
 _DIFFER = "p at most 0.05"
 

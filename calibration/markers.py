@@ -13,7 +13,7 @@ from calibration.studies import N_GENES, UNEQUAL_SPREADS, arrays, labelled, libr
 from calibration.values import counts, intensities, with_gaps
 from pcabga.results.markers import Markers
 
-Simulate = Callable[[int], xr.DataArray]
+type Simulate = Callable[[int], xr.DataArray]
 
 
 def cell_types(seed: int, sizes: Sequence[int] = (15, 60, 300), n_donors: int = 1) -> xr.DataArray:

@@ -17,8 +17,8 @@ from pcabga.analyses.partition import partition
 from pcabga.data.types import Floats
 from pcabga.present.kinds.partition import has_sure_genes
 
-Simulation = Callable[[int], xr.DataArray]
-Tables = Callable[[int], tuple[xr.DataArray, xr.DataArray]]
+type Simulation = Callable[[int], xr.DataArray]
+type Tables = Callable[[int], tuple[xr.DataArray, xr.DataArray]]
 
 _UNBALANCED = ((3, 8, 4), (9, 3, 6))
 

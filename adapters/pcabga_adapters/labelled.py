@@ -51,7 +51,7 @@ def labelled_table(values: Any, genes: pd.DataFrame, samples: pd.DataFrame, /, *
     return with_unique_ids(data)
 
 
-def is_summary(ids: "pd.Index[Any]") -> Mask:
+def is_summary(ids: pd.Index[Any]) -> Mask:
     """Rows that count the reads which belong to no gene, or that add the others up."""
     return ids.isin(_COUNTERS_SUMMARIES | _TOTALS)
 
@@ -73,7 +73,7 @@ def annotated(data: xr.DataArray, annotations: pd.DataFrame, dim: str) -> xr.Dat
     return data.assign_coords(coords)
 
 
-def _coordinate_values(column: "pd.Series[Any]") -> Any:
+def _coordinate_values(column: pd.Series[Any]) -> Any:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.cat.remove_unused_categories().array
     if isinstance(column.dtype, pd.StringDtype):
@@ -103,7 +103,7 @@ def damage_reported(path: Path, kind: str) -> Iterator[None]:
     """Libraries for binary formats raise errors of every type on a damaged file."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         raise InputError(

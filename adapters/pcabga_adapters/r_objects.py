@@ -23,11 +23,11 @@ class RValue:
     parsed: RObject
 
     @classmethod
-    def of(cls, parsed: RObject) -> "RValue":
+    def of(cls, parsed: RObject) -> RValue:
         return cls(parsed.referenced_object or parsed)
 
     @classmethod
-    def in_file(cls, path: Path) -> "RValue":
+    def in_file(cls, path: Path) -> RValue:
         """The object of an .rds file, or the named objects of a workspace. No code in the file is run."""
         with damage_reported(path, "an R data file"):
             with opened(path) as file:
@@ -45,7 +45,7 @@ class RValue:
         return self.parsed.info.type.name
 
     @cached_property
-    def attributes(self) -> dict[str, "RValue"]:
+    def attributes(self) -> dict[str, RValue]:
         """Which are also an S4 object's slots. One that is NULL is left out."""
         return {name: value for name, value in _pairs(self.parsed.attributes) if value.type not in ("SYM", "NILVALUE")}
 
@@ -57,7 +57,7 @@ class RValue:
         return self.text("class")
 
     @cached_property
-    def items(self) -> dict[str, "RValue"]:
+    def items(self) -> dict[str, RValue]:
         """The members of a list, a workspace, an environment or a Bioconductor list. Unnamed ones are numbered."""
         if self.type == "VEC":
             names = self.text("names") or [""] * len(self.parsed.value)

@@ -26,7 +26,7 @@ class Scored:
     answers: list[Floats]  # to the requests that shared the pass
 
     @classmethod
-    def of(cls, trained: Trained, *requests: Request) -> "Scored":
+    def of(cls, trained: Trained, *requests: Request) -> Scored:
         study, fit = trained.study, trained.fit
         scores, answers = fitted_scores(study.table, fit, *requests, lengths=fit.weighting.inertia is None)
         inertia = total_inertia(fit, scores)

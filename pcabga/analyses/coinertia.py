@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -26,8 +26,7 @@ from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
 from pcabga.results.views import SIDES
 
-T = TypeVar("T")
-OneOrEach: TypeAlias = T | tuple[T, T]
+type OneOrEach[T] = T | tuple[T, T]
 
 PER_TABLE = ("method", "scale", *(field.name for field in fields(Recipe)))
 _FEWEST_SAMPLES = 3
@@ -38,15 +37,15 @@ _FEWEST_SAMPLES = 3
 def coinertia(
     first: Any,
     second: Any,
-    groups: "Annotation | None" = None,
+    groups: Annotation | None = None,
     *,
     method: OneOrEach[MethodName | None] = None,
     scale: OneOrEach[bool | None] = None,
     n_axes: int = 10,
     n_permutations: int = 999,
     seed: int = 0,
-    subject: "Annotation | Literal[False] | None" = None,
-    block: "Annotation | None" = None,
+    subject: Annotation | Literal[False] | None = None,
+    block: Annotation | None = None,
     adjust: str | Sequence[str] | None = None,
     keep: Keep | None = None,
     first_genes: ArrayLike | None = None,

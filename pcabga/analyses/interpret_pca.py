@@ -38,7 +38,7 @@ def interpret_pca(
     gene_sets: Mapping[str, Collection[str]] | None = None,
     symbols: str | Mapping[str, str] | None = None,
     seed: int = 0,
-    subject: "Annotation | Literal[False] | None" = None,
+    subject: Annotation | Literal[False] | None = None,
     replicates: str | None = None,
     keep: Keep | None = None,
     genes: ArrayLike | None = None,

@@ -29,7 +29,7 @@ def ordinate(
     method: MethodName | None = None,
     scale: bool | None = None,
     n_axes: int = 100,
-    block: "Annotation | None" = None,
+    block: Annotation | None = None,
     adjust: str | Sequence[str] | None = None,
     replicates: str | None = None,
     keep: Keep | None = None,

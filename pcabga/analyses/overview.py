@@ -30,7 +30,7 @@ _FEWEST_SAMPLES = 3
 @documented(StudyOptions, Recipe)
 def overview(
     data: Any,
-    groups: "Annotation | None" = None,
+    groups: Annotation | None = None,
     *,
     method: MethodName | None = None,
     scale: bool | None = None,

@@ -28,9 +28,9 @@ from pcabga.results.cube import Entries, extended, parameters_of, require_variab
 def predict(
     model: xr.Dataset,
     data: Any,
-    groups: "Annotation | None" = None,
+    groups: Annotation | None = None,
     *,
-    block: "Annotation | None" = None,
+    block: Annotation | None = None,
     replicates: str | None = None,
     keep: Keep | None = None,
     missing: Literal["mean"] | None = None,

@@ -37,7 +37,7 @@ class HeldOut:
     probability: Floats | None = None
 
     @classmethod
-    def empty(cls, n_samples: int, n_genes: int, n_axes: int) -> "HeldOut":
+    def empty(cls, n_samples: int, n_genes: int, n_axes: int) -> HeldOut:
         return cls(
             score=np.full((n_samples, n_axes), np.nan),
             distance=np.full(n_samples, np.nan),

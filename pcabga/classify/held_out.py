@@ -31,7 +31,7 @@ class _Scorer(NamedTuple):
     intercept: Floats
 
 
-def held_out_calls(trained: "Trained", sample: Sample, total: float) -> Calls:
+def held_out_calls(trained: Trained, sample: Sample, total: float) -> Calls:
     """Each fold learns all anew, and then one pass scores every sample by its own fold's signature."""
     assert trained.folds is not None
     study, folds = trained.study, range(trained.folds.count)
@@ -54,7 +54,7 @@ def held_out_calls(trained: "Trained", sample: Sample, total: float) -> Calls:
     return Calls(predicted, probability, {})
 
 
-def _scorer(trained: "Trained", sample: Sample, fold: int) -> _Scorer | None:
+def _scorer(trained: Trained, sample: Sample, fold: int) -> _Scorer | None:
     assert trained.folds is not None
     study, held_out, variant = trained.study, trained.folds.outer == fold, trained.chosen.get(fold, trained.variant)
     selection = Selection(study, Sums(trained.selection.sums.parts, held_out))

@@ -35,11 +35,11 @@ class NewSamples:
         cls,
         model: xr.Dataset,
         data: Any,
-        groups: "Annotation | None" = None,
-        block: "Annotation | None" = None,
+        groups: Annotation | None = None,
+        block: Annotation | None = None,
         replicates: str | None = None,
         keep: Keep | None = None,
-    ) -> "NewSamples":
+    ) -> NewSamples:
         array = admit(data, naming=groups)
         roles = {"the test groups": groups, "`block`": _block_for(model, array, block)}
         array, factors = choose_samples(array, roles, keep, replicates)
@@ -87,13 +87,13 @@ class NewSamples:
         return Projection(table, fit.weighting, fit.direction, rows, self.adjustment(table, fit), lengths)
 
 
-def admit_test(test: Any, replicates: str | None, groups: "Annotation | None" = None) -> xr.DataArray:
+def admit_test(test: Any, replicates: str | None, groups: Annotation | None = None) -> xr.DataArray:
     """Test data that comes with the training data shares its replicates annotation, if it has one."""
     array = admit(test, naming=groups)
     return stack_replicates(array, replicates) if replicates in sample_annotations(array) else array
 
 
-def _block_for(model: xr.Dataset, data: xr.DataArray, block: "Annotation | None") -> "Annotation | None":
+def _block_for(model: xr.Dataset, data: xr.DataArray, block: Annotation | None) -> Annotation | None:
     trained_with = parameters_of(model)["block"]
     if trained_with is None and block is not None:
         raise InputError("The model was fitted without blocks. Leave out `block`, or fit it again with one.")

@@ -42,7 +42,7 @@ class Shapes:
     squared_residual: float  # of the average training sample
 
     @classmethod
-    def of(cls, fit: Discriminants) -> "Shapes":
+    def of(cls, fit: Discriminants) -> Shapes:
         residuals, n_groups = fit.residuals(_ROWS_FOR_VARIANCES), len(fit.sizes)
         groups = fit.training.design.groups.codes[fit.rows[: len(residuals)]]
         freedom = round(np.sum(1 - 1 / fit.sizes[groups]))
@@ -128,7 +128,7 @@ class Novelty:
     limit: float  # beyond which a sample is unlike any group
 
     @classmethod
-    def learn(cls, fit: Discriminants, folds: list[InnerFold]) -> "Novelty":
+    def learn(cls, fit: Discriminants, folds: list[InnerFold]) -> Novelty:
         shapes, n_groups = Shapes.of(fit), len(fit.sizes)
         if not folds:
             return cls(shapes, np.zeros((n_groups, 3)), np.ones((n_groups, 3)), 1.0, np.inf)

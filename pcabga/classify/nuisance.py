@@ -15,16 +15,16 @@ class Nuisance:
     covariate_mean: Floats
     mean: Floats  # of the training samples
 
-    def on(self, columns: Ints | slice) -> "Nuisance":
+    def on(self, columns: Ints | slice) -> Nuisance:
         return Nuisance(self.blocks[:, columns], self.covariates[:, columns], self.covariate_mean, self.mean[columns])
 
-    def times(self, weights: Floats) -> "Nuisance":
+    def times(self, weights: Floats) -> Nuisance:
         return Nuisance(self.blocks @ weights, self.covariates @ weights, self.covariate_mean, self.mean @ weights)
 
-    def plus(self, other: "Nuisance") -> "Nuisance":
+    def plus(self, other: Nuisance) -> Nuisance:
         return replace(self, blocks=self.blocks + other.blocks, covariates=self.covariates + other.covariates)
 
-    def of_new_sets(self, totals: Floats, block: Ints, covariates: Floats) -> "Nuisance":
+    def of_new_sets(self, totals: Floats, block: Ints, covariates: Floats) -> Nuisance:
         """For matched sets that the fit never saw, with these totals: each is moved to the training mean."""
         totals = totals - sum_by(covariates - self.covariate_mean, block, len(totals)) @ self.covariates
         return replace(self, blocks=totals / np.bincount(block)[:, None] - self.mean)

@@ -37,7 +37,7 @@ class Sample:
     single_parts: Parts | None  # the study's, if each is one sample, so that they can serve any inner fold
 
     @classmethod
-    def of(cls, whole: Selection, total: float) -> "Sample":
+    def of(cls, whole: Selection, total: float) -> Sample:
         """With a ``total``, each sample is scaled to it."""
         study, parts = whole.study, whole.sums.parts
         rows = _drawn(study.design, study.table.n_genes)

@@ -25,7 +25,7 @@ class Variant(NamedTuple):
     ranked_once: bool = False  # on all samples, as the paper did, and not again in each fold
 
     @classmethod
-    def of(cls, study: Study, method: Method, ranking: str, size: int, ranked_once: bool = False) -> "Variant":
+    def of(cls, study: Study, method: Method, ranking: str, size: int, ranked_once: bool = False) -> Variant:
         """Selecting every gene is no selection, so such variants are equal and are computed once."""
         return cls(method, ranking, size, ranked_once) if size < study.table.n_genes else cls(method)
 

@@ -52,7 +52,7 @@ class Discriminants:
     on_all_genes: NDArray[np.float32]  # groups x all genes: the weights with no covariance, in the values' own units
 
     @classmethod
-    def of(cls, training: TrainingSet, used: Mask, turns: Ints, longest: int = LIST_SIZES[-1]) -> "Discriminants":
+    def of(cls, training: TrainingSet, used: Mask, turns: Ints, longest: int = LIST_SIZES[-1]) -> Discriminants:
         rows = turns[training.included[turns]]
         sizes, (means, variance) = training.sizes, training.moments()
         scale = used * gene_scale(variance, used)

@@ -32,18 +32,18 @@ class TrainingSet:
     outside: tuple[Floats, Floats] | None = None  # totals and sizes of further samples, which only sharpen the means
 
     @classmethod
-    def of(cls, values: Matrix, design: Design, gene_order: Ints) -> "TrainingSet":
+    def of(cls, values: Matrix, design: Design, gene_order: Ints) -> TrainingSet:
         totals, squares = _sums(values, design, np.arange(values.shape[0]))
         by_gene = values.tocsc() if is_sparse(values) and design.has_nuisance else values
         fixed = gene_order, np.argsort(gene_order), _RESIDUE * squares
         return cls(values, by_gene, design, *fixed, np.ones(values.shape[0], dtype=bool), totals, squares)
 
-    def without(self, rows: Ints) -> "TrainingSet":
+    def without(self, rows: Ints) -> TrainingSet:
         (totals, squares), included = _sums(self.values, self.design, rows), self.included.copy()
         included[rows] = False
         return replace(self, included=included, totals=self.totals - totals, squares=self.squares - squares)
 
-    def within(self, totals: Floats, sizes: Floats) -> "TrainingSet":
+    def within(self, totals: Floats, sizes: Floats) -> TrainingSet:
         """As part of a larger set, which has these totals and sizes."""
         return replace(self, outside=(totals - self.totals, sizes - self.sizes))
 

@@ -52,7 +52,7 @@ class Dealt:
     whole_sets: bool
 
     @classmethod
-    def of(cls, training: TrainingSet) -> "Dealt":
+    def of(cls, training: TrainingSet) -> Dealt:
         """Subjects stay together where every group has three. Of a large set, only the first folds are needed."""
         rows = np.flatnonzero(training.included)
         design = training.design.subset(rows)
@@ -166,7 +166,9 @@ def _weighed(scores: Floats, truth: Ints, is_tiny: Mask) -> tuple[Floats, Floats
     loss = HeldOutLoss(truth)
     pieces = np.array_split(scores, min(1 + scores.size // _MOST_HELD_OUT_VALUES, len(scores)))  # each is copied
     gains = [loss.gains(piece) for piece in pieces]
-    shares = likelihoods(np.concatenate(list(map(loss.losses, pieces, gains))), min(loss.n_effective, _MOST_EVIDENCE))
+    shares = likelihoods(
+        np.concatenate(list(map(loss.losses, pieces, gains, strict=True))), min(loss.n_effective, _MOST_EVIDENCE)
+    )
     amounts = np.vecdot(shares, np.concatenate(gains)) * (shares.sum(axis=-1) >= _NEGLIGIBLE_SHARE)
     summed, handicap = np.tensordot(amounts, scores, 2), np.zeros(len(is_tiny))
     if is_tiny.any() and len(others := summed[~is_tiny[truth]]) >= _ENOUGH_TO_GUARD:

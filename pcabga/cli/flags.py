@@ -52,7 +52,7 @@ def _flag(parameter: str, written: str | None) -> str:
         return f"--{name}"
     try:
         value = ast.literal_eval(written)
-    except (ValueError, SyntaxError):  # a placeholder, as in `block=NAME`
+    except ValueError, SyntaxError:  # a placeholder, as in `block=NAME`
         return f"--{name} {written}"
     match value:
         case bool():

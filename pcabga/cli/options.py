@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Annotated, Any
 
 import typer
 import xarray as xr
@@ -12,8 +12,7 @@ from pcabga.cli.command import option as option
 from pcabga.data.errors import InputError
 from pcabga_adapters.formats.gene_sets import read_gene_sets
 
-T = TypeVar("T")
-Names: TypeAlias = str | list[str]
+type Names = str | list[str]
 """The annotation that holds the groups, or those that are crossed to make them."""
 
 _DESIGN, _GENES, _PREPROCESSING, _OUTPUT = "Design", "Genes and pathways", "Preprocessing", "Output"
@@ -209,7 +208,7 @@ def annotation_names(words: str | Sequence[str] | None, data: xr.DataArray) -> l
     return list(filter(None, names))
 
 
-def parse_list(option_name: str, text: str | None, kind: Callable[[str], T]) -> list[T] | None:
+def parse_list[T](option_name: str, text: str | None, kind: Callable[[str], T]) -> list[T] | None:
     try:
         return None if text is None else [kind(word.strip()) for word in text.split(",")]
     except ValueError:

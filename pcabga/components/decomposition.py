@@ -35,7 +35,7 @@ class Components:
     eigenvector: Floats  # samples x components
 
     @classmethod
-    def of(cls, covariance: Floats, n_components: int) -> "Components":
+    def of(cls, covariance: Floats, n_components: int) -> Components:
         return cls(*decompose(covariance, n_components, _NULL_VARIANCE))
 
     @cached_property

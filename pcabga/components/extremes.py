@@ -32,7 +32,7 @@ def beyond_threshold(standard_scores: Floats, threshold: float) -> Ints:
     return extreme
 
 
-def at_each_end(standard_scores: Floats, genes: "pd.Index[Any]", n_extreme: int | None) -> Ints:
+def at_each_end(standard_scores: Floats, genes: pd.Index[Any], n_extreme: int | None) -> Ints:
     count = require_whole_number("n_extreme", n_extreme, least=1)
     if 2 * count > len(genes):
         raise InputError(f"`n_extreme` can be at most half of the {len(genes):,} genes analysed, not {count:,}.")

@@ -26,9 +26,7 @@ class ExtremeSets:
     shape: tuple[int, int, int]  # how many there are of each
 
     @classmethod
-    def beyond(
-        cls, cuts: Floats, standardiser: Floats, values: Callable[[slice], Floats], n_genes: int
-    ) -> "ExtremeSets":
+    def beyond(cls, cuts: Floats, standardiser: Floats, values: Callable[[slice], Floats], n_genes: int) -> ExtremeSets:
         """``values`` gives the table a few genes at a time, so that neither it nor its scores leave the cache."""
         found = []
         for genes in gene_slices(standardiser.shape[1], n_genes, _STRIP_VALUES):
@@ -43,7 +41,7 @@ class ExtremeSets:
         return cls(threshold, component[listed], gene[listed], (len(cuts), len(standardiser), n_genes))
 
     @classmethod
-    def marked(cls, is_extreme: Mask) -> "ExtremeSets":
+    def marked(cls, is_extreme: Mask) -> ExtremeSets:
         """At one threshold, from components x genes."""
         threshold, component, gene = np.nonzero(is_extreme[None])
         return cls(threshold, component, gene, (1, len(is_extreme), is_extreme.shape[1]))
@@ -73,7 +71,7 @@ class ExtremeSets:
         table.ravel()[self.row * width + self.component] = True
         return table
 
-    def shuffled(self, random: np.random.Generator) -> "ExtremeSets":
+    def shuffled(self, random: np.random.Generator) -> ExtremeSets:
         return replace(self, gene=random.permutation(self.shape[2])[self.gene])
 
 

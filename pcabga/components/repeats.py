@@ -73,7 +73,7 @@ class Repeat:
     scores: Floats
 
     @classmethod
-    def of(cls, comparison: Comparison, score_recovery: Floats, random: np.random.Generator) -> "Repeat":
+    def of(cls, comparison: Comparison, score_recovery: Floats, random: np.random.Generator) -> Repeat:
         chance = Comparison(comparison.first.shuffled(random), comparison.second).overlap
         genes = comparison.first.row, comparison.is_recovered()
         return cls(comparison.jaccard, comparison.overlap, chance, comparison.best[0], *genes, score_recovery)

@@ -22,7 +22,7 @@ _DIMS = ("sample", "gene", "replicate")
 
 
 def admit(
-    data: Any, *, keep: Keep | None = None, replicates: str | None = None, naming: "Annotation | None" = None
+    data: Any, *, keep: Keep | None = None, replicates: str | None = None, naming: Annotation | None = None
 ) -> xr.DataArray:
     """The input as a numeric DataArray of (sample, gene[, replicate]) with unique ids.
 
@@ -75,7 +75,7 @@ def table_of(data: xr.DataArray) -> Table:
     return Table.of(values if hasattr(values, "dask") else np.asarray(values))
 
 
-def _converted(data: Any, naming: "Annotation | None") -> xr.DataArray:
+def _converted(data: Any, naming: Annotation | None) -> xr.DataArray:
     converters = plugins("pcabga.converters")
     is_path = isinstance(data, str | os.PathLike)
     for array in [converters["path"].load()(data, naming)] if is_path else (c.load()(data) for c in converters):

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from pcabga.data.notices import notice
 from pcabga.data.plugins import plugins
 from pcabga.data.types import Ints, Labels
 
-GeneSets: TypeAlias = str | os.PathLike[str] | Mapping[str, Collection[str]]
+type GeneSets = str | os.PathLike[str] | Mapping[str, Collection[str]]
 """A GMT file, or each set's name and its genes."""
 
 NO_SYMBOL = ("", "na", "NA", "---", "null")

@@ -53,7 +53,7 @@ def numbered(ids: list[str]) -> list[str]:
     return unique
 
 
-def label_order(ids: "pd.Index[Any]") -> Ints:
+def label_order(ids: pd.Index[Any]) -> Ints:
     """Each id's rank when sorted: what breaks ties, so that the order of the input never does."""
     keys = np.asarray(ids, dtype=None if ids.dtype.kind in "iu" else str)
     rank = np.empty(len(keys), dtype=np.intp)
@@ -84,7 +84,7 @@ def _text(value: object) -> str:
     return "" if pd.isna(value) else str(value)
 
 
-def positions(wanted: "pd.Index[Any]", among: "pd.Index[Any]") -> Ints:
+def positions(wanted: pd.Index[Any], among: pd.Index[Any]) -> Ints:
     """Where each wanted id stands among unique ids, or -1: a plain look-up, for ids that come from one table."""
     if wanted.dtype != among.dtype or wanted.inferred_type != among.inferred_type:
         wanted, among = wanted.astype(str), among.astype(str)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,10 +19,10 @@ _MOST_NUMBERED_CLASSES = 6
 _NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?")
 _CASE_MATTERS = re.compile(r".{0,2}|(?:(.)\1)+")  # of a label's letters: short codes, and genotypes such as AaBb
 
-Annotation: TypeAlias = "str | Sequence[str] | ArrayLike | pd.Series[Any] | pd.DataFrame | Mapping[Any, Any]"
+type Annotation = str | Sequence[str] | ArrayLike | pd.Series[Any] | pd.DataFrame | Mapping[Any, Any]
 """A sample coordinate's name, several names to cross, or one value a sample. Labelled values are aligned by label."""
 
-Keep: TypeAlias = Mapping[str, Any]
+type Keep = Mapping[str, Any]
 """For each sample coordinate, the value or the list of values that a sample must have to be analysed."""
 
 
@@ -34,7 +34,7 @@ class Factor:
     codes: Ints
 
     @classmethod
-    def of(cls, values: Any) -> "Factor":
+    def of(cls, values: Any) -> Factor:
         """Whole numbers and booleans stay as they are. All else is text, and empty text is missing."""
         codes, found = pd.factorize(values)
         names = _readable(found)
@@ -66,7 +66,7 @@ class Factor:
         alike = one_to_one([_meaning(level) for level in own], [_meaning(level) for level in others])
         return np.append(np.where(where < 0, alike, where), -1)[self.codes]
 
-    def subset(self, kept: Mask | Ints) -> "Factor":
+    def subset(self, kept: Mask | Ints) -> Factor:
         codes = self.codes[kept]
         used = np.unique(codes[codes >= 0])
         return Factor(self.levels[used], np.where(codes < 0, -1, np.searchsorted(used, codes)))
@@ -135,7 +135,7 @@ def title_among(name: str, titles: Iterable[str]) -> str | None:
     return name if name in alike else alike[0] if len(alike) == 1 else None
 
 
-def annotation_names(data: xr.DataArray | xr.Dataset, annotation: "Annotation | None") -> list[str]:
+def annotation_names(data: xr.DataArray | xr.Dataset, annotation: Annotation | None) -> list[str]:
     """The coordinates that an annotation names, as the data spells them. There are none if it gives the values."""
     names = _as_names(data, annotation)
     return [title for name in names if (title := title_among(name, [*sample_annotations(data), "sample"]))]
@@ -215,7 +215,7 @@ def _one_spelling(known: Factor, name: str) -> Factor:
     return Factor(merged.levels, merged.codes[known.codes])
 
 
-def _is_labelled(values: "pd.Series[Any]", data: xr.DataArray) -> bool:
+def _is_labelled(values: pd.Series[Any], data: xr.DataArray) -> bool:
     """pandas numbers the rows of an unlabelled Series from 0: those numbers are not sample ids."""
     index = values.index
     default = isinstance(index, pd.RangeIndex) and index.start == 0 and index.step == 1

@@ -9,14 +9,11 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar
 from functools import wraps
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import xarray as xr
 
-P = ParamSpec("P")
-T = TypeVar("T")
-Labelled = TypeVar("Labelled", "xr.Dataset", "xr.DataArray")
 
 logger = logging.getLogger("pcabga")
 
@@ -35,7 +32,7 @@ def notice(text: str, *, aloud: bool = True) -> None:
         logger.warning(text)
 
 
-def keeps_notices(analysis: Callable[P, Labelled]) -> Callable[P, Labelled]:
+def keeps_notices[**P, Labelled: (xr.Dataset, xr.DataArray)](analysis: Callable[P, Labelled]) -> Callable[P, Labelled]:
     """Store the notices given during an analysis in its result's ``notices`` attribute, one a line."""
 
     @wraps(analysis)
@@ -53,7 +50,7 @@ def keeps_notices(analysis: Callable[P, Labelled]) -> Callable[P, Labelled]:
     return run
 
 
-def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+def progress[T](items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
     """Yield the items, with a progress bar once the loop has proved to be a long one."""
     if total is None and isinstance(items, Collection):
         total = len(items)

@@ -5,22 +5,19 @@ import re
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import fields
-from typing import Any, TypeVar
-
-F = TypeVar("F", bound=Callable[..., Any])
-T = TypeVar("T")
+from typing import Any
 
 _PARAMETERS = re.compile(r"^Parameters\n-+\n(.*?)(?=\n\n\w[^\n]*\n-+\n|\Z)", re.DOTALL | re.MULTILINE)
 _ENTRY = re.compile(r"^(\w[\w, ]*)\n((?: +.*\n?)+)", re.MULTILINE)
 
 
-def gathered(kind: type[T], arguments: Mapping[str, Any]) -> T:
+def gathered[T](kind: type[T], arguments: Mapping[str, Any]) -> T:
     """The dataclass of those arguments that are its fields. An analysis passes its ``locals()``."""
     names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
     return kind(**{name: arguments[name] for name in names if name in arguments})
 
 
-def documented(*sources: Any) -> Callable[[F], F]:
+def documented[F: Callable[..., Any]](*sources: Any) -> Callable[[F], F]:
     """Complete a function's Parameters section, in the order of its signature, from those of the sources."""
 
     def complete(function: F) -> F:

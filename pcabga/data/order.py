@@ -20,7 +20,7 @@ def coarsened(statistic: Floats) -> Ints:
     return (statistic.view(np.int64) + (1 << (TIE_BITS - 1))) >> TIE_BITS
 
 
-def descending(statistic: Floats, ids: "pd.Index[Any]") -> Ints:
+def descending(statistic: Floats, ids: pd.Index[Any]) -> Ints:
     """Positions from the largest of some non-negative values to the smallest. Ties go by label."""
     keys = -coarsened(np.abs(statistic))
     order = np.argsort(keys)
@@ -28,7 +28,7 @@ def descending(statistic: Floats, ids: "pd.Index[Any]") -> Ints:
     return np.argsort((keys << TIE_BITS) + label_order(ids)) if tied else order
 
 
-def leading(signed: Floats, ids: "pd.Index[Any]", count: int) -> Ints:
+def leading(signed: Floats, ids: pd.Index[Any], count: int) -> Ints:
     """Positions of the largest positive values, largest first. Ties go by label."""
     least = np.partition(signed, -count)[-count] if count < len(signed) else 0.0
     candidates = np.flatnonzero((signed > 0) & (signed >= least * (1 - _NEGLIGIBLE)))
@@ -42,7 +42,7 @@ def turns(codes: Ints, priority: Ints) -> Ints:
     return turn
 
 
-def signs_by_largest(vectors: Floats, ids: "pd.Index[Any]") -> Floats:
+def signs_by_largest(vectors: Floats, ids: pd.Index[Any]) -> Floats:
     """For each column, the sign that makes its largest entry positive."""
     largest = [leading(np.abs(column), ids, 1) for column in vectors.T]
     return np.array([-1.0 if (column[at] < 0).any() else 1.0 for column, at in zip(vectors.T, largest, strict=True)])

@@ -15,7 +15,7 @@ _SCREENED_GROUPS, _SCREENED_IN_A_GROUP = 16, 8
 _MOST_EXPECTED_BY_CHANCE = 0.5
 
 
-def recoding_genes(table: Table, groups: Factor, ids: "pd.Index[str]") -> Mask:
+def recoding_genes(table: Table, groups: Factor, ids: pd.Index[str]) -> Mask:
     """The genes that have one value in each group, where chance does not explain it. They are named in a notice.
 
     Chance does explain it in a small study of low counts, where many real genes read 0, 0, 0, 1, 1, 1.

@@ -13,7 +13,7 @@ from pcabga.data.replicates import of_owners, stack_replicates
 
 def choose_samples(
     data: xr.DataArray,
-    roles: "Mapping[str, Annotation | None]",
+    roles: Mapping[str, Annotation | None],
     keep: Keep | None,
     replicates: str | None,
     labelled_by: str | None = None,

@@ -12,20 +12,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from itertools import islice
-from typing import Any, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
+from typing import Any
 
 _MOST_THREADS = 8  # each holds a chunk, and memory bandwidth runs out before the cores do
 
 
-def on_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+def on_threads[T, R](work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """Map over the items on this machine's cores, with only a few results waiting at any time."""
     if len(items) == 1:
         yield work(items[0])
         return
-    n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    n_threads = min(os.process_cpu_count() or 1, _MOST_THREADS)
     with one_blas_thread(), ThreadPoolExecutor(n_threads) as pool:
         yield from _in_order((pool.submit(work, item) for item in items), ahead=n_threads + 1)
 
@@ -37,7 +34,7 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-def on_dask(work: Callable[[Any, slice], R], blocks: Sequence[tuple[Any, slice]]) -> Iterator[R]:
+def on_dask[R](work: Callable[[Any, slice], R], blocks: Sequence[tuple[Any, slice]]) -> Iterator[R]:
     """Map over delayed blocks. Whoever works on a block also reads it, so only results travel."""
     client = _active_client()
     if client is None:

@@ -43,10 +43,10 @@ class SparseValues(NDArrayOperatorsMixin):
     def __repr__(self) -> str:
         return f"<sparse {self.shape[0]} x {self.shape[1]} of {self.dtype}>"
 
-    def transpose(self, axes: tuple[int, ...] | None = None) -> "SparseValues":
+    def transpose(self, axes: tuple[int, ...] | None = None) -> SparseValues:
         return SparseValues(self.matrix, self.transposed ^ (axes is None or tuple(axes) == (1, 0)))
 
-    def astype(self, dtype: DTypeLike, **_: Any) -> "SparseValues":
+    def astype(self, dtype: DTypeLike, **_: Any) -> SparseValues:
         return SparseValues(self.matrix.astype(dtype), self.transposed)
 
     def __getitem__(self, key: Any) -> Any:

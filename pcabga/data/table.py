@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from pcabga.data.notices import progress
 from pcabga.data.scheduling import has_cluster, on_dask, on_threads
 from pcabga.data.types import Floats, Ints, Matrix
 
-R = TypeVar("R")
-Step: TypeAlias = Callable[[Matrix, slice], Matrix]
+type Step = Callable[[Matrix, slice], Matrix]
 
 _CHUNK_VALUES = 2**22
 _MOST_CHUNK_ROWS = 8192
@@ -50,7 +49,7 @@ class Table:
     is_cut: bool = False  # whether each chunk comes with its own rows alone, and not with the whole matrix
 
     @classmethod
-    def of(cls, matrix: Any) -> "Table":
+    def of(cls, matrix: Any) -> Table:
         """From a NumPy array, a CSR array, or a Dask array of dense or sparse blocks."""
         n_samples, n_genes = matrix.shape
         zeros = np.zeros(n_genes)
@@ -74,7 +73,7 @@ class Table:
     def n_samples(self) -> int:
         return int(self.chunks[-1][1].stop)
 
-    def map(self, kernel: Callable[[Matrix, slice], R], label: str) -> Iterator[R]:
+    def map[R](self, kernel: Callable[[Matrix, slice], R], label: str) -> Iterator[R]:
         """One pass: the kernel's result for each chunk and the rows that it covers, in order."""
         # The visit is sent to workers, so it must not hold the table.
         steps, lazy, is_cut = self.steps, self.lazy, self.is_cut
@@ -107,16 +106,16 @@ class Table:
                     answers[number][np.searchsorted(request.rows, rows.start) :][: len(part)] = part
         return [answers[number] for number in range(len(requests))]
 
-    def then(self, step: Step, baseline: Floats | None = None) -> "Table":
+    def then(self, step: Step, baseline: Floats | None = None) -> Table:
         baseline = self.baseline if baseline is None else baseline
         return replace(self, steps=(*self.steps, step), baseline=baseline, n_genes=len(baseline))
 
-    def genes(self, columns: Ints) -> "Table":
+    def genes(self, columns: Ints) -> Table:
         if np.array_equal(columns, np.arange(self.n_genes)):
             return self
         return self.then(lambda chunk, _: take_genes(chunk, columns), self.baseline[columns])
 
-    def samples(self, wanted: Ints) -> "Table":
+    def samples(self, wanted: Ints) -> Table:
         """The given rows, in ascending order, gathered in memory."""
 
         def pick(chunk: Matrix, rows: slice) -> Matrix:
@@ -125,7 +124,7 @@ class Table:
         holders = tuple(chunk for chunk in self.chunks if len(within(wanted, chunk[1])))
         return self.holding(stack_rows(list(replace(self, chunks=holders).map(pick, "Gathering samples"))))
 
-    def holding(self, matrix: Matrix) -> "Table":
+    def holding(self, matrix: Matrix) -> Table:
         """A table of other rows of the same genes, which are about the same baseline."""
         return replace(Table.of(matrix), baseline=self.baseline)
 
@@ -144,7 +143,7 @@ class Table:
     def to_numpy(self) -> Floats:
         return dense(self.gathered()) + self.baseline
 
-    def for_many_passes(self) -> "Table":
+    def for_many_passes(self) -> Table:
         """With its chunks read, cut and their steps done once and for all, if they fit in memory as 64-bit numbers."""
         is_ready = self.is_cut or not (self.lazy or self.sparse or self.steps or self.chunks[0][0].dtype != np.float64)
         if is_ready or (self.lazy and has_cluster()):
@@ -155,7 +154,7 @@ class Table:
         ready = self.map(lambda chunk, rows: (chunk.astype(np.float64, copy=False), rows), "Preparing")
         return replace(self, chunks=tuple(ready), steps=(), lazy=False, is_cut=True)
 
-    def about(self, centre: Floats) -> "Table":
+    def about(self, centre: Floats) -> Table:
         """The table with a given origin, which then owes nothing to its own samples."""
         return replace(self, centre=centre)
 

@@ -1,14 +1,14 @@
 """Names for the kinds of array that the kernels pass around."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.signedinteger[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
-Labels: TypeAlias = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.signedinteger[Any]]
+type Mask = NDArray[np.bool_]
+type Labels = NDArray[Any]
 
-Matrix: TypeAlias = Any
+type Matrix = Any
 """Samples x genes: a NumPy array or a SciPy CSR array."""

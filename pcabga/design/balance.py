@@ -13,7 +13,7 @@ class Balance(NamedTuple):
     chance: Floats  # for each call, the score of a rule that knows its batch and nothing else
 
     @classmethod
-    def of(cls, truth: Ints, batches: Ints | None = None) -> "Balance":
+    def of(cls, truth: Ints, batches: Ints | None = None) -> Balance:
         """Groups weigh the same within a batch, and a batch weighs as much as it has calls.
 
         In a batch with one group, the batch alone gives the answer away, so its calls count for nothing. If

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -13,7 +12,7 @@ from pcabga.data.limits import MAX_TABLE_VALUES
 from pcabga.data.types import Floats, Labels
 from pcabga.results.cube import Entries
 
-Term: TypeAlias = Factor | Floats
+type Term = Factor | Floats
 
 
 def term_of(data: xr.DataArray, name: str, is_number: bool | None = None) -> Term:
@@ -42,7 +41,7 @@ class Covariates:
     origin: Floats
 
     @classmethod
-    def of(cls, terms: Mapping[str, Term]) -> "Covariates":
+    def of(cls, terms: Mapping[str, Term]) -> Covariates:
         columns: list[tuple[str, str, float]] = []
         for name, term in terms.items():
             if isinstance(term, Factor):
@@ -53,7 +52,7 @@ class Covariates:
         return cls(names, levels, origins.astype(np.float64))
 
     @classmethod
-    def stored_in(cls, model: xr.Dataset) -> "Covariates":
+    def stored_in(cls, model: xr.Dataset) -> Covariates:
         if "covariate_name" not in model:
             return cls.of({})
         return cls(*(model[f"covariate_{part}"].values for part in ("name", "level", "origin")))

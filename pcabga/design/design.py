@@ -20,7 +20,7 @@ class Design:
     """Where the user names no groups, subjects or blocks, all samples share one group and one block, and each is
     its own subject. ``given`` holds the factors that were named, by their role."""
 
-    samples: "pd.Index[Any]"
+    samples: pd.Index[Any]
     given: Mapping[str, Factor] = field(default_factory=dict)
     adjust: Mapping[str, Term] = field(default_factory=dict)
 
@@ -79,12 +79,12 @@ class Design:
         """A random rank for each sample, which is the same in every run and for any order of the input."""
         return np.random.default_rng(0).permutation(len(self.samples))[self.order]
 
-    def with_role(self, role: str, factor: Factor | None) -> "Design":
+    def with_role(self, role: str, factor: Factor | None) -> Design:
         """The design with other ``groups``, ``subject``, ``block`` or ``hold_out``, or without them."""
         given = {**self.given, role: factor}
         return replace(self, given={name: known for name, known in given.items() if known is not None})
 
-    def subset(self, rows: Ints) -> "Design":
+    def subset(self, rows: Ints) -> Design:
         given = {role: known.subset(rows) for role, known in self.given.items()}
         adjust = {name: t.subset(rows) if isinstance(t, Factor) else t[rows] for name, t in self.adjust.items()}
         return Design(self.samples[rows], given, adjust)

@@ -1,7 +1,7 @@
 """Which samples are held out together."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from pcabga.data.types import Ints
 from pcabga.design.design import Design, linked
 from pcabga.results.cube import Entries
 
-CrossValidation: TypeAlias = Literal["auto", "loo"] | int | None
+type CrossValidation = Literal["auto", "loo"] | int | None
 
 NEVER_HELD_OUT = -1
 _MOST_LEFT_OUT_SINGLY = 100

@@ -113,7 +113,7 @@ class LinearModel:
         return self._without_groups.adjusted(centred) if self.design.has_nuisance else centred
 
     @cached_property
-    def _without_groups(self) -> "LinearModel":
+    def _without_groups(self) -> LinearModel:
         return LinearModel(self.design.with_role("groups", None), self.weight)
 
     @cached_property

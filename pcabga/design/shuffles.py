@@ -25,7 +25,7 @@ class Shuffles:
     order: Ints  # each unit's rank by id: what is drawn goes by this, and not by position
 
     @classmethod
-    def of(cls, units: Design) -> "Shuffles":
+    def of(cls, units: Design) -> Shuffles:
         """Of the design of `pcabga.design.units.Units`."""
         return cls(units.groups.codes, units.blocks.codes, units.order)
 

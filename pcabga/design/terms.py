@@ -32,7 +32,7 @@ class ModelTerm:
     design: Design
 
     @classmethod
-    def of(cls, name: str, values: Mapping[str, Term], samples: "pd.Index[str]") -> "ModelTerm":
+    def of(cls, name: str, values: Mapping[str, Term], samples: pd.Index[str]) -> ModelTerm:
         """A sample with no value stands at the average of the others, where it has no say."""
         classes = [term.codes for term in values.values() if isinstance(term, Factor)]
         numbers = {title: term for title, term in values.items() if not isinstance(term, Factor)}
@@ -49,7 +49,7 @@ class ModelTerm:
             alike = combined(alike, np.unique(number, return_inverse=True)[1])[0]
         return cls(name, tuple(values), tuple(numbers), Design(samples, {"groups": _factor_of(alike)}, columns))
 
-    def contains(self, other: "ModelTerm") -> bool:
+    def contains(self, other: ModelTerm) -> bool:
         """As an interaction contains its main effects."""
         return set(self.annotations) > set(other.annotations)
 

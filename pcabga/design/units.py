@@ -37,7 +37,7 @@ class Units:
     design: Design
 
     @classmethod
-    def of(cls, design: Design) -> "Units":
+    def of(cls, design: Design) -> Units:
         subject, group, block = design.subjects.codes, design.groups.codes, design.blocks.codes
         if len(design.subjects.levels) == len(subject):
             return cls(np.arange(len(subject)), design)

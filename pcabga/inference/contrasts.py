@@ -58,7 +58,7 @@ class CellSampling(NamedTuple):
 class Genes(NamedTuple):
     """What preprocessing knows of the table's columns."""
 
-    ids: "pd.Index[Any]"
+    ids: pd.Index[Any]
     n_filled: Ints  # of each gene's values
     are_mostly_zero: bool
 

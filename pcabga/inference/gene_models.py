@@ -36,7 +36,7 @@ class GroupWeights:
     model: LinearModel
 
     @classmethod
-    def of(cls, design: Design, weight: Floats) -> "GroupWeights":
+    def of(cls, design: Design, weight: Floats) -> GroupWeights:
         return cls(weight, LinearModel(design, weight[design.groups.codes]))
 
     @property
@@ -77,7 +77,7 @@ class Residuals(NamedTuple):
         return np.asarray(np.sqrt(model.weight)[:, None] * (sums - means[groups.codes]))
 
 
-def fit_genes(table: Table, design: Design, ids: "pd.Index[Any]", n_rounds: int) -> tuple[GroupWeights, GeneFits]:
+def fit_genes(table: Table, design: Design, ids: pd.Index[Any], n_rounds: int) -> tuple[GroupWeights, GeneFits]:
     """Learn the groups' weights in so many rounds, and fit every gene. Unless the strata are many, in one pass."""
     strata = _Strata(design)
     slices = list(gene_slices(strata.n_sums, table.n_genes, _MOST_SUMS))
@@ -104,7 +104,7 @@ def belie_shared_factors(weights: GroupWeights, fits: GeneFits) -> bool:
     return bool(lopsidedness > max(_LOPSIDED, _BEYOND_CHANCE / (weights.df / 2 + 1)))
 
 
-def _reweighted(sums: "_Sums", n_rounds: int) -> tuple[GroupWeights, GeneFits]:
+def _reweighted(sums: _Sums, n_rounds: int) -> tuple[GroupWeights, GeneFits]:
     """A group's factor is the mean, over genes, of its residual variance over the gene's pooled variance."""
     design = sums.strata.design
     weights = GroupWeights.of(design, np.ones(design.n_groups))
@@ -143,7 +143,7 @@ class _Strata:
         products = [dense((members * covariate) @ values) for covariate in self.design.covariates[rows].T]
         return np.reshape(products, (self.n_covariates, self.design.n_groups, values.shape[1]))
 
-    def sums(self, table: Table) -> "_Sums":
+    def sums(self, table: Table) -> _Sums:
         pivot = table.pivot
 
         def add_up(chunk: Matrix, rows: slice) -> tuple[list[tuple[Ints, Matrix]], list[Floats]]:

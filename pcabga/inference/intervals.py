@@ -27,7 +27,7 @@ class Dependence(NamedTuple):
     matched: bool = False
 
     @classmethod
-    def of_held_out(cls, design: Design) -> "Dependence":
+    def of_held_out(cls, design: Design) -> Dependence:
         subjects, blocks, matched = design.subjects.codes, design.blocks.codes, design.has_matched_sets
         return cls(linked(subjects, blocks) if matched else subjects, blocks * design.has_batches, True, matched)
 
@@ -42,7 +42,7 @@ class Accuracy(NamedTuple):
     n_independent: int = 0
 
     @classmethod
-    def of(cls, truth: Ints, predicted: Ints, dependence: Dependence) -> "Accuracy":
+    def of(cls, truth: Ints, predicted: Ints, dependence: Dependence) -> Accuracy:
         known = (truth >= 0) & (predicted >= 0)
         if not known.any():
             return cls()

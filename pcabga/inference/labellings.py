@@ -34,7 +34,7 @@ class Labellings:
     smallest_p: float
 
     @classmethod
-    def of(cls, units: Design, n_permutations: int, random: np.random.Generator) -> "Labellings":
+    def of(cls, units: Design, n_permutations: int, random: np.random.Generator) -> Labellings:
         shuffles = Shuffles.of(units)
         exact = shuffles.count <= n_permutations
         shuffled = shuffles.every() if exact else shuffles.draw(n_permutations, random)

@@ -65,7 +65,7 @@ class Comparison:
     shared_entries: Entries  # those that do not depend on which samples are compared
 
     @classmethod
-    def of(cls, study: Study, options: MarkerOptions) -> "Comparison":
+    def of(cls, study: Study, options: MarkerOptions) -> Comparison:
         is_reference = _is_reference(study.design.groups, options.reference)
         columns = np.arange(study.table.n_genes)
         if study.recipe.filters:

@@ -103,7 +103,7 @@ class _Tested:
     n_rows: Ints
 
     @classmethod
-    def of(cls, design: Design, weighted: WeightedTable, most: int, random: np.random.Generator) -> "_Tested":
+    def of(cls, design: Design, weighted: WeightedTable, most: int, random: np.random.Generator) -> _Tested:
         units = Units.of(design)
         table = replace(weighted, table=units.pooled(weighted.table).means)
         as_fitted = units.design

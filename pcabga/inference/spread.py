@@ -21,7 +21,7 @@ class Spreads:
     p_value: float
 
     @classmethod
-    def of(cls, gram: Gram) -> "Spreads":
+    def of(cls, gram: Gram) -> Spreads:
         groups = gram.design.groups
         partition = gram.partition(groups.codes[None])
         known = partition.has_own_variance[0] & (gram.weight > 0)

@@ -27,7 +27,7 @@ class TrueFit:
     basis: Floats  # units x degrees of freedom: what the labels add, orthonormal
 
     @staticmethod
-    def of_groups(gram: Gram) -> "TrueFit":
+    def of_groups(gram: Gram) -> TrueFit:
         columns = indicators(gram.design.groups.codes[None], gram.design.n_groups)
         return TrueFit(gram, gram.nuisance.basis_for(gram.nuisance.root * columns)[0].T)
 

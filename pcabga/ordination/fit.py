@@ -34,7 +34,7 @@ class Fit:
     nuisance_inertia: float = 0.0
 
     @classmethod
-    def of(cls, sums: Sums, used: Mask, method: Method) -> "Fit":
+    def of(cls, sums: Sums, used: Mask, method: Method) -> Fit:
         weighting, design = Weighting.of(sums, used, method), sums.design
         if not design.has_nuisance:
             totals, mass = weighting.pooled(sums.total[..., weighting.genes], sums.count, sums.parts.origin)
@@ -59,12 +59,12 @@ class Fit:
         """Genes x axes: the loadings times the root of the gene weights."""
         return np.asarray(self.direction * ratio(1.0, np.sqrt(self.weighting.metric))).T
 
-    def oriented(self) -> "Fit":
+    def oriented(self) -> Fit:
         """With the first group that is off the centre on the positive side of each axis."""
         signs = signs_by_first(self.centroid)
         return replace(self, direction=self.direction * signs[:, None], centroid=self.centroid * signs)
 
-    def trimmed(self) -> "Fit":
+    def trimmed(self) -> Fit:
         """Without the axes beyond its rank. It keeps one even where the groups are identical."""
         kept = slice(max(int(np.count_nonzero(self.eigenvalue)), 1))
         return replace(

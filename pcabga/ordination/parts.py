@@ -21,7 +21,7 @@ from pcabga.design.design import Design
 
 EXTREMES: dict[str, np.ufunc] = {"low": np.minimum, "high": np.maximum}
 
-Genes = Ints | slice
+type Genes = Ints | slice
 _ALL = slice(None)
 _MOST_VALUES_COPIED = 2**24
 
@@ -39,7 +39,7 @@ class Parts(ABC):
         self.origin = table.baseline if self.pivot is None else table.origin
 
     @staticmethod
-    def of(table: Table, design: Design, statistics: Collection[str] = (), *folds: Ints) -> "Parts":
+    def of(table: Table, design: Design, statistics: Collection[str] = (), *folds: Ints) -> Parts:
         """Fine enough that any of the folds, or any union of them, can be held out."""
         part, first = combined(*folds, design.groups.codes)
         if (table.sparse or table.lazy) and len(first) * table.n_genes > MAX_TABLE_VALUES:

@@ -84,7 +84,7 @@ class _Adjusted:
     def root(self) -> Floats:
         return np.sqrt(self.weighted.weight)[:, None]
 
-    def for_many_passes(self) -> "_Adjusted":
+    def for_many_passes(self) -> _Adjusted:
         return replace(self, weighted=self.weighted.for_many_passes())
 
     def scores(self, axes: Floats) -> Floats:

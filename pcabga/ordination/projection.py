@@ -6,7 +6,6 @@ mass x deviation = u - s - excess * c. So scores and lengths follow from u times
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from pcabga.data.types import Floats, Ints, Mask, Matrix
 from pcabga.ordination.fit import Fit
 from pcabga.ordination.nuisance import Adjustment
 from pcabga.ordination.weighting import Weighting
-
-T = TypeVar("T")
 
 _VALUES_PER_PASS = 2**25
 
@@ -56,7 +53,7 @@ class Projection:
         if lengths and adjustment is not None:
             vectors["effects"] = adjustment.effects * metric
         ends = np.cumsum([part.shape[-2] for part in vectors.values()]).tolist()
-        self._places = dict(zip(vectors, map(slice, [0, *ends], ends), strict=False))
+        self._places = dict(zip(vectors, map(slice, [0, *ends[:-1]], ends, strict=True), strict=True))
 
         stacked = np.concatenate(list(vectors.values()), axis=-2) if len(vectors) > 1 else direction
         self._of_shift = np.vecdot(stacked, shift[..., None, :])
@@ -121,7 +118,7 @@ class _Products:
         return np.asarray(products)
 
 
-def projected(table: Table, jobs: Iterable[tuple[T, Projection]]) -> Iterator[tuple[T, Scores]]:
+def projected[T](table: Table, jobs: Iterable[tuple[T, Projection]]) -> Iterator[tuple[T, Scores]]:
     """Run projections, as many to a pass as memory allows. A table that is at hand needs no such thrift."""
     budget = _VALUES_PER_PASS if table.lazy or (table.steps and len(table.chunks) > 1) else 0
     waiting: list[tuple[T, Projection]] = []

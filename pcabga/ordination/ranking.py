@@ -62,7 +62,7 @@ class Ranking:
     statistic: Floats
 
     @classmethod
-    def of(cls, sums: Sums, name: str, passes: Mask, label_order: Ints) -> "Ranking":
+    def of(cls, sums: Sums, name: str, passes: Mask, label_order: Ints) -> Ranking:
         """Ties go by gene label. Constant genes come last, and after them those that the filter removed."""
         moments = adjusted_moments(sums)
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -125,7 +125,7 @@ def _share_entries(shares: Shares, terms: list[ModelTerm], bases: list[Floats], 
     unique = np.full(len(terms), np.nan)
     if sum(basis.shape[1] for basis in bases) <= shares.df:  # more terms than that can mimic any one of them
         unique[:] = [shares.of(shares.columns.basis([term], rivals(term, terms))) for term in terms]
-    names, adjusted = [term.name for term in terms], list(map(shares.beyond_chance, bases, models))
+    names, adjusted = [term.name for term in terms], list(map(shares.beyond_chance, bases, models, strict=True))
     overlap, kept = _confounding(shares, terms)
     return {
         "term": ("term", names, "term"),

@@ -33,7 +33,7 @@ class ShownValues:
     rows: Ints
 
     @classmethod
-    def of(cls, study: Study, *genes: Ints) -> "ShownValues":
+    def of(cls, study: Study, *genes: Ints) -> ShownValues:
         """Some columns of the table, in a few hundred samples at most."""
         design, rows = study.design, np.arange(study.table.n_samples)
         if len(rows) > _MOST_SAMPLES:

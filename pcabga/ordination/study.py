@@ -77,11 +77,11 @@ class StudyOptions:
         Refuse an all-zero sample, and groups with identical means.
     """
 
-    groups: "Annotation | None" = None
-    subject: "Annotation | Literal[False] | None" = None
-    block: "Annotation | None" = None
+    groups: Annotation | None = None
+    subject: Annotation | Literal[False] | None = None
+    block: Annotation | None = None
     adjust: str | Sequence[str] | None = None
-    hold_out: "Annotation | None" = None
+    hold_out: Annotation | None = None
     replicates: str | None = None
     keep: Keep | None = None
     genes: ArrayLike | None = None
@@ -111,7 +111,7 @@ class Study:
     of_cells: bool
 
     @classmethod
-    def of(cls, data: Any, arguments: Mapping[str, Any], test: xr.DataArray | None = None) -> "Study":
+    def of(cls, data: Any, arguments: Mapping[str, Any], test: xr.DataArray | None = None) -> Study:
         """``arguments`` are the analysis' own, by name. With a test set, only the genes that it has are eligible."""
         options, recipe = gathered(StudyOptions, arguments), gathered(Recipe, arguments)
         if (options.method or options.scale is not None) and recipe.values == "auto":
@@ -141,7 +141,7 @@ class Study:
         return self.prepared.recipe
 
     @cached_property
-    def genes(self) -> "pd.Index[Any]":
+    def genes(self) -> pd.Index[Any]:
         """The ids of the table's columns."""
         ids: pd.Index[Any] = self.data.indexes["gene"]
         return ids if len(ids) == len(self.prepared.genes) else ids[self.prepared.genes]
@@ -154,7 +154,7 @@ class Study:
         """Values for (some of) the table's columns, spread along their first axis over all genes of the data."""
         return self.prepared.on_all_genes(values, fill, columns)
 
-    def subset(self, rows: Ints) -> "Study":
+    def subset(self, rows: Ints) -> Study:
         """The table and the design of some ascending rows, in memory."""
         return replace(self, table=self.table.samples(rows), design=self.design.subset(rows))
 

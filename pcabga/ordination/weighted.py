@@ -36,14 +36,14 @@ class WeightedTable:
         known = self.weighting.inertia
         return float(self.weight @ self.squared_lengths() if known is None else known)
 
-    def subset(self, rows: Ints) -> "WeightedTable":
+    def subset(self, rows: Ints) -> WeightedTable:
         """Some ascending rows, gathered in memory, still about the average of them all."""
         return replace(self, table=self.table.samples(rows))
 
-    def for_many_passes(self) -> "WeightedTable":
+    def for_many_passes(self) -> WeightedTable:
         return WeightedTable(self._used.for_many_passes(), replace(self.weighting, genes=slice(None)))
 
-    def pooled(self, codes: Ints) -> "WeightedTable":
+    def pooled(self, codes: Ints) -> WeightedTable:
         """A row for each code: the mean of its samples, which weighs as much as one of them does on average."""
         means = totals_by(self.table, codes) / np.bincount(codes)[:, None]
         return replace(self, table=self.table.holding(means))

@@ -38,7 +38,7 @@ class Weighting:
     inertia: Floats | None = None  # where the variances give it
 
     @classmethod
-    def of(cls, sums: Sums, used: Mask, method: Method) -> "Weighting":
+    def of(cls, sums: Sums, used: Mask, method: Method) -> Weighting:
         anywhere = used.reshape(-1, used.shape[-1]).any(axis=0)
         genes: Genes = slice(None) if anywhere.all() else np.flatnonzero(anywhere)
         n_samples, origin = sums.count.sum(axis=-1, keepdims=True), sums.parts.origin[genes]

@@ -33,7 +33,7 @@ class Compression:
     width: float
 
     @classmethod
-    def of(cls, scores: Floats) -> "Compression | None":
+    def of(cls, scores: Floats) -> Compression | None:
         """None unless a few far points would squash the rest."""
         scores = scores[np.isfinite(scores)]
         if not len(scores):

@@ -37,7 +37,7 @@ class Cloud:
     kind: str
 
     @classmethod
-    def of(cls, result: xr.Dataset, axes: list[int], fitted: bool, color: str | None = None) -> "Cloud":
+    def of(cls, result: xr.Dataset, axes: list[int], fitted: bool, color: str | None = None) -> Cloud:
         for axis in axes:
             require_label(result, "axis", axis)
         cross_validated = not fitted and "cv_score" in result and bool(result["cv_score"].notnull().any())

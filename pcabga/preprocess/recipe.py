@@ -11,7 +11,7 @@ from pcabga.data.options import gathered
 from pcabga.data.types import Floats, Mask
 
 Values = Literal["auto", "counts", "abundance", "intensity", "as-is"]
-Kind = Literal["counts", "counts plus one", "abundance", "intensity", "as-is"]
+type Kind = Literal["counts", "counts plus one", "abundance", "intensity", "as-is"]
 MissingPolicy = Literal["drop", "mean", "low"]
 
 _LEAST_PRESENT_INTENSITIES = 2
@@ -84,7 +84,7 @@ class Recipe:
             raise InputError("`min_count` goes with `counts=True`. Add that, or leave it out.")
 
     @classmethod
-    def stored_in(cls, parameters: Mapping[str, Any]) -> "Recipe":
+    def stored_in(cls, parameters: Mapping[str, Any]) -> Recipe:
         """Results of format 1 knew counts as the only kind, and took log2(x / factor + 1) of them."""
         counts = parameters["counts"]
         return gathered(cls, {"values": "counts" if counts else "as-is", "pseudocount": float(counts), **parameters})
@@ -116,7 +116,7 @@ class Recipe:
     def filters(self) -> bool:
         return self.min_fold is not None or self.min_range is not None
 
-    def for_values(self, look_like: Kind) -> "Recipe":
+    def for_values(self, look_like: Kind) -> Recipe:
         """With its kind of values settled."""
         if self.values != "auto":
             return self

@@ -157,7 +157,7 @@ def _evidence(result: xr.Dataset, which: Which) -> Section | None:
     return Section(title, [*sentences, *figures, _confusion(result, which)])
 
 
-def _draw(name: str, result: xr.Dataset, which: Which, ax: "Axes") -> None:
+def _draw(name: str, result: xr.Dataset, which: Which, ax: Axes) -> None:
     getattr(pl, name)(result, which, ax=ax)
 
 

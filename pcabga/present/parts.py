@@ -8,7 +8,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _WIDTH = 100
 
-Spelling: TypeAlias = Callable[[str], str]
+type Spelling = Callable[[str], str]
 """Rewrites the parameters that a sentence names in backticks, for the interface that shows it."""
 
 
@@ -32,7 +32,7 @@ class Listing:
 @dataclass(frozen=True)
 class Figure:
     caption: str
-    draw: "Callable[[Axes], object]"
+    draw: Callable[[Axes], object]
     height: float = 4.4
     """In inches, at a width of 7."""
 
@@ -66,7 +66,7 @@ class Explorer:
     """What each axis holds a share of."""
 
 
-Part: TypeAlias = "str | Listing | Figure | DataTable | Export | Explorer | Section"
+type Part = str | Listing | Figure | DataTable | Export | Explorer | Section
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Section:
     references: Sequence[str] = ()
     """What those cite, in full."""
 
-    def walk(self) -> "Iterator[Section]":
+    def walk(self) -> Iterator[Section]:
         yield self
         for part in self.parts:
             if isinstance(part, Section):
@@ -96,12 +96,12 @@ class Summary:
     sections: Sequence[Section] = ()
 
     @classmethod
-    def of(cls, title: str, sections: Iterable[Section | None]) -> "Summary":
+    def of(cls, title: str, sections: Iterable[Section | None]) -> Summary:
         """Headed by its sections' findings, in their order."""
         kept = present(sections)
         return cls(title, [finding for top in kept for section in top.walk() for finding in section.findings], kept)
 
-    def qualified(self, sentences: Iterable[str], after: int = 1) -> "Summary":
+    def qualified(self, sentences: Iterable[str], after: int = 1) -> Summary:
         """With those sentences that it does not yet say, after so many of its findings."""
         said = " ".join(self.findings)
         new = [sentence for sentence in sentences if sentence not in said]
@@ -148,4 +148,4 @@ def _wrapped(text: str, indent: str) -> str:
 def _aligned(listing: Listing, indent: str) -> str:
     rows = [[_printable(cell) for cell in row] for row in (listing.header, *listing.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(indent + "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)

@@ -112,6 +112,6 @@ def _recorded(summary: Path) -> dict[str, str]:
     """Empty unless the file is the summary of an export."""
     try:
         recorded: dict[Any, str] = pd.read_csv(summary, dtype=str).set_index("name")["value"].to_dict()
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return {}
     return recorded if "pcabga_format" in recorded else {}

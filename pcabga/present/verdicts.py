@@ -33,7 +33,7 @@ class Test(Enum):
     NOT_SIGNIFICANT = auto()
 
     @classmethod
-    def of(cls, result: xr.Dataset) -> "Test":
+    def of(cls, result: xr.Dataset) -> Test:
         if "p_value" not in result.variables:
             return cls.NOT_RUN
         if _number(result, "smallest_p_value") > SIGNIFICANCE:
@@ -51,7 +51,7 @@ class Calls(Enum):
     LIKE_CHANCE = auto()
 
     @classmethod
-    def of(cls, model: xr.Dataset) -> "Calls":
+    def of(cls, model: xr.Dataset) -> Calls:
         if "cv_confusion" not in model.variables or _n_groups_called(model) < 2:
             return cls.NONE
         score = _number(model, "cv_balanced_accuracy")

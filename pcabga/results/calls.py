@@ -10,7 +10,7 @@ from pcabga.data.ids import positions
 from pcabga.data.labels import Factor
 from pcabga.data.types import Floats, Ints, Mask
 
-Which = Literal["cv", "test"]
+type Which = Literal["cv", "test"]
 
 _CONFIDENCE_EDGES = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99)
 
@@ -22,7 +22,7 @@ class Probabilities(NamedTuple):
     truth: Ints
 
     @classmethod
-    def of(cls, result: xr.Dataset, which: Which) -> "Probabilities":
+    def of(cls, result: xr.Dataset, which: Which) -> Probabilities:
         probability = result[f"{which}_probability"].transpose(..., "group").values
         truth = Factor.of(result["label" if which == "cv" else "test_label"].values).among(result["group"].values)
         known = (truth >= 0) & ~np.isnan(probability[:, 0])

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from pcabga.version import __version__
 
 FORMAT = 2
 
-Entries: TypeAlias = dict[str, tuple[str, Any, str]]
+type Entries = dict[str, tuple[str, Any, str]]
 """For each variable: its dimensions, separated by spaces; its values; and its long name."""
 
 _PREFIX = {"sample": "obs_", "gene": "var_"}

@@ -1,7 +1,7 @@
 """A result kept inside an AnnData, from which summaries and figures are made as from the result itself."""
 
 from collections.abc import Container, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import xarray as xr
 
@@ -12,7 +12,7 @@ from pcabga.results.plain import from_plain, to_plain
 
 SLOT = "pcabga_result"
 
-Need: TypeAlias = str | tuple[str, ...]
+type Need = str | tuple[str, ...]
 """The name of a variable, or several of which any will do."""
 
 

@@ -19,7 +19,7 @@ UP, DOWN = 1, -1
 class Markers:
     """Arrays are genes x groups."""
 
-    ids: "pd.Index[Any]"
+    ids: pd.Index[Any]
     groups: Labels
     is_reference: Mask
     is_log2: bool
@@ -30,7 +30,7 @@ class Markers:
     strict_q: Floats  # one a gene
 
     @classmethod
-    def of(cls, result: xr.Dataset) -> "Markers":
+    def of(cls, result: xr.Dataset) -> Markers:
         held = result.variables
         arrays = (held[name].transpose("gene", ...).values for name in VARIABLES)
         about = held["group"].values, held["is_reference"].values.astype(bool), bool(held["marker_is_log2"].values)

@@ -52,7 +52,7 @@ def _encoded(variable: xr.Variable, name: Hashable, legal_name: str) -> xr.Varia
     return xr.Variable(variable.dims, values, _plain_attributes(variable.attrs, restore))
 
 
-def _plain_values(column: "pd.Series[Any]", restore: dict[str, Any]) -> Any:
+def _plain_values(column: pd.Series[Any], restore: dict[str, Any]) -> Any:
     """Numbers with NaN for missing, or text with a marker for missing that no real value equals."""
     missing = column.isna().to_numpy()
     kind = pd.api.types.infer_dtype(column.astype(object)[~missing])

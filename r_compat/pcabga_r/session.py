@@ -65,7 +65,7 @@ def _find_r() -> tuple[int, ...]:
         answer = subprocess.run(
             [program or "", "--vanilla", "-e", question], capture_output=True, text=True, check=True
         )
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         raise RSetupError(
             "This needs R, which was not found. On Debian or Ubuntu, install it with: sudo apt-get install r-base-dev "
             f"r-cran-ade4 && {sys.executable} -m pip install rpy2=={_LAST_RPY2_FOR_OLD_R} (with conda: {_CONDA})"

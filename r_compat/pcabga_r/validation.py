@@ -34,7 +34,7 @@ TOLERANCE = 1e-8
 @documented(bga)
 def validate(
     data: Any,
-    groups: "Annotation | None" = None,
+    groups: Annotation | None = None,
     *,
     test: Any = None,
     second: Any = None,
@@ -42,8 +42,8 @@ def validate(
     scale: bool | None = None,
     select: RankingName | None = None,
     n_genes: int | Literal["auto"] | None = None,
-    subject: "Annotation | Literal[False] | None" = None,
-    block: "Annotation | None" = None,
+    subject: Annotation | Literal[False] | None = None,
+    block: Annotation | None = None,
     adjust: str | Sequence[str] | None = None,
     replicates: str | None = None,
     keep: Keep | None = None,

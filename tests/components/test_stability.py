@@ -102,7 +102,7 @@ def test_replicates_add_their_own_noise_level():
 def test_the_seed_alone_decides_the_cube(analyse, monkeypatch):
     data = modules(n_genes=500)[0]
     expected = analyse(data, n_replicates=3)
-    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    monkeypatch.setattr("os.process_cpu_count", lambda: 1)
     xr.testing.assert_identical(analyse(data[::-1, ::-1], n_replicates=3).sortby(["gene", "sample"]), expected)
     assert not analyse(data, n_replicates=3, seed=1).overlap.equals(expected.overlap)
 

@@ -1,7 +1,5 @@
 """R's .rds and .rda files: matrices, data frames, and the containers of Bioconductor and Seurat."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace

@@ -29,7 +29,7 @@ class SheetCells:
     typed: pd.DataFrame | None = None  # the same columns, if they came from a DataFrame
 
     @classmethod
-    def of_grid(cls, grid: Grid) -> "SheetCells":
+    def of_grid(cls, grid: Grid) -> SheetCells:
         if grid.text.startswith(golub.SHEET_TITLE):
             return cls(grid.name, [list(column) for column in zip(*golub.sheet_rows(grid.text), strict=True)])
         grid = Grid(grid.name, grid.text.replace(b'"NA"', f'"{_QUOTED}NA"'.encode()), separator=grid.separator)
@@ -42,7 +42,7 @@ class SheetCells:
         return cls(grid.name, [list(map(unguarded, column)) for column in columns])
 
     @classmethod
-    def of_frame(cls, sheet: pd.DataFrame) -> "SheetCells":
+    def of_frame(cls, sheet: pd.DataFrame) -> SheetCells:
         typed = pd.concat([sheet.index.to_frame(index=False), sheet.reset_index(drop=True)], axis=1)
         titles = [*(str(name or "") for name in sheet.index.names), *map(str, sheet)]
         columns = [[title, *as_text(column)] for title, (_, column) in zip(titles, typed.items(), strict=True)]
@@ -61,10 +61,10 @@ class SheetCells:
     def distinct(self) -> list[list[str]]:
         return [pd.unique(ids[ids != ""]).tolist() for ids in self.as_ids]
 
-    def transposed(self) -> "SheetCells":
+    def transposed(self) -> SheetCells:
         return SheetCells(self.name, [list(row) for row in zip(*self.columns, strict=True)])
 
-    def without_header(self) -> "SheetCells":
+    def without_header(self) -> SheetCells:
         return SheetCells(self.name, [["", *column] for column in self.columns])
 
     def indexed_by(self, key: int) -> pd.DataFrame:

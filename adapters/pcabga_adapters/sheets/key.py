@@ -30,7 +30,7 @@ class Title(IntEnum):
     LABEL = 4
 
     @classmethod
-    def of(cls, title: str, ids: list[str]) -> "Title":
+    def of(cls, title: str, ids: list[str]) -> Title:
         """R's row names have no title."""
         if SAMPLE.fullmatch(title):
             return cls.SAMPLE
@@ -69,7 +69,7 @@ def key_column(cells: SheetCells, samples: list[str], asked: str | None) -> int:
         if (title := title_among(asked, cells.titles)) is None:
             raise InputError(f"{cells.name} has no column {asked!r}. Its columns are: {listing(cells.titles, 20)}.")
         return cells.titles.index(title)
-    titles = list(map(Title.of, cells.titles, cells.distinct))
+    titles = list(map(Title.of, cells.titles, cells.distinct, strict=True))
     places = _places(samples, cells.distinct)
     n_listed = np.array([(where >= 0).sum() for where in places])
     if Title.SAMPLE in titles and not n_listed[titles.index(Title.SAMPLE)]:

@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 import xarray as xr
@@ -19,7 +18,7 @@ from pcabga_adapters.source import Source
 from pcabga_adapters.text.header import find_header
 from pcabga_adapters.text.workbook import every_sheet
 
-SheetSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+type SheetSource = str | os.PathLike[str] | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Sheet:
     by_position: pd.DataFrame | None = None
 
     @classmethod
-    def read(cls, given: SheetSource, options: ReadOptions) -> "Sheet":
+    def read(cls, given: SheetSource, options: ReadOptions) -> Sheet:
         if isinstance(given, pd.DataFrame):
             return cls("the sample sheet", [SheetCells.of_frame(given)])
         source = Source(Path(given).expanduser())

@@ -49,12 +49,12 @@ class Grid:
     later_blocks: Callable[[], Iterator[bytes]] | None = None
     lines_before: int = 0
 
-    def tabbed(self, start: int = 0, end: int | None = None) -> "Grid":
+    def tabbed(self, start: int = 0, end: int | None = None) -> Grid:
         """A part of a format that is separated by tabs, unless a spreadsheet has saved it with none."""
         has_tabs = self.separator is None and self.text.find(b"\t", start, end) >= 0
         return replace(self, start=start, end=end, separator="\t" if has_tabs else self.separator)
 
-    def blocks(self, start: int, until: bytes | None = None) -> Iterator["Grid"]:
+    def blocks(self, start: int, until: bytes | None = None) -> Iterator[Grid]:
         """The rest of the file from an offset on, or as far as the line that holds a closing mark."""
         block, later = self, self.later_blocks() if self.later_blocks else iter(())
         while True:

@@ -48,10 +48,10 @@ def bga(
     reference: Any = None,
     gene_sets: GeneSets | None = None,
     symbols: str | Mapping[str, str] | None = None,
-    subject: "Annotation | Literal[False] | None" = None,
-    block: "Annotation | None" = None,
+    subject: Annotation | Literal[False] | None = None,
+    block: Annotation | None = None,
     adjust: str | Sequence[str] | None = None,
-    hold_out: "Annotation | None" = None,
+    hold_out: Annotation | None = None,
     replicates: str | None = None,
     keep: Keep | None = None,
     values: Values = "auto",
@@ -116,7 +116,7 @@ def bga(
     return adata if copy else None
 
 
-def _by_cell(model: xr.Dataset, slots: Slots, block: "Annotation | None", replicates: str | None) -> dict[str, Labels]:
+def _by_cell(model: xr.Dataset, slots: Slots, block: Annotation | None, replicates: str | None) -> dict[str, Labels]:
     """The model's scores and calls for each row of ``obs``. One that it never saw is a new sample."""
     sample = slots.samples_in(model, replicates)
     twins = {"score": "test_score", "cv_score": "test_score", "cv_predicted": "test_predicted"}

@@ -46,11 +46,11 @@ class Slots:
     use_raw: bool
 
     @classmethod
-    def to_read(cls, adata: AnnData, layer: str | None, use_raw: bool) -> "Slots":
+    def to_read(cls, adata: AnnData, layer: str | None, use_raw: bool) -> Slots:
         return cls(adata, from_anndata(adata, layer=layer, raw=use_raw), layer, use_raw)
 
     @classmethod
-    def to_write(cls, adata: AnnData, layer: str | None, use_raw: bool, copy: bool) -> "Slots":
+    def to_write(cls, adata: AnnData, layer: str | None, use_raw: bool, copy: bool) -> Slots:
         if adata.isbacked and (adata.is_view or copy):
             raise InputError(
                 "anndata cannot annotate a view or a copy of an AnnData that is backed by a file. "

@@ -39,12 +39,12 @@ class Rule(ABC):
 
     @classmethod
     @abstractmethod
-    def on_axes(cls) -> "type[AxisRule]":
+    def on_axes(cls) -> type[AxisRule]:
         """The rule with which the axes are cross-validated."""
 
     @classmethod
     @abstractmethod
-    def model_entries(cls, trained: "Trained", score: Floats, cross_validated: bool) -> tuple[Entries, Calls | None]:
+    def model_entries(cls, trained: Trained, score: Floats, cross_validated: bool) -> tuple[Entries, Calls | None]:
         """What the rule learns from the whole study, given its fitted scores; and if asked for, the held-out calls."""
 
     @classmethod

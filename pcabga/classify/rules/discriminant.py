@@ -38,7 +38,7 @@ class Discriminant(Rule):
         return NearestCentroid
 
     @classmethod
-    def model_entries(cls, trained: "Trained", score: Floats, cross_validated: bool) -> tuple[Entries, Calls | None]:
+    def model_entries(cls, trained: Trained, score: Floats, cross_validated: bool) -> tuple[Entries, Calls | None]:
         study, total = trained.study, _common_total(trained)
         sample = Sample.of(trained.selection, total)
         calls = held_out_calls(trained, sample, total) if cross_validated else None
@@ -68,7 +68,7 @@ class Discriminant(Rule):
         return Calls(scores.argmax(axis=1), softmax(scores), entries)
 
 
-def _common_total(trained: "Trained") -> float:
+def _common_total(trained: Trained) -> float:
     """What every sample is scaled to, where the method compares profiles of plain values on all genes; or else 0."""
     study, weighting = trained.study, trained.fit.weighting
     recipe = study.recipe

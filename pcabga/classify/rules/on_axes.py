@@ -40,7 +40,7 @@ class AxisRule(Rule):
         return {}
 
     @classmethod
-    def of_study(cls, centroid: Floats, groups: Ints, score: Floats, held_out: "HeldOut | None") -> Self:
+    def of_study(cls, centroid: Floats, groups: Ints, score: Floats, held_out: HeldOut | None) -> Self:
         """From the fitted scores or, if the rule needs them, from the held-out ones."""
         if cls.needs_held_out_scores and held_out is not None:
             return cls.learn(held_out.score, groups, held_out.nearest >= 0, centroid)
@@ -51,7 +51,7 @@ class AxisRule(Rule):
         return cls
 
     @classmethod
-    def model_entries(cls, trained: "Trained", score: Floats, cross_validated: bool) -> tuple[Entries, Calls | None]:
+    def model_entries(cls, trained: Trained, score: Floats, cross_validated: bool) -> tuple[Entries, Calls | None]:
         held_out, groups = trained.held_out, trained.study.design.groups.codes
         entries = cls.of_study(trained.fit.centroid, groups, score, held_out).entries()
         return entries, Calls(held_out.predicted, held_out.probability, {}) if held_out and cross_validated else None

@@ -73,7 +73,7 @@ def _annotations(result: xr.Dataset, prefix: str, calls: str) -> pd.DataFrame:
     return frame.assign(**{name: frame[name].mask(frame[name] == "") for name in own})  # a missing call is empty text
 
 
-def _colouring(name: str, column: "pd.Series[Any]", result: xr.Dataset) -> dict[str, Any]:
+def _colouring(name: str, column: pd.Series[Any], result: xr.Dataset) -> dict[str, Any]:
     """Groups keep their order, and so their colours, from the other figures."""
     is_groups = name in ("group", "called") and "group" in result.indexes
     if not is_groups and (numbers := as_measurement(column.to_numpy())) is not None:
