@@ -31,7 +31,7 @@ class Scored:
         scores, answers = fitted_scores(study.table, fit, *requests, lengths=fit.weighting.inertia is None)
         inertia = total_inertia(fit, scores)
         least = _NO_DIFFERENCE * max(inertia + fit.nuisance_inertia, study.method.on_profiles)
-        if study.options.check_degenerate and not fit.between_inertia > least:
+        if study.options["check_degenerate"] and not fit.between_inertia > least:
             raise InputError(
                 "The groups have identical means on the genes analysed, so no axis separates them. COA and NSC "
                 'compare proportions, and need two genes or more: check the data, or try `method="pca"`.'

@@ -1,7 +1,6 @@
 """Between-group analysis, with all that one would ask of it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Unpack
 
 import xarray as xr
 from numpy.typing import ArrayLike
@@ -10,79 +9,52 @@ from pcabga.analyses.between_groups import Scored, selection_and_test
 from pcabga.analyses.predict import predict, replicate_entries
 from pcabga.classify.new_samples import admit_test
 from pcabga.classify.rules.base import Rule
-from pcabga.classify.rules.known import RuleName, choose_rule
+from pcabga.classify.rules.known import ClassifierOptions, choose_rule
 from pcabga.classify.selection import candidate_variants
 from pcabga.classify.training import train
 from pcabga.data.errors import InputError, require_whole_number
-from pcabga.data.genes import GeneSets
-from pcabga.data.labels import Annotation, Keep
+from pcabga.data.labels import Annotation
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import documented, gathered
+from pcabga.data.options import options_of, takes_options
 from pcabga.data.scheduling import one_blas_thread
 from pcabga.design.folds import CrossValidation
 from pcabga.inference.intervals import cv_accuracy_entries
-from pcabga.inference.markers import MarkerOptions, leading_markers, marker_entries
-from pcabga.ordination.methods import MethodName
-from pcabga.ordination.ranking import RankingName
+from pcabga.inference.markers import MarkerOptions, leading_markers, marker_entries, marker_parameters
+from pcabga.ordination.options import CheckOptions, DesignOptions, MethodOptions, StudyOptions, TableOptions
 from pcabga.ordination.shown import ShownValues, axis_leaders
-from pcabga.ordination.study import Study, StudyOptions
-from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.ordination.study import Study
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import Entries, assemble, extended
 
 
+class ModelOptions(ClassifierOptions, MethodOptions, DesignOptions, TableOptions, CheckOptions, total=False):
+    """The options that decide a model."""
+
+
+class BgaOptions(ModelOptions, MarkerOptions, total=False):
+    hold_out: Annotation | None
+
+
 @keeps_notices
-@documented(StudyOptions, Recipe, MarkerOptions)
+@takes_options(StudyOptions)
 def bga(
     data: Any,
     groups: Annotation,
     *,
-    method: MethodName | None = None,
-    scale: bool | None = None,
-    rule: RuleName = "discriminant",
-    select: RankingName | None = None,
-    n_genes: int | Literal["auto"] | None = None,
     cv: CrossValidation = "auto",
     n_permutations: int = 0,
     seed: int = 0,
     markers: bool = True,
-    reference: Any = None,
-    gene_sets: GeneSets | None = None,
-    symbols: str | Mapping[str, str] | None = None,
     test: Any = None,
     test_groups: Annotation | None = None,
-    subject: Annotation | Literal[False] | None = None,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    hold_out: Annotation | None = None,
-    replicates: str | None = None,
-    keep: Keep | None = None,
-    genes: ArrayLike | None = None,
-    values: Values = "auto",
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    counts: bool = False,
-    min_count: float | None = None,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
     check_scale: bool = True,
-    check_depth: bool = True,
-    check_degenerate: bool = True,
+    genes: ArrayLike | None = None,
+    **options: Unpack[BgaOptions],
 ) -> xr.Dataset:
     """Between-group analysis: the axes that best separate known groups, cross-validated.
 
     Parameters
     ----------
-    rule
-        How samples are called: by the ``discriminant``, a signature of genes with calibrated probabilities; or on
-        the axes, by the nearest ``centroid``, the paper's ``threshold``, or a ``gaussian`` model.
-    select
-        Analyse only the best genes by ``t`` or ``bss_wss``, chosen again in every fold and permutation.
-    n_genes
-        How many to select. ``auto``, the default with ``select``, chooses by nested cross-validation.
     cv
         ``auto``, ``loo``, a number of folds, or None to fit only. Fitted scores separate even pure noise.
     n_permutations
@@ -114,16 +86,18 @@ def bga(
     >>> round(float(model.inertia_ratio), 3), float(model.test_accuracy)
     (0.194, 0.95)
     """
+    options = options_of(BgaOptions, options)
+    rule, select, n_genes = options["rule"], options["select"], options["n_genes"]
     rule_kind = choose_rule(rule)
     require_whole_number("n_permutations", n_permutations, least=0)
     if test is None and test_groups is not None:
         raise InputError("`test_groups` labels the samples of `test`. Pass that too.")
-    if not markers and (reference is not None or gene_sets is not None):
+    if not markers and (options["reference"] is not None or options["gene_sets"] is not None):
         raise InputError("`reference` and `gene_sets` are for the markers. Leave out `markers=False`.")
     cv = None if cv == "none" else cv  # type: ignore[comparison-overlap]
-    test = None if test is None else admit_test(test, replicates, test_groups)
-    study = Study.of(data, locals(), test)
-    candidates, asked = candidate_variants(study, select, n_genes), gathered(MarkerOptions, locals())
+    test = None if test is None else admit_test(test, options["replicates"], test_groups)
+    study = Study.of_groups(data, groups, {**options, "genes": genes}, test)
+    candidates, asked = candidate_variants(study, select, n_genes), options_of(MarkerOptions, options)
     of_markers = marker_entries(study, asked) if markers else {}
 
     with one_blas_thread():
@@ -138,7 +112,9 @@ def bga(
         entries |= scored.permutation_entries(candidates, select, n_permutations, seed)
 
     own = {"rule": rule, "cv": cv} | selection_and_test(select, n_genes, n_permutations, seed) | {"markers": markers}
-    model = assemble("run", entries, study.data, study.method.parameters | own | asked.parameters | study.parameters)
+    model = assemble(
+        "run", entries, study.data, study.method.parameters | own | marker_parameters(asked) | study.parameters
+    )
     if "replicate" in study.data.dims:
         model = extended(model, replicate_entries(model, study.data, scored.scores, ""))
     if test is not None:

@@ -1,8 +1,7 @@
 """What two tables on the same samples have in common."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import fields
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, TypedDict, Unpack
 
 import numpy as np
 import xarray as xr
@@ -15,51 +14,57 @@ from pcabga.data.labels import Annotation, Keep, sample_annotations
 from pcabga.data.limits import require_exact_decomposition
 from pcabga.data.misspellings import with_misspelt
 from pcabga.data.notices import keeps_notices, notice
-from pcabga.data.options import documented
+from pcabga.data.options import Default, options_of, takes_options
 from pcabga.data.restriction import restricted
 from pcabga.inference.association import association_entries
 from pcabga.ordination.coinertia import Side, coinertia_entries
 from pcabga.ordination.methods import MethodName
-from pcabga.ordination.study import Study, StudyOptions
-from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.ordination.options import CheckOptions, DesignOptions, MethodOptions, TableOptions
+from pcabga.ordination.study import Study
+from pcabga.preprocess.recipe import MissingPolicy, PreprocessingOptions, Values
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
 from pcabga.results.views import SIDES
 
 type OneOrEach[T] = T | tuple[T, T]
 
-PER_TABLE = ("method", "scale", *(field.name for field in fields(Recipe)))
 _FEWEST_SAMPLES = 3
 
 
+class PerTableOptions(TypedDict, total=False):
+    """The `MethodOptions` and `PreprocessingOptions`, each of which may be a pair here."""
+
+    method: OneOrEach[MethodName | None]
+    scale: OneOrEach[bool | None]
+    values: Annotated[OneOrEach[Values], Default("auto")]
+    floor: OneOrEach[float | None]
+    ceiling: OneOrEach[float | None]
+    min_fold: OneOrEach[float | None]
+    min_range: OneOrEach[float | None]
+    log2: Annotated[OneOrEach[bool], Default(False)]
+    counts: Annotated[OneOrEach[bool], Default(False)]
+    min_count: OneOrEach[float | None]
+    missing: OneOrEach[MissingPolicy | None]
+    min_present: OneOrEach[float | None]
+
+
+class CoinertiaOptions(PerTableOptions, DesignOptions, CheckOptions, total=False):
+    keep: Keep | None
+    first_genes: ArrayLike | None
+    second_genes: ArrayLike | None
+
+
 @keeps_notices
-@documented(StudyOptions, Recipe)
+@takes_options(MethodOptions, PreprocessingOptions, TableOptions)
 def coinertia(
     first: Any,
     second: Any,
     groups: Annotation | None = None,
     *,
-    method: OneOrEach[MethodName | None] = None,
-    scale: OneOrEach[bool | None] = None,
     n_axes: int = 10,
     n_permutations: int = 999,
     seed: int = 0,
-    subject: Annotation | Literal[False] | None = None,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    keep: Keep | None = None,
-    first_genes: ArrayLike | None = None,
-    second_genes: ArrayLike | None = None,
-    values: OneOrEach[Values] = "auto",
-    floor: OneOrEach[float | None] = None,
-    ceiling: OneOrEach[float | None] = None,
-    min_fold: OneOrEach[float | None] = None,
-    min_range: OneOrEach[float | None] = None,
-    log2: OneOrEach[bool] = False,
-    counts: OneOrEach[bool] = False,
-    min_count: OneOrEach[float | None] = None,
-    missing: OneOrEach[MissingPolicy | None] = None,
-    min_present: OneOrEach[float | None] = None,
+    **options: Unpack[CoinertiaOptions],
 ) -> xr.Dataset:
     """How far two tables on the same samples agree, on which axes, through which genes, and where they do not.
 
@@ -100,7 +105,7 @@ def coinertia(
     0.001
     """
     require_whole_number("n_axes", n_axes, least=1)
-    sides = matched_sides(first, second, locals())
+    sides = matched_sides(first, second, {**options, "groups": groups})
     study = sides[0].study
     of_design = {name: entry for name, entry in study.entries.items() if name in ("group", "label", "subject", "block")}
     entries = of_design | coinertia_entries(sides, n_axes) | association_entries(sides, n_permutations, seed)
@@ -111,21 +116,19 @@ def coinertia(
     return with_warnings(assemble("coinertia", entries, samples, shared | parameters))
 
 
-def matched_sides(first: Any, second: Any, arguments: Mapping[str, Any]) -> tuple[Side, Side]:
+def matched_sides(first: Any, second: Any, options: Mapping[str, Any]) -> tuple[Side, Side]:
     """Both tables on the samples that they share, with the first one's ids and the annotations of both."""
     first, second = admit(first), admit(second)
     where = match_samples(first, second, "the second table")
     where = with_misspelt(where, first["sample"].values, second["sample"].values)
     _check_match(first, second, where >= 0)
-    first, arguments = restricted(first, arguments, np.flatnonzero(where >= 0))
+    first, options = restricted(first, options, np.flatnonzero(where >= 0))
     second = second.isel(sample=where[where >= 0]).assign_coords(sample=first.indexes["sample"])
     annotations = {name: table[name].variable for table in (second, first) for name in sample_annotations(table)}
     sides = []
     for place, (name, table) in enumerate(zip(SIDES, (first, second), strict=True)):
-        own = {option: _own(option, arguments[option], place) for option in PER_TABLE if option in arguments}
-        own = arguments | own | {"genes": arguments.get(f"{name}_genes")}
-        if own.get("groups") is None:
-            own.pop("groups", None)
+        own = {option: _own(option, value, place) for option, value in options_of(PerTableOptions, options).items()}
+        own = options | own | {"genes": options.get(f"{name}_genes")}
         try:
             sides.append(Side(name, Study.of(table.assign_coords(annotations), own)))
         except InputError as error:

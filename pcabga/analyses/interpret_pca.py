@@ -2,58 +2,41 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Unpack
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from pcabga.components.covariates import covariate_entries
-from pcabga.components.decomposition import MOST_COMPONENTS, Components, centred, covariance, lone_entries
+from pcabga.components.decomposition import Components, centred, covariance, lone_entries
 from pcabga.components.enrichment import enrichment_entries
 from pcabga.components.extremes import at_each_end, beyond_threshold, directions, trajectory_entries
-from pcabga.components.log_table import study_entries, study_of_logs
+from pcabga.components.log_table import ComponentOptions, study_entries, study_of_logs
 from pcabga.data.errors import InputError, require_whole_number
-from pcabga.data.labels import Annotation, Keep, sample_annotations
+from pcabga.data.labels import Annotation, sample_annotations
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import documented
+from pcabga.data.options import Default, options_of, takes_options
 from pcabga.data.order import signs_by_largest
-from pcabga.ordination.study import StudyOptions
-from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
 
 _DEFAULT_THRESHOLD = 0.001
 
 
+class InterpretOptions(ComponentOptions, total=False):
+    threshold: float | None
+    n_extreme: int | None
+    covariates: Sequence[str] | None
+    gene_sets: Mapping[str, Collection[str]] | None
+    symbols: str | Mapping[str, str] | None
+    subject: Annotation | Literal[False] | None
+    seed: Annotated[int, Default(0)]
+
+
 @keeps_notices
-@documented(StudyOptions, Recipe, study_of_logs)
-def interpret_pca(
-    data: Any,
-    *,
-    threshold: float | None = None,
-    n_extreme: int | None = None,
-    n_components: int = MOST_COMPONENTS,
-    covariates: Sequence[str] | None = None,
-    gene_sets: Mapping[str, Collection[str]] | None = None,
-    symbols: str | Mapping[str, str] | None = None,
-    seed: int = 0,
-    subject: Annotation | Literal[False] | None = None,
-    replicates: str | None = None,
-    keep: Keep | None = None,
-    genes: ArrayLike | None = None,
-    values: Values = "auto",
-    counts: bool = False,
-    min_count: float | None = None,
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
-    check_scale: bool = True,
-) -> xr.Dataset:
+@takes_options()
+def interpret_pca(data: Any, *, genes: ArrayLike | None = None, **options: Unpack[InterpretOptions]) -> xr.Dataset:
     """For each component of a log2 table: its extreme genes, the samples in which they are Up, Flat or Down,
     and the covariates and gene sets that go with it. Genes are the points here, and samples the dimensions.
 
@@ -63,8 +46,6 @@ def interpret_pca(
         A gene is extreme if its Gaussian tail probability is at most this: 0.001 by default.
     n_extreme
         Instead, take this many genes at either end.
-    n_components
-        The most components to keep.
     covariates
         The sample annotations to score. By default, all of them.
     gene_sets
@@ -95,15 +76,18 @@ def interpret_pca(
     >>> bool(result.is_level.sel(pc=1)), bool(result.covariate_q.min() < 0.05)
     (True, True)
     """
+    options = options_of(InterpretOptions, options)
+    threshold, n_extreme, covariates = options["threshold"], options["n_extreme"], options["covariates"]
+    gene_sets, symbols = options["gene_sets"], options["symbols"]
     if threshold is not None and n_extreme is not None:
         raise InputError("Choose extreme genes either by `threshold` or by `n_extreme`, not both.")
     if symbols is not None and gene_sets is None:
         raise InputError("`symbols` maps genes to the members of `gene_sets`. Pass those too.")
     if n_extreme is None and threshold is None:
         threshold = _DEFAULT_THRESHOLD
-    require_whole_number("n_components", n_components, least=1)
-    require_whole_number("seed", seed, least=0)
-    study = study_of_logs(data, locals())
+    n_components = require_whole_number("n_components", options["n_components"], least=1)
+    seed = require_whole_number("seed", options["seed"], least=0)
+    study = study_of_logs(data, options, genes, options["subject"])
 
     table = centred(study.table.gathered())
     spread = covariance(table)

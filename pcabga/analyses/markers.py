@@ -1,51 +1,30 @@
 """Which genes mark each group, how much, and how surely."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Unpack
 
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.data.genes import GeneSets
-from pcabga.data.labels import Annotation, Keep
+from pcabga.data.labels import Annotation
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import documented, gathered
-from pcabga.inference.markers import MarkerOptions, analysed_genes, leading_markers, marker_entries
+from pcabga.data.options import options_of, takes_options
+from pcabga.inference.markers import MarkerOptions, analysed_genes, leading_markers, marker_entries, marker_parameters
 from pcabga.ordination.methods import MethodName
+from pcabga.ordination.options import CheckOptions, DesignOptions, TableOptions
 from pcabga.ordination.shown import ShownValues
-from pcabga.ordination.study import Study, StudyOptions
-from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.ordination.study import Study
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
 
 
+class MarkersOptions(MarkerOptions, DesignOptions, TableOptions, CheckOptions, total=False):
+    method: MethodName | None
+
+
 @keeps_notices
-@documented(StudyOptions, Recipe, MarkerOptions)
+@takes_options()
 def markers(
-    data: Any,
-    groups: Annotation,
-    *,
-    reference: Any = None,
-    subject: Annotation | Literal[False] | None = None,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    gene_sets: GeneSets | None = None,
-    symbols: str | Mapping[str, str] | None = None,
-    keep: Keep | None = None,
-    genes: ArrayLike | None = None,
-    replicates: str | None = None,
-    method: MethodName | None = None,
-    values: Values = "auto",
-    counts: bool = False,
-    min_count: float | None = None,
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
-    check_depth: bool = True,
+    data: Any, groups: Annotation, *, genes: ArrayLike | None = None, **options: Unpack[MarkersOptions]
 ) -> xr.Dataset:
     """Every gene's effect in each group, with its interval, moderated t, p and q, under the whole design.
 
@@ -75,10 +54,9 @@ def markers(
     >>> str(found.marker_effect.sel(gene="V509").idxmax().item())
     'RMS'
     """
-    arguments = locals()
-    study, options = Study.of(data, arguments), gathered(MarkerOptions, arguments)
-    entries = marker_entries(study, options)
+    study, asked = Study.of_groups(data, groups, {**options, "genes": genes}), options_of(MarkerOptions, options)
+    entries = marker_entries(study, asked)
     shown = ShownValues.of(study, leading_markers(study, entries))
     entries |= shown.entries(*study.table.read_out([shown.request], "Keeping the markers' values"))
-    parameters = study.method.parameters | options.parameters | study.parameters
+    parameters = study.method.parameters | marker_parameters(asked) | study.parameters
     return with_warnings(assemble("markers", study.entries | entries | analysed_genes(entries), study.data, parameters))

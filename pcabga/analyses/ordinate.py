@@ -1,50 +1,32 @@
 """Ordination without groups: the same decomposition, with every sample standing for itself."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any, Unpack
 
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from pcabga.data.errors import require_whole_number
-from pcabga.data.labels import Annotation, Keep
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import documented
+from pcabga.data.options import Default, takes_options
 from pcabga.ordination.fit import Fit
-from pcabga.ordination.methods import MethodName
+from pcabga.ordination.options import MethodOptions, NuisanceOptions, TableOptions
 from pcabga.ordination.principal import principal_entries
-from pcabga.ordination.study import Study, StudyOptions
+from pcabga.ordination.study import Study
 from pcabga.ordination.sums import Sums
 from pcabga.ordination.weighted import WeightedTable
-from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values, require_genes
+from pcabga.preprocess.recipe import require_genes
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
 
 
+class OrdinateOptions(MethodOptions, NuisanceOptions, TableOptions, total=False):
+    check_degenerate: Annotated[bool, Default(True)]
+
+
 @keeps_notices
-@documented(StudyOptions, Recipe)
+@takes_options()
 def ordinate(
-    data: Any,
-    *,
-    method: MethodName | None = None,
-    scale: bool | None = None,
-    n_axes: int = 100,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    replicates: str | None = None,
-    keep: Keep | None = None,
-    genes: ArrayLike | None = None,
-    values: Values = "auto",
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    counts: bool = False,
-    min_count: float | None = None,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
-    check_degenerate: bool = True,
+    data: Any, *, n_axes: int = 100, genes: ArrayLike | None = None, **options: Unpack[OrdinateOptions]
 ) -> xr.Dataset:
     """COA, PCA or NSC of the samples, with no groups, at any size.
 
@@ -72,7 +54,7 @@ def ordinate(
     62
     """
     require_whole_number("n_axes", n_axes, least=1)
-    study = Study.of(data, locals())
+    study = Study.of(data, {**options, "genes": genes, "subject": False})
     sums = Sums(study.summed([study.method], squares=not study.method.on_profiles))
     require_genes(passes := study.passing(sums))
     nuisance = Fit.of(sums, passes, study.method)  # of one group: the model has no term of interest

@@ -1,24 +1,23 @@
 """The look before the analysis."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from pcabga.data.admit import admit, table_of
 from pcabga.data.errors import InputError, counted, require_whole_number
-from pcabga.data.labels import Annotation, Keep
+from pcabga.data.labels import Annotation
 from pcabga.data.limits import require_exact_decomposition
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import documented, gathered
+from pcabga.data.options import options_of, takes_options
 from pcabga.inference.sample_quality import suspect_entries, value_entries
 from pcabga.ordination.distances import map_entries, sample_distances
-from pcabga.ordination.methods import MethodName
+from pcabga.ordination.options import CheckOptions, MethodOptions, StudyOptions, TableOptions
 from pcabga.ordination.principal import principal_entries
-from pcabga.ordination.study import Study, StudyOptions
+from pcabga.ordination.study import Study
 from pcabga.preprocess.kinds import kind_of
-from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.survey import survey_of
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
@@ -26,28 +25,19 @@ from pcabga.results.cube import assemble
 _FEWEST_SAMPLES = 3
 
 
+class OverviewOptions(MethodOptions, TableOptions, CheckOptions, total=False):
+    pass
+
+
 @keeps_notices
-@documented(StudyOptions, Recipe)
+@takes_options()
 def overview(
     data: Any,
     groups: Annotation | None = None,
     *,
-    method: MethodName | None = None,
-    scale: bool | None = None,
     n_axes: int = 10,
-    replicates: str | None = None,
-    keep: Keep | None = None,
     genes: ArrayLike | None = None,
-    values: Values = "auto",
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    counts: bool = False,
-    min_count: float | None = None,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
+    **options: Unpack[OverviewOptions],
 ) -> xr.Dataset:
     """Each sample's distribution, depth and missing share; how the samples cluster; and which deserve a second look.
 
@@ -75,7 +65,7 @@ def overview(
     0
     """
     require_whole_number("n_axes", n_axes, least=1)
-    study = _study(data, locals())
+    study = _study(data, options_of(StudyOptions, {**options, "groups": groups, "genes": genes, "subject": False}))
     require_exact_decomposition(n_samples := len(study.design.samples))
     if n_samples < _FEWEST_SAMPLES:
         raise InputError(f"There is no overview of {counted(n_samples, 'sample')}: it takes {_FEWEST_SAMPLES} or more.")
@@ -89,14 +79,13 @@ def overview(
     return with_warnings(assemble("overview", entries, study.data, parameters))
 
 
-def _study(data: Any, arguments: Mapping[str, Any]) -> Study:
-    """An analysis asks what to do with many gaps. A first look is how to find that out, so it fills them unasked."""
-    array = admit(data, naming=arguments["groups"])
-    given = {name: value for name, value in arguments.items() if name != "groups" or value is not None}
-    if given["missing"] is None and (survey := survey_of(table_of(array), array)).has_missing:
-        is_named = given["method"] or given["scale"] is not None
-        kind = gathered(Recipe, given).for_values(kind_of(survey)).values
-        kind = "as-is" if is_named and given["values"] == "auto" and not given["counts"] else kind
+def _study(data: Any, options: StudyOptions) -> Study:
+    """Make the study with its gaps filled unasked, since a first look is how to find out what to do with them."""
+    array = admit(data, naming=options["groups"])
+    if options["missing"] is None and (survey := survey_of(table_of(array), array)).has_missing:
+        names_a_method = options["method"] or options["scale"] is not None
+        kind = Recipe.of(options).for_values(kind_of(survey)).values
+        kind = "as-is" if names_a_method and options["values"] == "auto" and not options["counts"] else kind
         if kind != "intensity":
-            given |= {"values": kind, "missing": "mean"}
-    return Study.of(array, given)
+            options = options | {"values": kind, "missing": "mean"}
+    return Study.of(array, options)

@@ -1,7 +1,7 @@
 """What drives the data: how much of the variation each term of a design explains."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
@@ -10,48 +10,35 @@ from numpy.typing import ArrayLike
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError, counted, listing, require_whole_number
 from pcabga.data.fdr import benjamini_hochberg
-from pcabga.data.labels import Annotation, Keep, sample_annotations
+from pcabga.data.labels import sample_annotations
 from pcabga.data.notices import keeps_notices, notice
-from pcabga.data.options import documented
+from pcabga.data.options import takes_options
 from pcabga.data.restriction import restricted
 from pcabga.design.formula import parse_terms
 from pcabga.design.terms import ModelTerm, annotation_terms, complete_samples, formula_terms
 from pcabga.inference.terms import technical_entries, term_test_entries
-from pcabga.ordination.methods import MethodName
+from pcabga.ordination.options import DesignOptions, MethodOptions, TableOptions
 from pcabga.ordination.shares import Shares, in_order, one_at_a_time, term_axis_entries
-from pcabga.ordination.study import Study, StudyOptions
-from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.ordination.study import Study
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
 
 
+class PartitionOptions(MethodOptions, DesignOptions, TableOptions, total=False):
+    pass
+
+
 @keeps_notices
-@documented(StudyOptions, Recipe)
+@takes_options()
 def partition(
     data: Any,
     terms: str | Sequence[str] | None = None,
     *,
-    method: MethodName | None = None,
-    scale: bool | None = None,
     n_axes: int = 5,
     n_permutations: int = 999,
     seed: int = 0,
-    subject: Annotation | Literal[False] | None = None,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    replicates: str | None = None,
-    keep: Keep | None = None,
     genes: ArrayLike | None = None,
-    values: Values = "auto",
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    counts: bool = False,
-    min_count: float | None = None,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
+    **options: Unpack[PartitionOptions],
 ) -> xr.Dataset:
     """How much of the variation each term explains, whether that is more than chance, and which genes follow it.
 
@@ -88,7 +75,7 @@ def partition(
     0.001
     """
     require_whole_number("n_axes", n_axes, least=1)
-    study, candidates = _study_and_terms(data, terms, locals())
+    study, candidates = _study_and_terms(data, terms, {**options, "genes": genes})
     shares = Shares(study.weighted(), study.design, candidates)
     ranked, entries = one_at_a_time(shares) if terms is None else in_order(shares)
     models = [[term] for term in ranked] if terms is None else [ranked]
@@ -111,10 +98,10 @@ def partition(
 
 
 def _study_and_terms(
-    data: Any, terms: str | Sequence[str] | None, arguments: Mapping[str, Any]
+    data: Any, terms: str | Sequence[str] | None, options: Mapping[str, Any]
 ) -> tuple[Study, list[ModelTerm]]:
     if terms is None:
-        study = Study.of(data, arguments)
+        study = Study.of(data, options)
         return study, annotation_terms(study.data)
     array = admit(data)
     formula = parse_terms(terms, sample_annotations(array))
@@ -123,5 +110,5 @@ def _study_and_terms(
         raise InputError("No sample has a value for every annotation in `terms`. Name fewer of them.")
     if len(left_out := array.indexes["sample"][~complete]):
         notice(f"Left out {counted(len(left_out), 'sample')} with no value for some term: {listing(left_out)}.")
-    study = Study.of(*restricted(array, arguments, np.flatnonzero(complete)))
+    study = Study.of(*restricted(array, options, np.flatnonzero(complete)))
     return study, formula_terms(study.data, formula)

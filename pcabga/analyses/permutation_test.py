@@ -1,7 +1,6 @@
 """The permutation test by itself."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import xarray as xr
 from numpy.typing import ArrayLike
@@ -11,47 +10,31 @@ from pcabga.analyses.bga import bga
 from pcabga.classify.rules.known import choose_rule
 from pcabga.classify.selection import candidate_variants
 from pcabga.classify.training import train
-from pcabga.data.labels import Annotation, Keep
+from pcabga.data.labels import Annotation
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import documented
-from pcabga.ordination.methods import MethodName
+from pcabga.data.options import takes_options
+from pcabga.ordination.options import CheckOptions, DesignOptions, MethodOptions, TableOptions
 from pcabga.ordination.ranking import RankingName
 from pcabga.ordination.study import Study
-from pcabga.preprocess.recipe import MissingPolicy, Values
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
 
 
+class PermutationTestOptions(MethodOptions, DesignOptions, TableOptions, CheckOptions, total=False):
+    select: RankingName | None
+    n_genes: int | Literal["auto"] | None
+
+
 @keeps_notices
-@documented(bga)
+@takes_options(bga)
 def permutation_test(
     data: Any,
     groups: Annotation,
     *,
     n_permutations: int = 999,
     seed: int = 0,
-    method: MethodName | None = None,
-    scale: bool | None = None,
-    select: RankingName | None = None,
-    n_genes: int | Literal["auto"] | None = None,
-    subject: Annotation | Literal[False] | None = None,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    replicates: str | None = None,
-    keep: Keep | None = None,
     genes: ArrayLike | None = None,
-    values: Values = "auto",
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    counts: bool = False,
-    min_count: float | None = None,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
-    check_depth: bool = True,
-    check_degenerate: bool = True,
+    **options: Unpack[PermutationTestOptions],
 ) -> xr.Dataset:
     """Test whether the groups' means differ more than those of shuffled labels do, allowing for unequal spread.
 
@@ -79,7 +62,8 @@ def permutation_test(
     >>> float(pcabga.permutation_test(pcabga.datasets.srbct()[0], "group").p_value)
     0.001
     """
-    study = Study.of(data, locals())
+    study = Study.of_groups(data, groups, {**options, "genes": genes})
+    select, n_genes = options.get("select"), options.get("n_genes")
     candidates = candidate_variants(study, select, n_genes)
     scored = Scored.of(train(study, candidates, choose_rule("centroid"), None, ranks=select is not None))
     entries = {name: entry for name, entry in (study.entries | scored.entries()).items() if entry[0] in ("", "group")}

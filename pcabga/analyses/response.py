@@ -1,56 +1,35 @@
 """Which cell types, or other strata, respond to a condition."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any, Unpack
 
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from pcabga.analyses.markers import MarkersOptions
 from pcabga.data.errors import InputError, listing, require_whole_number
-from pcabga.data.genes import GeneSets
-from pcabga.data.labels import Annotation, Keep, annotation_names, factor
+from pcabga.data.labels import Annotation, annotation_names, factor
 from pcabga.data.limits import MAX_GROUPS
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import documented, gathered
-from pcabga.inference.markers import Comparison, MarkerOptions, analysed_genes
+from pcabga.data.options import options_of, takes_options
+from pcabga.inference.markers import Comparison, MarkerOptions, analysed_genes, marker_parameters
 from pcabga.inference.response import response_entries
-from pcabga.ordination.methods import MethodName
-from pcabga.ordination.study import Study, StudyOptions
-from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.ordination.study import Study
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
 
 
 @keeps_notices
-@documented(StudyOptions, Recipe, MarkerOptions)
+@takes_options()
 def response(
     data: Any,
     groups: Annotation,
     *,
     by: str | Sequence[str],
-    reference: Any = None,
-    subject: Annotation | Literal[False] | None = None,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    gene_sets: GeneSets | None = None,
-    symbols: str | Mapping[str, str] | None = None,
-    keep: Keep | None = None,
-    genes: ArrayLike | None = None,
-    replicates: str | None = None,
-    method: MethodName | None = None,
-    values: Values = "auto",
-    counts: bool = False,
-    min_count: float | None = None,
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
-    check_depth: bool = True,
     n_permutations: int = 999,
     seed: int = 0,
+    genes: ArrayLike | None = None,
+    **options: Unpack[MarkersOptions],
 ) -> xr.Dataset:
     """Within each cell type, tissue or other stratum: does the condition change expression, how much, and where?
 
@@ -73,18 +52,17 @@ def response(
     The effect size is the distance between the conditions' means over all genes, less what sampling noise adds
     to it, so it does not depend on the number of cells.
     """
-    arguments = locals()
     require_whole_number("seed", seed, least=0)
-    study, options = Study.of(data, arguments), gathered(MarkerOptions, arguments)
+    study, asked = Study.of_groups(data, groups, {**options, "genes": genes}), options_of(MarkerOptions, options)
     strata = factor(study.data, by, "`by`")
     if len(strata.levels) * study.design.n_groups > MAX_GROUPS:
         raise InputError(
             f"`by` has {len(strata.levels):,} values ({listing(strata.levels, 3)}), and the limit is {MAX_GROUPS:,} "
             "strata x conditions. Pass an annotation whose values many samples share."
         )
-    entries = response_entries(Comparison.of(study, options), strata, n_permutations, seed)
+    entries = response_entries(Comparison.of(study, asked), strata, n_permutations, seed)
     own = {"by": annotation_names(study.data, by), "n_permutations": n_permutations, "seed": seed}
-    parameters = own | study.method.parameters | options.parameters | study.parameters
+    parameters = own | study.method.parameters | marker_parameters(asked) | study.parameters
     return with_warnings(
         assemble("response", study.entries | entries | analysed_genes(entries), study.data, parameters)
     )

@@ -2,58 +2,39 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.components.decomposition import MOST_COMPONENTS
 from pcabga.components.log_table import study_entries, study_of_logs
 from pcabga.components.noise import noise_entries, noise_levels
 from pcabga.components.overlap import Comparison, ExtremeSets
-from pcabga.components.repeats import THRESHOLDS, Settings
+from pcabga.components.repeats import Settings, StabilityOptions
 from pcabga.components.subsets import subset_entries, subset_sizes
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError
 from pcabga.data.genes import match_genes
-from pcabga.data.labels import Annotation, Keep, annotation_names
+from pcabga.data.labels import Annotation, annotation_names
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import documented
+from pcabga.data.options import options_of, takes_options
 from pcabga.data.sampling import choose_samples
-from pcabga.ordination.study import StudyOptions
-from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import Entries, assemble
 from pcabga.results.embedded import as_result
 
 
 @keeps_notices
-@documented(StudyOptions, Recipe, Settings, study_of_logs)
+@takes_options()
 def noise_stability(
     data: Any,
     *,
     noise: Sequence[float] | None = None,
     sigma: Sequence[float] | None = None,
-    thresholds: Sequence[float] = THRESHOLDS,
     n_replicates: int = 5,
-    n_components: int = MOST_COMPONENTS,
-    min_recovery: float = 0.5,
-    seed: int = 0,
-    replicates: str | None = None,
-    keep: Keep | None = None,
     genes: ArrayLike | None = None,
-    values: Values = "auto",
-    counts: bool = False,
-    min_count: float | None = None,
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
-    check_scale: bool = True,
+    **options: Unpack[StabilityOptions],
 ) -> xr.Dataset:
     """How much Gaussian noise each component survives.
 
@@ -77,8 +58,9 @@ def noise_stability(
     >>> float(result.overlap.sel(noise=0).min())
     1.0
     """
-    settings = Settings(tuple(dict.fromkeys(thresholds)), n_replicates, n_components, min_recovery, seed)
-    study = study_of_logs(data, locals())
+    options = options_of(StabilityOptions, options)
+    settings = Settings.of(options, n_replicates)
+    study = study_of_logs(data, options, genes)
     sigmas, levels = noise_levels(study, noise, sigma)
     entries = study_entries(study) | levels | noise_entries(study, sigmas, settings)
     parameters = study.parameters | asdict(settings) | {"noise_unit": "percent" if sigma is None else "sigma"}
@@ -86,31 +68,15 @@ def noise_stability(
 
 
 @keeps_notices
-@documented(StudyOptions, Recipe, Settings, study_of_logs)
+@takes_options()
 def subset_stability(
     data: Any,
     groups: Annotation,
     *,
     sizes: Sequence[int] | None = None,
-    thresholds: Sequence[float] = THRESHOLDS,
     n_replicates: int = 10,
-    n_components: int = MOST_COMPONENTS,
-    min_recovery: float = 0.5,
-    seed: int = 0,
-    replicates: str | None = None,
-    keep: Keep | None = None,
     genes: ArrayLike | None = None,
-    values: Values = "auto",
-    counts: bool = False,
-    min_count: float | None = None,
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
-    check_scale: bool = True,
+    **options: Unpack[StabilityOptions],
 ) -> xr.Dataset:
     """Whether other samples of the same groups would give the same components.
 
@@ -132,12 +98,13 @@ def subset_stability(
     4
     """
     # The groups only stratify the draws and are not compared, so one is enough, and the study does not get them.
-    arguments = {name: value for name, value in locals().items() if name not in ("groups", "keep", "replicates")}
-    settings = Settings(tuple(dict.fromkeys(thresholds)), n_replicates, n_components, min_recovery, seed)
+    options = options_of(StabilityOptions, options)
+    settings = Settings.of(options, n_replicates)
+    keep, replicates = options["keep"], options["replicates"]
     array, factors = choose_samples(admit(data), {"`groups`": groups}, keep, replicates, labelled_by="`groups`")
     strata = factors["`groups`"]
     sizes = subset_sizes(strata, sizes)
-    study = study_of_logs(array, arguments)
+    study = study_of_logs(array, options | {"keep": None, "replicates": None}, genes)
     entries = study_entries(study) | subset_entries(study, strata, sizes, settings)
     chosen = {"groups": ":".join(annotation_names(array, groups)) or "(array)", "keep": keep, "replicates": replicates}
     parameters = study.parameters | asdict(settings) | chosen

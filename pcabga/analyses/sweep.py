@@ -1,7 +1,7 @@
 """Does choosing genes first help? Accuracy over methods, rankings and numbers of genes."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, get_args
+from typing import Any, Unpack, get_args
 
 import numpy as np
 import xarray as xr
@@ -14,17 +14,17 @@ from pcabga.classify.rules.known import AxisRuleName, choose_rule
 from pcabga.classify.selection import Selection, Variant
 from pcabga.classify.training import folds_for, summed
 from pcabga.data.errors import InputError, require_choice, require_whole_number
-from pcabga.data.labels import Annotation, Keep
+from pcabga.data.labels import Annotation
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import documented
+from pcabga.data.options import takes_options
 from pcabga.data.scheduling import one_blas_thread
 from pcabga.design.folds import CrossValidation
 from pcabga.inference.intervals import accuracy_entries, cv_accuracy_entries
 from pcabga.ordination.methods import MethodName, choose_method
+from pcabga.ordination.options import CheckOptions, DesignOptions, MethodOptions, StudyOptions, TableOptions
 from pcabga.ordination.projection import fitted_scores, projected
 from pcabga.ordination.ranking import STATISTICS, SWEEP_SIZES, RankingName, candidate_sizes
-from pcabga.ordination.study import Study, StudyOptions
-from pcabga.preprocess.recipe import MissingPolicy, Recipe, Values
+from pcabga.ordination.study import Study
 from pcabga.preprocess.replay import replay
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import Entries, assemble, extended
@@ -32,9 +32,13 @@ from pcabga.results.cube import Entries, assemble, extended
 _GRID = "ordination ranking n_genes"
 
 
+class SweepOptions(DesignOptions, TableOptions, CheckOptions, total=False):
+    hold_out: Annotation | None
+
+
 @keeps_notices
+@takes_options(StudyOptions, MethodOptions)
 @one_blas_thread()
-@documented(StudyOptions, Recipe)
 def selection_sweep(
     data: Any,
     groups: Annotation,
@@ -47,26 +51,9 @@ def selection_sweep(
     rankings: Sequence[RankingName] = ("t", "bss_wss"),
     sizes: Sequence[int] = SWEEP_SIZES,
     cv: CrossValidation = "auto",
-    subject: Annotation | Literal[False] | None = None,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    hold_out: Annotation | None = None,
-    replicates: str | None = None,
-    keep: Keep | None = None,
-    genes: ArrayLike | None = None,
-    values: Values = "auto",
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    counts: bool = False,
-    min_count: float | None = None,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
     check_scale: bool = True,
-    check_depth: bool = True,
-    check_degenerate: bool = True,
+    genes: ArrayLike | None = None,
+    **options: Unpack[SweepOptions],
 ) -> xr.Dataset:
     """Cross-validated and test accuracy for each method, ranking and number of genes.
 
@@ -106,8 +93,8 @@ def selection_sweep(
         raise InputError("A blind test needs both `test` and `test_groups`.")
     require_choice("rule", rule, get_args(AxisRuleName))
     rule_kind, rankings = choose_rule(rule).on_axes(), list(dict.fromkeys(rankings))
-    test = None if test is None else admit_test(test, replicates, test_groups)
-    study = Study.of(data, locals() | {"method": methods and methods[0], "scale": None}, test)
+    test = None if test is None else admit_test(test, options.get("replicates"), test_groups)
+    study = Study.of_groups(data, groups, {**options, "genes": genes, "method": methods and methods[0]}, test)
     names = list(dict.fromkeys(methods or ("coa", "pca")))
     chosen = [choose_method(name, scale if name == "pca" else None, study.recipe.values != "as-is") for name in names]
     for method in chosen:

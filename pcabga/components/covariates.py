@@ -71,7 +71,7 @@ def _independent(study: Study, name: str, codes: Ints, known: Ints, weights: Flo
 
     What is constant within subjects was observed once a subject. Whether the subjects differ is asked of the samples.
     """
-    if "subject" in study.design.given and name not in annotation_names(study.data, study.options.subject or None):
+    if "subject" in study.design.given and name not in annotation_names(study.data, study.options["subject"] or None):
         owner, first = combined(study.design.subjects.codes[known])
         if (codes[known] == codes[known[first]][owner]).all():
             return known[first], sum_by(weights[:, known].T, owner, len(first)).T / np.bincount(owner)

@@ -1,17 +1,20 @@
 """The table as Roden et al. see it: logs, held in memory, with genes as the points and samples as the dimensions."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pcabga.components.decomposition import centred
+from pcabga.components.decomposition import MOST_COMPONENTS, centred
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError
+from pcabga.data.labels import Annotation
 from pcabga.data.limits import require_exact_decomposition
+from pcabga.data.options import Default
 from pcabga.data.table import Table
 from pcabga.data.types import Floats
+from pcabga.ordination.options import TableOptions
 from pcabga.ordination.study import Study
 from pcabga.preprocess.recipe import require_genes
 from pcabga.results.cube import Entries
@@ -20,31 +23,42 @@ _HIGHEST_LOG = 50.0
 _HIGHEST_SKEWED_LOG = 20.0
 
 
-def study_of_logs(data: Any, arguments: Mapping[str, Any]) -> Study:
-    """The study after its variation filter, which no fold has to learn again here.
+class ComponentOptions(TableOptions, total=False):
+    """What the analyses of components take.
 
     Parameters
     ----------
+    n_components
+        The most components to keep.
     check_scale
         Refuse values that are plainly not logs.
     """
+
+    n_components: Annotated[int, Default(MOST_COMPONENTS)]
+    check_scale: Annotated[bool, Default(True)]
+
+
+def study_of_logs(
+    data: Any, options: ComponentOptions, genes: ArrayLike | None, subject: Annotation | Literal[False] | None = False
+) -> Study:
+    """Make the study in memory and apply its variation filter, which no fold has to learn again here."""
     array = admit(data)
-    if not (arguments.get("keep") or arguments.get("replicates")):  # which may bring it under the limit
+    if not (options["keep"] or options["replicates"]):  # which may bring it under the limit
         require_exact_decomposition(array.sizes["sample"])
-    study = Study.of(array, arguments)
+    study = Study.of(array, {**options, "genes": genes, "subject": subject, "check_degenerate": False})
     require_exact_decomposition(study.table.n_samples)
-    values, genes = study.table.to_numpy(), study.prepared.genes
+    values, kept = study.table.to_numpy(), study.prepared.genes
     if study.recipe.filters:
         require_genes(passes := study.recipe.passes_filter(values.min(axis=0), values.max(axis=0)))
-        values, genes = values[:, passes], genes[passes]
+        values, kept = values[:, passes], kept[passes]
     if min(values.shape) < 2:
-        raise InputError(f"Components need two samples and two genes at least, not {len(values)} and {len(genes)}.")
+        raise InputError(f"Components need two samples and two genes at least, not {len(values)} and {len(kept)}.")
     if (values[0] == values[0, 0]).all() and (values == values[:, :1]).all():
         raise InputError("Within each sample, all genes have the same value, so there are no components to find.")
-    if arguments["check_scale"] and not study.recipe.logs:
+    if options["check_scale"] and not study.recipe.logs:
         _require_log_scale(values)
     table = Table.of(values)
-    return replace(study, table=table, prepared=replace(study.prepared, table=table, genes=genes))
+    return replace(study, table=table, prepared=replace(study.prepared, table=table, genes=kept))
 
 
 def study_entries(study: Study) -> Entries:

@@ -1,23 +1,26 @@
 """The grid of levels and repeats that both stability analyses fill, and which components they call robust."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
 from pcabga.components.extremes import cut_off
+from pcabga.components.log_table import ComponentOptions
 from pcabga.components.overlap import Comparison, mean_of_known
 from pcabga.components.trust import N_SHUFFLES
 from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.options import Default
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.results.cube import Entries
 
 THRESHOLDS = (0.01, 0.001, 0.00001)
 
 
-@dataclass(frozen=True)
-class Settings:
-    """What both stability analyses ask.
+class StabilityOptions(ComponentOptions, total=False):
+    """What both analyses of stability take.
 
     Parameters
     ----------
@@ -25,19 +28,31 @@ class Settings:
         The tail probabilities that make a gene extreme.
     n_replicates
         The repeats at each level.
-    n_components
-        The most components to keep.
     min_recovery
         The correlation with which a robust component's gene scores must be found again.
     seed
         For the random draws.
     """
 
+    thresholds: Annotated[Sequence[float], Default(THRESHOLDS)]
+    min_recovery: Annotated[float, Default(0.5)]
+    seed: Annotated[int, Default(0)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The `StabilityOptions` that govern the repeats, checked."""
+
     thresholds: tuple[float, ...]
     n_replicates: int
     n_components: int
     min_recovery: float
     seed: int
+
+    @classmethod
+    def of(cls, options: StabilityOptions, n_replicates: int) -> Settings:
+        thresholds = tuple(dict.fromkeys(options["thresholds"]))
+        return cls(thresholds, n_replicates, options["n_components"], options["min_recovery"], options["seed"])
 
     def __post_init__(self) -> None:
         require_whole_number("n_replicates", self.n_replicates, least=1)

@@ -1,14 +1,72 @@
-"""Options that several analyses share: gathering them from a call, and documenting each of them once."""
+"""Families of options that several analyses share.
+
+A family is a TypedDict, which is the one place that gives each option's type, default and meaning. A function takes
+it as ``**options: Unpack[Family]``, which editors and type checkers expand, and `takes_options` does the same for
+``help()``.
+"""
 
 import inspect
 import re
 import textwrap
-from collections.abc import Callable, Mapping
-from dataclasses import fields
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from functools import cache, wraps
+from typing import Annotated, Any, cast, get_args, get_origin, get_type_hints
 
 _PARAMETERS = re.compile(r"^Parameters\n-+\n(.*?)(?=\n\n\w[^\n]*\n-+\n|\Z)", re.DOTALL | re.MULTILINE)
 _ENTRY = re.compile(r"^(\w[\w, ]*)\n((?: +.*\n?)+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Default:
+    """An option's default, as in ``log2: Annotated[bool, Default(False)]``. Without one, it is None."""
+
+    value: object
+
+
+def options_of[Family](family: type[Family], given: Mapping[str, Any]) -> Family:
+    """Return every option of a family, as it was given or else with its default."""
+    return cast(Family, {name: given.get(name, option.default) for name, option in _declared(family).items()})
+
+
+def takes_options[**P, R](*documented_in: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """List a function's family of options in its signature and docstring, and refuse any other keyword."""
+
+    def expand(function: Callable[P, R]) -> Callable[P, R]:
+        own = inspect.signature(function)
+        *named, options = own.parameters.values()
+        (family,) = get_args(options.annotation)
+        signature = own.replace(parameters=[*named, *_declared(family).values()])
+
+        @wraps(function)
+        def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+            for name in kwargs.keys() - signature.parameters.keys():
+                meant = "".join(
+                    f". Did you mean {near!r}?" for near in get_close_matches(name, signature.parameters, 1)
+                )
+                raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}{meant}")
+            return function(*args, **kwargs)
+
+        checked.__signature__ = signature  # type: ignore[attr-defined]
+        return documented(*_lineage(family), *documented_in)(checked)
+
+    return expand
+
+
+@cache
+def _declared(family: Any) -> dict[str, inspect.Parameter]:
+    declared = {}
+    for name, hint in get_type_hints(family, include_extras=True).items():
+        kind, default = get_args(hint) if get_origin(hint) is Annotated else (hint, Default(None))
+        declared[name] = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default.value, annotation=kind)
+    return declared
+
+
+def _lineage(family: Any) -> Iterator[Any]:
+    for base in getattr(family, "__orig_bases__", ()):
+        yield from _lineage(base)
+    yield family
 
 
 def gathered[T](kind: type[T], arguments: Mapping[str, Any]) -> T:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -28,8 +28,7 @@ _SHOWN_GENES = 200
 _SHOWN_GENES_OF_A_GROUP = 20
 
 
-@dataclass(frozen=True)
-class MarkerOptions:
+class MarkerOptions(TypedDict, total=False):
     """What is asked about the markers.
 
     Parameters
@@ -44,13 +43,14 @@ class MarkerOptions:
         annotation with a usual name for them is taken.
     """
 
-    reference: Any = None
-    gene_sets: GeneSets | None = None
-    symbols: str | Mapping[str, str] | None = None
+    reference: Any
+    gene_sets: GeneSets | None
+    symbols: str | Mapping[str, str] | None
 
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return {"reference": self.reference, "symbols": self.symbols if isinstance(self.symbols, str) else None}
+
+def marker_parameters(options: MarkerOptions) -> dict[str, Any]:
+    symbols = options["symbols"]
+    return {"reference": options["reference"], "symbols": symbols if isinstance(symbols, str) else None}
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Comparison:
 
     @classmethod
     def of(cls, study: Study, options: MarkerOptions) -> Comparison:
-        is_reference = _is_reference(study.design.groups, options.reference)
+        is_reference = _is_reference(study.design.groups, options["reference"])
         columns = np.arange(study.table.n_genes)
         if study.recipe.filters:
             require_genes(passes := study.passing(Sums(study.summed([]))))
@@ -75,8 +75,8 @@ class Comparison:
         if is_scaled := compares_shares(study):
             table = _at_one_total(table)
         sets = None
-        if options.gene_sets is not None:
-            sets = match_gene_sets(study.data, options.gene_sets, options.symbols, study.prepared.genes[columns])
+        if options["gene_sets"] is not None:
+            sets = match_gene_sets(study.data, options["gene_sets"], options["symbols"], study.prepared.genes[columns])
 
         # The mean log of cells' counts, most of which are zero, is far from the log of their mean.
         is_log2 = study.recipe.logs and not study.of_cells
@@ -85,7 +85,7 @@ class Comparison:
             "marker_is_scaled": ("", is_scaled, "whether samples were first scaled to one total"),
             "marker_is_log2": ("", is_log2, "whether effects are log2 fold changes"),
         }
-        if (symbols := symbols_of(study.data, options.symbols)) is not None:
+        if (symbols := symbols_of(study.data, options["symbols"])) is not None:
             entries["gene_symbol"] = ("gene", symbols, "gene symbol")
         if sets is not None:
             entries["gene_set"] = ("gene_set", np.array(list(map(str, sets.members)), dtype=object), "gene set")

@@ -36,7 +36,7 @@ def term_test_entries(
     study: Study, weighted: WeightedTable, models: Sequence[Sequence[ModelTerm]], n_permutations: int, seed: int
 ) -> Entries:
     """For every term of every model, in turn."""
-    subject = [] if study.of_cells else annotation_names(study.data, study.options.subject or None)
+    subject = [] if study.of_cells else annotation_names(study.data, study.options["subject"] or None)
     fitter, tests, by_gene, n_units = TermFitter(weighted, study.design, seed, subject), [], [], []
     has_fills = study.prepared.counted("n_missing", otherwise=0)[weighted.weighting.genes] > 0
     for model in models:

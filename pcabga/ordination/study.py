@@ -1,20 +1,19 @@
 """The one way in: from what a user passes to a checked study, a preprocessed table with its design."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numpy.typing import ArrayLike
 
 from pcabga.data.admit import admit, table_of
 from pcabga.data.errors import InputError, listing
 from pcabga.data.ids import label_order
-from pcabga.data.labels import Annotation, Keep, annotation_names
-from pcabga.data.options import gathered
+from pcabga.data.labels import Annotation, annotation_names
+from pcabga.data.options import options_of
 from pcabga.data.recoding import recoding_genes
 from pcabga.data.sampling import choose_samples
 from pcabga.data.table import Table
@@ -25,7 +24,8 @@ from pcabga.design.covariates import Covariates, term_of
 from pcabga.design.design import Design
 from pcabga.design.subjects import subject_of_cells, subject_of_repeats
 from pcabga.ordination.eligible import eligible_genes, shared_genes
-from pcabga.ordination.methods import Method, MethodName, choose_method
+from pcabga.ordination.methods import Method, choose_method
+from pcabga.ordination.options import StudyOptions
 from pcabga.ordination.parts import Genes, Parts
 from pcabga.ordination.sums import Sums
 from pcabga.ordination.weighted import WeightedTable
@@ -37,65 +37,6 @@ from pcabga.preprocess.recipe import Recipe, require_genes
 from pcabga.results.cube import Entries
 
 _ROLES = ("groups", "subject", "block", "hold_out")
-
-
-@dataclass(frozen=True)
-class StudyOptions:
-    """What the analyses ask about the samples and genes, and how they weigh them.
-
-    Parameters
-    ----------
-    data
-        A DataArray with dimensions gene, sample and optionally replicate; an AnnData; or a file's path.
-    groups
-        The name of a sample annotation; several names, which are crossed; or one label a sample. Labelled
-        values are aligned by label.
-    subject
-        The patient, donor or animal. Its samples stay together in folds, and count once in p-values. Unless this
-        is False, an annotation with a usual name for one is taken: for single cells, and where it repeats in a group.
-    block
-        A pairing or a batch. Its effect is fitted together with the groups and removed, and labels are shuffled
-        within it.
-    adjust
-        The names of further annotations to remove in the same way: factors, such as sex, or numbers, such as age.
-    hold_out
-        Cross-validate by holding out each value of this annotation in turn, as a batch that the model never saw.
-    replicates
-        A sample annotation whose equal values mark repeat measurements of one sample.
-    keep
-        Analyse only the samples with given values, as in ``{"tissue": ["BM"]}``.
-    genes
-        Analyse only these genes: their ids, or True or False for each gene.
-    method
-        ``coa``, ``pca`` or ``nsc``. By default COA, or unscaled PCA of values that pcabga has logged as counts,
-        abundances or intensities.
-    scale
-        For PCA: whether to standardise the genes.
-    check_depth
-        Refuse PCA or a plain log of raw counts whose depth follows the groups.
-    check_degenerate
-        Refuse an all-zero sample, and groups with identical means.
-    """
-
-    groups: Annotation | None = None
-    subject: Annotation | Literal[False] | None = None
-    block: Annotation | None = None
-    adjust: str | Sequence[str] | None = None
-    hold_out: Annotation | None = None
-    replicates: str | None = None
-    keep: Keep | None = None
-    genes: ArrayLike | None = None
-    method: MethodName | None = None
-    scale: bool | None = None
-    check_depth: bool = True
-    check_degenerate: bool = True
-
-    @property
-    def adjusted_for(self) -> list[str]:
-        names = [] if self.adjust is None else [self.adjust] if isinstance(self.adjust, str) else list(self.adjust)
-        if not all(isinstance(name, str) for name in names):
-            raise InputError("`adjust` takes the names of sample annotations. Add the values with assign_coords.")
-        return list(dict.fromkeys(names))
 
 
 @dataclass(frozen=True)
@@ -111,30 +52,39 @@ class Study:
     of_cells: bool
 
     @classmethod
-    def of(cls, data: Any, arguments: Mapping[str, Any], test: xr.DataArray | None = None) -> Study:
-        """``arguments`` are the analysis' own, by name. With a test set, only the genes that it has are eligible."""
-        options, recipe = gathered(StudyOptions, arguments), gathered(Recipe, arguments)
-        if (options.method or options.scale is not None) and recipe.values == "auto":
+    def of(cls, data: Any, given: Mapping[str, Any], test: xr.DataArray | None = None) -> Study:
+        """Admit, design and preprocess by the `StudyOptions` among those given, on the genes that a test set has."""
+        options, recipe = options_of(StudyOptions, given), Recipe.of(given)
+        if (options["method"] or options["scale"] is not None) and recipe.values == "auto":
             recipe = replace(recipe, values="as-is")
-        whole = admit(data, naming=options.groups)
+        whole = admit(data, naming=options["groups"])
         array, design = _designed(whole, options)
-        raw = table_of(array)
         # The few cells that `keep` leaves of a rare type are still cells.
-        of_cells = "subject" in arguments and holds_cells(array if options.replicates else whole)
-        if "subject" in arguments and options.subject is None:
+        of_cells = holds_cells(array if options["replicates"] else whole)
+        if options["subject"] is None:
             design, options = _with_subjects(array, design, options, of_cells)
-        eligible = eligible_genes(array, options.genes)
-        if "groups" in arguments:
+        eligible = eligible_genes(array, options["genes"])
+        if options["groups"] is not None:
             check_groups(design)
-            eligible = eligible & ~recoding_genes(raw, design.groups, array.indexes["gene"])
+            eligible = eligible & ~recoding_genes(table_of(array), design.groups, array.indexes["gene"])
         if test is not None:
             eligible = shared_genes(array, test, eligible, recipe)
         prepared = prepare(array, recipe, eligible, design.given.get("groups"))
-        method = choose_method(options.method, options.scale, logged=prepared.recipe.values != "as-is")
+        method = choose_method(options["method"], options["scale"], logged=prepared.recipe.values != "as-is")
         study = cls(array, prepared, prepared.table, design, method, options, of_cells)
-        if "method" in arguments:
-            study.check_for(method)
+        study.check_for(method)
         return study
+
+    @classmethod
+    def of_groups(
+        cls, data: Any, groups: Annotation, given: Mapping[str, Any], test: xr.DataArray | None = None
+    ) -> Study:
+        """Make the study of an analysis that compares groups."""
+        if groups is None:
+            raise InputError(
+                "This analysis compares groups. Name them with `groups`, or use ordinate, which needs none."
+            )
+        return cls.of(data, {**given, "groups": groups}, test)
 
     @property
     def recipe(self) -> Recipe:
@@ -160,9 +110,9 @@ class Study:
 
     def check_for(self, method: Method) -> None:
         prepared = self.prepared
-        if self.options.check_degenerate and method.on_profiles and prepared.low == prepared.survey.low == 0:
+        if self.options["check_degenerate"] and method.on_profiles and prepared.low == prepared.survey.low == 0:
             require_no_empty_sample(prepared.survey, self.data)
-        if self.options.check_depth and (self.recipe.log2 or not method.on_profiles):
+        if self.options["check_depth"] and (self.recipe.log2 or not method.on_profiles):
             refuse_depth_artefact(prepared, self.design.groups)
 
     def summed(self, methods: Iterable[Method], *folds: Ints, squares: bool = False) -> Parts:
@@ -190,12 +140,12 @@ class Study:
     @property
     def parameters(self) -> dict[str, Any]:
         options, ids = self.options, self.data.indexes["gene"]
-        named = {role: _recorded(getattr(options, role), self.data) for role in _ROLES}
+        named = {role: _recorded(cast(Mapping[str, Any], options)[role], self.data) for role in _ROLES}
         return asdict(self.recipe) | named | {
-            "adjust": options.adjusted_for or None,
-            "replicates": options.replicates,
-            "keep": options.keep,
-            "genes": None if options.genes is None else ids[eligible_genes(self.data, options.genes)].tolist(),
+            "adjust": _adjusted_for(options) or None,
+            "replicates": options["replicates"],
+            "keep": options["keep"],
+            "genes": None if options["genes"] is None else ids[eligible_genes(self.data, options["genes"])].tolist(),
             "cells": self.of_cells,
         }  # fmt: skip
 
@@ -219,13 +169,13 @@ class Study:
 
 
 def _designed(data: xr.DataArray, options: StudyOptions) -> tuple[xr.DataArray, Design]:
-    roles = {f"`{role}`": value for role in _ROLES if (value := getattr(options, role)) is not False}
-    data, factors = choose_samples(data, roles, options.keep, options.replicates, labelled_by="`groups`")
+    roles = {f"`{role}`": value for role in _ROLES if (value := cast(Mapping[str, Any], options)[role]) is not False}
+    data, factors = choose_samples(data, roles, options["keep"], options["replicates"], labelled_by="`groups`")
     for role, known in factors.items():
         if (known.codes < 0).any():
             raise InputError(f"{role} is missing for {listing(data.indexes['sample'][known.codes < 0])}. Fill it in.")
     given = {role.strip("`"): known for role, known in factors.items()}
-    return data, Design(data.indexes["sample"], given, {name: term_of(data, name) for name in options.adjusted_for})
+    return data, Design(data.indexes["sample"], given, {name: term_of(data, name) for name in _adjusted_for(options)})
 
 
 def _with_subjects(
@@ -233,14 +183,16 @@ def _with_subjects(
 ) -> tuple[Design, StudyOptions]:
     """Rows are not independent where anything says whose they are: an annotation's name or, for cells, a block."""
     if of_cells and "block" in design.given:
-        return design.with_role("subject", design.blocks), replace(options, subject=options.block)
-    taken = annotation_names(data, options.groups)
+        return design.with_role("subject", design.blocks), options | {"subject": options["block"]}
+    taken = annotation_names(data, options["groups"])
     if of_cells:
         found = subject_of_cells(data, taken)
     else:
-        removed = [name for given in (options.block, *options.adjusted_for) for name in annotation_names(data, given)]
+        removed = [
+            name for given in (options["block"], *_adjusted_for(options)) for name in annotation_names(data, given)
+        ]
         found = subject_of_repeats(data, design.groups, taken + removed)
-    return (design.with_role("subject", found[1]), replace(options, subject=found[0])) if found else (design, options)
+    return (design.with_role("subject", found[1]), options | {"subject": found[0]}) if found else (design, options)
 
 
 def _recorded(annotation: Any, data: xr.DataArray) -> Any:
@@ -249,3 +201,11 @@ def _recorded(annotation: Any, data: xr.DataArray) -> Any:
         return None
     names = annotation_names(data, annotation) or [annotation if isinstance(annotation, str) else "(array)"]
     return names if len(names) > 1 else names[0]
+
+
+def _adjusted_for(options: StudyOptions) -> list[str]:
+    adjust = options["adjust"]
+    names = [] if adjust is None else [adjust] if isinstance(adjust, str) else list(adjust)
+    if not all(isinstance(name, str) for name in names):
+        raise InputError("`adjust` takes the names of sample annotations. Add the values with assign_coords.")
+    return list(dict.fromkeys(names))

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypedDict, get_args
 
 import numpy as np
 
 from pcabga.data.errors import InputError, require_choice
-from pcabga.data.options import gathered
+from pcabga.data.options import Default, gathered, options_of
 from pcabga.data.types import Floats, Mask
 
 Values = Literal["auto", "counts", "abundance", "intensity", "as-is"]
@@ -18,8 +18,7 @@ _LEAST_PRESENT_INTENSITIES = 2
 _ROUNDING = 1e-12  # undoing a log must not push a gene that just passes the filter below it
 
 
-@dataclass(frozen=True)
-class Recipe:
+class PreprocessingOptions(TypedDict, total=False):
     """What is to be done to the values before an analysis.
 
     Parameters
@@ -46,16 +45,32 @@ class Recipe:
         The fraction of samples (or above 1, the number) in which a gene must be present to be filled.
     """
 
-    values: Values = "auto"
-    floor: float | None = None
-    ceiling: float | None = None
-    min_fold: float | None = None
-    min_range: float | None = None
-    log2: bool = False
-    counts: bool = False
-    min_count: float | None = None
-    missing: MissingPolicy | None = None
-    min_present: float | None = None
+    values: Annotated[Values, Default("auto")]
+    floor: float | None
+    ceiling: float | None
+    min_fold: float | None
+    min_range: float | None
+    log2: Annotated[bool, Default(False)]
+    counts: Annotated[bool, Default(False)]
+    min_count: float | None
+    missing: MissingPolicy | None
+    min_present: float | None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The `PreprocessingOptions` of one analysis, checked and completed."""
+
+    values: Values
+    floor: float | None
+    ceiling: float | None
+    min_fold: float | None
+    min_range: float | None
+    log2: bool
+    counts: bool
+    min_count: float | None
+    missing: MissingPolicy | None
+    min_present: float | None
     # These two are no options, and are settled by the values.
     has_one_added: bool = False
     pseudocount: float = 0.0  # what is added before the log
@@ -82,6 +97,10 @@ class Recipe:
             )
         if self.min_count is not None and is_settled and self.values not in ("counts", "abundance"):
             raise InputError("`min_count` goes with `counts=True`. Add that, or leave it out.")
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Recipe:
+        return cls(**options_of(PreprocessingOptions, options))
 
     @classmethod
     def stored_in(cls, parameters: Mapping[str, Any]) -> Recipe:

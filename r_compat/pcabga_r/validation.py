@@ -1,26 +1,22 @@
 """``validate``: the real ade4, on the user's own preprocessed table."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from pcabga.analyses.bga import bga
-from pcabga.analyses.coinertia import PER_TABLE
 from pcabga.analyses.ordinate import ordinate
+from pcabga.analyses.permutation_test import PermutationTestOptions
 from pcabga.classify.new_samples import admit_test
 from pcabga.data.errors import InputError
-from pcabga.data.labels import Annotation, Keep
+from pcabga.data.labels import Annotation
 from pcabga.data.limits import MAX_EXACT_SAMPLES, require_exact_decomposition
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import documented
+from pcabga.data.options import takes_options
 from pcabga.data.types import Floats
-from pcabga.ordination.methods import MethodName
-from pcabga.ordination.ranking import RankingName
 from pcabga.ordination.study import Study
-from pcabga.preprocess.recipe import MissingPolicy, Values
 from pcabga.preprocess.replay import replay
 from pcabga.results.cube import Entries, assemble, parameters_of
 from pcabga_r.coinertia import coinertia_differences
@@ -31,36 +27,16 @@ TOLERANCE = 1e-8
 
 
 @keeps_notices
-@documented(bga)
+@takes_options(bga)
 def validate(
     data: Any,
     groups: Annotation | None = None,
     *,
     test: Any = None,
     second: Any = None,
-    method: MethodName | None = None,
-    scale: bool | None = None,
-    select: RankingName | None = None,
-    n_genes: int | Literal["auto"] | None = None,
-    subject: Annotation | Literal[False] | None = None,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    replicates: str | None = None,
-    keep: Keep | None = None,
-    genes: ArrayLike | None = None,
-    values: Values = "auto",
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    counts: bool = False,
-    min_count: float | None = None,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
     check_scale: bool = True,
-    check_depth: bool = True,
-    check_degenerate: bool = True,
+    genes: ArrayLike | None = None,
+    **options: Unpack[PermutationTestOptions],
 ) -> xr.Dataset:
     """Run ade4 on the same preprocessed table, and compare every number.
 
@@ -80,19 +56,19 @@ def validate(
     ``difference(quantity)``, relative to ade4's largest value of that quantity, and NaN with a ``note`` where
     ade4 cannot compute it; ``passed``, if all are within 1e-8; and the R and ade4 versions as attributes.
     """
-    arguments = dict(locals())
     ade4_functions()
     if second is not None:
-        return _verdict(*coinertia_differences(data, second, _coinertia_options(arguments)))
+        return _verdict(
+            *coinertia_differences(data, second, _coinertia_options({**options, "groups": groups, "test": test}, genes))
+        )
     if groups is None:
         raise InputError("There is nothing to compare. Give `groups`, or a `second` table for co-inertia.")
-    del arguments["second"]
-    study = Study.of(data, arguments)
+    study = Study.of_groups(data, groups, {**options, "genes": genes})
     design = study.design
     require_exact_decomposition(len(design.samples))
     untested = _why_not_projected(study) if test is not None else ""
-    test = None if test is None or untested else admit_test(test, replicates)
-    model = bga(**arguments | {"test": test}, rule="centroid", cv=None)
+    test = None if test is None or untested else admit_test(test, options.get("replicates"))
+    model = bga(data, groups, rule="centroid", cv=None, test=test, check_scale=check_scale, genes=genes, **options)
     chosen = parameters_of(model)
     if (model["sample_weight"] == 0).any():
         raise InputError("ade4 cannot weigh a sample that gene selection has emptied. Validate with more genes.")
@@ -108,7 +84,7 @@ def validate(
         method=chosen["method"],
         scale=chosen["scale"],
         block=design.blocks.codes,
-        adjust=adjust,
+        adjust=options.get("adjust"),
         n_axes=MAX_EXACT_SAMPLES,
     )
     found = differences(model, theirs) | differences(ordination, theirs, "ordination_")
@@ -117,11 +93,11 @@ def validate(
     return _verdict(found, chosen, untested)
 
 
-def _coinertia_options(arguments: dict[str, Any]) -> dict[str, Any]:
-    if unused := [name for name in ("test", "select", "n_genes", "replicates") if arguments[name] is not None]:
-        raise InputError(f"`{unused[0]}` has no part in co-inertia, so it cannot go with `second`. Leave one out.")
-    shared = ("groups", "subject", "block", "adjust", "keep", *PER_TABLE)
-    return {name: arguments[name] for name in shared if name in arguments} | {"first_genes": arguments["genes"]}
+def _coinertia_options(options: dict[str, Any], genes: ArrayLike | None) -> dict[str, Any]:
+    for name in ("test", "select", "n_genes", "replicates"):
+        if options.pop(name, None) is not None:
+            raise InputError(f"`{name}` has no part in co-inertia, so it cannot go with `second`. Leave one out.")
+    return options | {"first_genes": genes}
 
 
 def _verdict(found: dict[str, float], chosen: dict[str, Any], untested: str = "") -> xr.Dataset:

@@ -1,32 +1,28 @@
 """``tl.bga``: between-group analysis as a supervised embedding."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
 from anndata import AnnData
 from numpy.typing import ArrayLike
 
+from pcabga.analyses.bga import BgaOptions
 from pcabga.analyses.bga import bga as analysis
 from pcabga.analyses.predict import predict
-from pcabga.classify.rules.known import RuleName
-from pcabga.data.genes import GeneSets
-from pcabga.data.labels import Annotation, Keep, factor
-from pcabga.data.options import documented
+from pcabga.data.labels import Annotation, factor
+from pcabga.data.options import takes_options
 from pcabga.data.types import Labels
 from pcabga.design.folds import CrossValidation
-from pcabga.ordination.methods import MethodName
-from pcabga.ordination.ranking import RankingName
 from pcabga.ordination.stored import has_matched_sets
-from pcabga.preprocess.recipe import MissingPolicy, Values
 from pcabga.results.embedded import embedded
 from pcabga_adapters.tl.calls import in_reference_order
 from pcabga_adapters.tl.ranked_genes import ranked_genes
-from pcabga_adapters.tl.slots import Slots, categories, passed_on, plottable, unstructured
+from pcabga_adapters.tl.slots import Slots, categories, forget, plottable, unstructured
 
 
-@documented(analysis, Slots)
+@takes_options(analysis, Slots)
 def bga(
     adata: AnnData,
     groupby: str | Sequence[str],
@@ -36,36 +32,11 @@ def bga(
     mask_var: str | ArrayLike | None = None,
     key_added: str | None = None,
     copy: bool = False,
-    method: MethodName | None = None,
-    scale: bool | None = None,
-    rule: RuleName = "discriminant",
-    select: RankingName | None = None,
-    n_genes: int | Literal["auto"] | None = None,
     cv: CrossValidation = "auto",
     n_permutations: int = 999,
     seed: int = 0,
     markers: bool = True,
-    reference: Any = None,
-    gene_sets: GeneSets | None = None,
-    symbols: str | Mapping[str, str] | None = None,
-    subject: Annotation | Literal[False] | None = None,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    hold_out: Annotation | None = None,
-    replicates: str | None = None,
-    keep: Keep | None = None,
-    values: Values = "auto",
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    counts: bool = False,
-    min_count: float | None = None,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
-    check_depth: bool = True,
-    check_degenerate: bool = True,
+    **options: Unpack[BgaOptions],
 ) -> AnnData | None:
     """Between-group analysis as a supervised embedding, with the permutation test.
 
@@ -93,15 +64,23 @@ def bga(
     ``uns["bga_markers"]``
         The markers in the layout of ``rank_genes_groups``. Pass ``key="bga_markers"`` to scanpy's plots.
     """
-    options = passed_on(analysis, locals())
     slots = Slots.to_write(adata, layer, use_raw, copy)
     adata, key, embedding = slots.adata, key_added or "bga", key_added or "X_bga"
-    model = analysis(slots.data, groupby, genes=slots.genes(mask_var), **options)
-    by_cell = _by_cell(model, slots, block, replicates)
+    model = analysis(
+        slots.data,
+        groupby,
+        cv=cv,
+        n_permutations=n_permutations,
+        seed=seed,
+        markers=markers,
+        genes=slots.genes(mask_var),
+        **options,
+    )
+    by_cell = _by_cell(model, slots, options.get("block"), options.get("replicates"))
 
     # What an earlier run left would pass for this one's.
     adata.obsm.pop(f"{embedding}_cv", None)
-    adata.obs.drop(columns=f"{key}_cv_predicted", errors="ignore", inplace=True)
+    forget(adata, f"{key}_cv_predicted")
     adata.uns.pop(f"{key}_markers", None)
     adata.obsm[embedding] = plottable(by_cell["score"])
     if "cv_score" in model:

@@ -16,7 +16,7 @@ from pcabga.data.types import Ints, Labels
 from pcabga.results.atomic import FileKind, check_writable, replacing
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import embedded
-from pcabga_adapters.tl.slots import categories, plottable, taken, unstructured
+from pcabga_adapters.tl.slots import categories, forget, plottable, taken, unstructured
 
 H5AD = FileKind("an h5ad file of pcabga's calls", (".h5ad",), b"\x89HDF", (b"pcabga_result", b"bga_predicted"))
 
@@ -26,7 +26,7 @@ def annotate(adata: AnnData, result: xr.Dataset, rows: Ints, key_added: str | No
     key, groups = key_added or "bga", in_reference_order(result)
     calls = categories(result["test_predicted"].values, result["group"].values[groups])
     adata.obs[f"{key}_predicted"] = calls.take(rows, allow_fill=True)
-    adata.obs.drop(columns=[f"{key}_confidence", f"{key}_novelty"], errors="ignore", inplace=True)
+    forget(adata, f"{key}_confidence", f"{key}_novelty")
     adata.obsm.pop(f"{key}_probability", None)  # what an earlier run left would pass for this one's
     if "test_probability" in result:
         probability = taken(result["test_probability"].values[:, groups], rows, np.nan)

@@ -1,20 +1,18 @@
 """``tl.ordinate``: an embedding with no groups."""
 
-from collections.abc import Sequence
+from typing import Unpack
 
 from anndata import AnnData
 from numpy.typing import ArrayLike
 
 from pcabga.analyses import ordinate as analysis
-from pcabga.data.labels import Annotation, Keep
-from pcabga.data.options import documented
-from pcabga.ordination.methods import MethodName
-from pcabga.preprocess.recipe import MissingPolicy, Values
+from pcabga.analyses.ordinate import OrdinateOptions
+from pcabga.data.options import takes_options
 from pcabga.results.embedded import embedded
-from pcabga_adapters.tl.slots import Slots, passed_on, plottable, unstructured
+from pcabga_adapters.tl.slots import Slots, plottable, unstructured
 
 
-@documented(analysis.ordinate, Slots)
+@takes_options(analysis.ordinate, Slots)
 def ordinate(
     adata: AnnData,
     *,
@@ -23,24 +21,8 @@ def ordinate(
     mask_var: str | ArrayLike | None = None,
     key_added: str | None = None,
     copy: bool = False,
-    method: MethodName | None = None,
-    scale: bool | None = None,
     n_axes: int = 50,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    replicates: str | None = None,
-    keep: Keep | None = None,
-    values: Values = "auto",
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    counts: bool = False,
-    min_count: float | None = None,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
-    check_degenerate: bool = True,
+    **options: Unpack[OrdinateOptions],
 ) -> AnnData | None:
     """COA, PCA or NSC of the cells, less any blocks and covariates, as an embedding for scanpy's neighbours.
 
@@ -60,10 +42,11 @@ def ordinate(
     ``uns["ordinate"]``
         ``params``, ``eigenvalue`` and ``total_inertia``.
     """
-    options = passed_on(analysis.ordinate, locals())
     slots, key = Slots.to_write(adata, layer, use_raw, copy), key_added or "ordinate"
-    adata, result = slots.adata, analysis.ordinate(slots.data, genes=slots.genes(mask_var), **options)
-    adata.obsm[key_added or "X_ordinate"] = plottable(slots.by_obs(result["score"], replicates, fill=float("nan")))
+    adata, result = slots.adata, analysis.ordinate(slots.data, n_axes=n_axes, genes=slots.genes(mask_var), **options)
+    adata.obsm[key_added or "X_ordinate"] = plottable(
+        slots.by_obs(result["score"], options.get("replicates"), fill=float("nan"))
+    )
     adata.varm[key] = slots.by_var(result["loading"])
     adata.varm[f"{key}_contribution"] = slots.by_var(result["contribution"])
     adata.uns[key] = unstructured(result) | embedded(result)

@@ -1,22 +1,20 @@
 """``tl.partition``: what drives the cells' variation."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Unpack
 
 import numpy as np
 from anndata import AnnData
 from numpy.typing import ArrayLike
 
 from pcabga.analyses import partition as analysis
-from pcabga.data.labels import Annotation, Keep
-from pcabga.data.options import documented
-from pcabga.ordination.methods import MethodName
-from pcabga.preprocess.recipe import MissingPolicy, Values
+from pcabga.analyses.partition import PartitionOptions
+from pcabga.data.options import takes_options
 from pcabga.results.embedded import embedded
-from pcabga_adapters.tl.slots import Slots, passed_on, plottable, unstructured
+from pcabga_adapters.tl.slots import Slots, plottable, unstructured
 
 
-@documented(analysis.partition, Slots)
+@takes_options(analysis.partition, Slots)
 def partition(
     adata: AnnData,
     terms: str | Sequence[str] | None = None,
@@ -26,26 +24,10 @@ def partition(
     mask_var: str | ArrayLike | None = None,
     key_added: str | None = None,
     copy: bool = False,
-    method: MethodName | None = None,
-    scale: bool | None = None,
     n_axes: int = 5,
     n_permutations: int = 999,
     seed: int = 0,
-    subject: Annotation | Literal[False] | None = None,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    replicates: str | None = None,
-    keep: Keep | None = None,
-    values: Values = "auto",
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    counts: bool = False,
-    min_count: float | None = None,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
+    **options: Unpack[PartitionOptions],
 ) -> AnnData | None:
     """How much of the variation each term of a formula explains, or each column of ``obs``.
 
@@ -65,10 +47,20 @@ def partition(
     ``uns["partition"]``
         ``params``; ``term``, the order of those columns; ``share``, ``unique_share`` and ``p_value``.
     """
-    options = passed_on(analysis.partition, locals())
     slots, key = Slots.to_write(adata, layer, use_raw, copy), key_added or "partition"
-    adata, result = slots.adata, analysis.partition(slots.data, genes=slots.genes(mask_var), **options)
-    first_axes = slots.by_obs(result["score"].isel(axis=0), replicates, fill=np.nan)
+    adata, result = (
+        slots.adata,
+        analysis.partition(
+            slots.data,
+            terms,
+            n_axes=n_axes,
+            n_permutations=n_permutations,
+            seed=seed,
+            genes=slots.genes(mask_var),
+            **options,
+        ),
+    )
+    first_axes = slots.by_obs(result["score"].isel(axis=0), options.get("replicates"), fill=np.nan)
     adata.obsm[key_added or "X_partition"] = plottable(first_axes)
     adata.varm[f"{key}_f"] = slots.by_var(result["term_f"], fill=np.nan)
     adata.varm[f"{key}_q"] = slots.by_var(result["term_q"], fill=np.nan)

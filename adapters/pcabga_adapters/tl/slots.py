@@ -1,8 +1,6 @@
 """What every tool does with an AnnData: choosing its values, and laying results out along ``obs`` and ``var``."""
 
-import inspect
 import json
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -104,9 +102,10 @@ class Slots:
         return positions(numbered, self.data.indexes["gene"])
 
 
-def passed_on(analysis: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a tool's arguments that the analysis takes. A tool passes its ``locals()``, on its first line."""
-    return {name: arguments[name] for name in inspect.signature(analysis).parameters if name in arguments}
+def forget(adata: AnnData, *columns: str) -> None:
+    """Remove any of these columns from ``obs``."""
+    for name in adata.obs.columns.intersection(columns):
+        del adata.obs[name]
 
 
 def plottable(scores: Labels) -> Labels:

@@ -1,36 +1,37 @@
 """``tl.transfer_labels``: the groups of a reference, called in a query."""
 
-import inspect
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 import xarray as xr
 from anndata import AnnData, read_h5ad
 from numpy.typing import ArrayLike
 
+from pcabga.analyses.bga import ModelOptions
 from pcabga.analyses.bga import bga as analysis
 from pcabga.analyses.predict import predict
-from pcabga.classify.rules.known import RuleName
 from pcabga.data.errors import InputError, listing
-from pcabga.data.labels import Annotation, Keep
-from pcabga.data.options import documented
+from pcabga.data.options import Default, options_of, takes_options
 from pcabga.design.folds import CrossValidation
-from pcabga.ordination.methods import MethodName
-from pcabga.ordination.ranking import RankingName
-from pcabga.preprocess.recipe import MissingPolicy, Values
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import as_result
 from pcabga.results.storage import load
 from pcabga_adapters.tl.calls import annotate
-from pcabga_adapters.tl.slots import Slots, passed_on
+from pcabga_adapters.tl.slots import Slots
 
-_FOR_THE_QUERY = {"adata", "reference", "groupby", "layer", "use_raw", "key_added", "copy"}
+_OPTIONS_OF_PREDICT = ("block", "replicates", "keep", "missing")
 
 
-@documented(analysis, Slots)
+class TransferOptions(ModelOptions, total=False):
+    cv: CrossValidation
+    n_permutations: Annotated[int, Default(0)]
+    seed: Annotated[int, Default(0)]
+
+
+@takes_options(analysis, Slots)
 def transfer_labels(
     adata: AnnData,
     reference: AnnData | xr.Dataset | str | os.PathLike[str],
@@ -42,32 +43,8 @@ def transfer_labels(
     mask_var: str | ArrayLike | None = None,
     key_added: str | None = None,
     copy: bool = False,
-    method: MethodName | None = None,
-    scale: bool | None = None,
-    rule: RuleName = "discriminant",
-    select: RankingName | None = None,
-    n_genes: int | Literal["auto"] | None = None,
-    cv: CrossValidation = None,
-    n_permutations: int = 0,
-    seed: int = 0,
-    subject: Annotation | Literal[False] | None = None,
-    block: Annotation | None = None,
-    adjust: str | Sequence[str] | None = None,
-    replicates: str | None = None,
-    keep: Keep | None = None,
-    values: Values = "auto",
-    floor: float | None = None,
-    ceiling: float | None = None,
-    min_fold: float | None = None,
-    min_range: float | None = None,
-    log2: bool = False,
-    counts: bool = False,
-    min_count: float | None = None,
-    missing: MissingPolicy | None = None,
-    min_present: float | None = None,
     check_scale: bool = True,
-    check_depth: bool = True,
-    check_degenerate: bool = True,
+    **options: Unpack[TransferOptions],
 ) -> AnnData | None:
     """Label the cells of a query with the groups of a reference, and say how sure and how novel each is.
 
@@ -104,19 +81,23 @@ def transfer_labels(
     ``uns["bga"]``
         As for `bga`, about the reference; and ``test_shift``, how far the query is shifted as a whole.
     """
-    arguments = dict(locals())
     query = Slots.to_write(adata, layer, use_raw, copy)
+    options = options_of(TransferOptions, options)
     if isinstance(reference, str | os.PathLike):
         reference = read_h5ad(Path(reference).expanduser()) if _is_h5ad(reference) else load(reference)
     if isinstance(reference, AnnData) and groupby is not None:
         known = Slots.to_read(reference, *((layer, use_raw) if reference_layer is None else (reference_layer, False)))
-        options = passed_on(analysis, arguments | {"reference": None, "markers": False})
-        result = analysis(known.data, groupby, genes=known.genes(mask_var), test=query.data, **options)
+        genes = known.genes(mask_var)
+        result = analysis(
+            known.data, groupby, markers=False, test=query.data, check_scale=check_scale, genes=genes, **options
+        )
     else:
         model = _model(reference, groupby)
-        result = predict(model, query.data, **_for_a_model(arguments))
+        for_predict = _options_of_predict({**options, "reference_layer": reference_layer, "mask_var": mask_var})
+        result = predict(model, query.data, check_scale=check_scale, **for_predict)
     called = xr.Dataset(coords={"sample": result.indexes["test_sample"].rename("sample")})
-    annotate(query.adata, result, query.samples_in(called, replicates if replicates in adata.obs else None), key_added)
+    replicates = options["replicates"] if options["replicates"] in adata.obs else None
+    annotate(query.adata, result, query.samples_in(called, replicates), key_added)
     return query.adata if copy else None
 
 
@@ -133,12 +114,9 @@ def _model(reference: Any, groupby: str | Sequence[str] | None) -> xr.Dataset:
     return model
 
 
-def _for_a_model(arguments: dict[str, Any]) -> dict[str, Any]:
-    """The options of `predict`. Any other that was given would be ignored."""
-    options, parameters = passed_on(predict, arguments), inspect.signature(transfer_labels).parameters
-    for_fitting = parameters.keys() - options.keys() - _FOR_THE_QUERY
-    if given := [
-        f"`{name}`" for name in sorted(for_fitting) if not np.array_equal(arguments[name], parameters[name].default)
-    ]:
+def _options_of_predict(options: dict[str, Any]) -> dict[str, Any]:
+    """Pick the options that `predict` takes, and refuse any other that was given, which would be ignored."""
+    defaults, for_fitting = options_of(TransferOptions, {}), sorted(options.keys() - _OPTIONS_OF_PREDICT)
+    if given := [f"`{name}`" for name in for_fitting if not np.array_equal(options[name], defaults.get(name))]:  # type: ignore[arg-type]
         raise InputError(f"The reference is a model that is fitted already, so leave out {listing(given)}.")
-    return options
+    return {name: options[name] for name in _OPTIONS_OF_PREDICT}
