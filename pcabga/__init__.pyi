@@ -29,6 +29,7 @@ from .exposed.readers import read_gene_sets as read_gene_sets
 from .present.kinds import summarise as summarise
 from .present.report.page import write_report as write_report
 from .present.tables import export as export
+from .present.tables import table as table
 from .results.storage import load as load
 from .results.storage import save as save
 from .version import __version__ as __version__

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pcabga.analyses.bga import bga
 from pcabga.analyses.predict import predict
-from pcabga.classify.rules.known import choose_rule
+from pcabga.classify.rules import choose_rule
 from pcabga.data.options import documented
 from pcabga.data.sparse import SparseValues
 from pcabga.data.types import Floats, Labels
@@ -102,7 +102,7 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
 
     def _needs_folds(self) -> bool:
         chooses_size = self.select is not None and self.n_genes in (None, "auto")
-        return chooses_size or choose_rule(self.rule).on_axes().needs_held_out_scores
+        return chooses_size or choose_rule(self.rule).needs_tuning_folds
 
     def _predicted(self, X: Any) -> xr.Dataset:
         check_is_fitted(self)

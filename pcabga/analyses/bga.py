@@ -5,26 +5,29 @@ from typing import Any, Unpack
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.analyses.between_groups import Scored, selection_and_test
-from pcabga.analyses.predict import predict, replicate_entries
+from pcabga.analyses.predict import predict, replicate_scores
 from pcabga.classify.new_samples import admit_test
-from pcabga.classify.rules.base import Rule
-from pcabga.classify.rules.known import ClassifierOptions, choose_rule
-from pcabga.classify.selection import candidate_variants
-from pcabga.classify.training import train
+from pcabga.classify.rules import ClassifierOptions, choose_rule
+from pcabga.classify.training import Training
+from pcabga.classify.training_set import Variant
 from pcabga.data.errors import InputError, require_whole_number
 from pcabga.data.labels import Annotation
+from pcabga.data.matrices import ratio
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import options_of, takes_options
 from pcabga.data.scheduling import one_blas_thread
 from pcabga.design.folds import CrossValidation
-from pcabga.inference.intervals import cv_accuracy_entries
-from pcabga.inference.markers import MarkerOptions, leading_markers, marker_entries, marker_parameters
+from pcabga.inference.groups import compare_groups
+from pcabga.inference.markers import MarkerOptions, find_markers, leading_markers, marker_parameters
 from pcabga.ordination.options import CheckOptions, DesignOptions, MethodOptions, StudyOptions, TableOptions
-from pcabga.ordination.shown import ShownValues, axis_leaders
+from pcabga.ordination.shown import ShownGenes, axis_leaders
+from pcabga.ordination.stored import axis_nuisance, eigenvalues, loadings, weighting_variables
 from pcabga.ordination.study import Study
+from pcabga.ordination.weighted import WeightedTable
 from pcabga.present.kinds import with_warnings
-from pcabga.results.cube import Entries, assemble, extended
+from pcabga.results.cube import assemble, extended
+from pcabga.results.schema.axes import Inertia, SampleScores
+from pcabga.results.variables import Variables
 
 
 class ModelOptions(ClassifierOptions, MethodOptions, DesignOptions, TableOptions, CheckOptions, total=False):
@@ -86,45 +89,63 @@ def bga(
     >>> round(float(model.inertia_ratio), 3), float(model.test_accuracy)
     (0.194, 0.95)
     """
-    options = options_of(BgaOptions, options)
-    rule, select, n_genes = options["rule"], options["select"], options["n_genes"]
-    rule_kind = choose_rule(rule)
+    options, cv = options_of(BgaOptions, options), None if cv == "none" else cv  # type: ignore[comparison-overlap]
+    choose_rule(options["rule"])
     require_whole_number("n_permutations", n_permutations, least=0)
     if test is None and test_groups is not None:
         raise InputError("`test_groups` labels the samples of `test`. Pass that too.")
     if not markers and (options["reference"] is not None or options["gene_sets"] is not None):
         raise InputError("`reference` and `gene_sets` are for the markers. Leave out `markers=False`.")
-    cv = None if cv == "none" else cv  # type: ignore[comparison-overlap]
     test = None if test is None else admit_test(test, options["replicates"], test_groups)
+
     study = Study.of_groups(data, groups, {**options, "genes": genes}, test)
-    candidates, asked = candidate_variants(study, select, n_genes), options_of(MarkerOptions, options)
-    of_markers = marker_entries(study, asked) if markers else {}
-
+    found = find_markers(study, options) if markers else None
     with one_blas_thread():
-        trained = train(study, candidates, rule_kind, cv, ranks=select is not None)
-        leaders = [axis_leaders(study, trained.fit), *([leading_markers(study, of_markers)] if markers else [])]
-        shown = ShownValues.of(study, *leaders)
-        scored = Scored.of(trained, shown.request)
-        entries = study.entries | scored.entries() | trained.entries(select, scored.inertia)
-        entries |= shown.entries(*scored.answers) | of_markers
-        entries |= _call_entries(rule_kind, scored, cross_validated=cv is not None)
-    if n_permutations:
-        entries |= scored.permutation_entries(candidates, select, n_permutations, seed)
+        training = Training.of(study, options, cv)
+        axes = training.axes
+        shown = ShownGenes.of(study, axis_leaders(study, axes), *([leading_markers(study, found)] if found else []))
+        scores, inertia, (shown_values,) = training.scores(shown.request)
+        held_out = training.cross_validated(with_calls=cv is not None)
+        classifier = training.classifier()
+    tests = group_tests(training, inertia, n_permutations, seed) if n_permutations else []
 
-    own = {"rule": rule, "cv": cv} | selection_and_test(select, n_genes, n_permutations, seed) | {"markers": markers}
-    model = assemble(
-        "run", entries, study.data, study.method.parameters | own | marker_parameters(asked) | study.parameters
-    )
+    reported = held_out if cv is not None else None
+    by_gene = loadings(study, axes.weighting, axes.unit_axes, axes.eigenvalue)
+    contents = [
+        *tests,
+        inertia,
+        *(found or []),
+        *(training.held_out_variables(reported.calls, scores.score) if reported else []),
+        eigenvalues(axes.eigenvalue),
+        SampleScores(score=scores.score, sample_weight=ratio(scores.mass, scores.mass.sum())),
+        by_gene,
+        training.gene_ranks(by_gene.contribution, reported.times_selected if reported else None),
+        training.centroids(held_out, inertia.total_inertia),
+        shown.variables(shown_values),
+        *study.variables(),
+        *classifier.variables(study),
+        *weighting_variables(study, axes.weighting),
+        axis_nuisance(study, axes),
+    ]
+    own = {"rule": options["rule"], "cv": cv, **selection_parameters(options, n_permutations, seed), "markers": markers}
+    parameters = study.method.parameters | own | marker_parameters(options) | study.parameters
+    model = assemble("run", contents, study.data, parameters)
     if "replicate" in study.data.dims:
-        model = extended(model, replicate_entries(model, study.data, scored.scores, ""))
+        model = extended(model, [replicate_scores(model, study.data, scores)])
     if test is not None:
         model = predict(model, test, test_groups, check_scale=check_scale).assign_attrs(command="run")
     return with_warnings(model)
 
 
-def _call_entries(rule: type[Rule], scored: Scored, cross_validated: bool) -> Entries:
-    trained, score = scored.trained, scored.scores.score
-    learned, calls = rule.model_entries(trained, score, cross_validated)
-    if calls is None:
-        return learned
-    return learned | trained.held_out_entries(score, calls) | cv_accuracy_entries(trained.study.design, calls.predicted)
+def group_tests(training: Training, inertia: Inertia, n_permutations: int, seed: int) -> list[Variables]:
+    """Test the groups on all genes that pass the filter, whichever of them were selected for the axes."""
+    study = training.whole.study
+    axes = training.whole.axes(Variant(study.method))
+    weighted = WeightedTable(study.table, axes.weighting)
+    total = weighted.inertia - axes.nuisance_inertia if training.select else inertia.total_inertia
+    return compare_groups(study.design, weighted, n_permutations, seed, total)
+
+
+def selection_parameters(options: ClassifierOptions, n_permutations: int, seed: int) -> dict[str, Any]:
+    n_genes = options["select"] and (options["n_genes"] or "auto")
+    return {"select": options["select"], "n_genes": n_genes, "n_permutations": n_permutations, "seed": seed}

@@ -16,8 +16,8 @@ from pcabga.data.misspellings import with_misspelt
 from pcabga.data.notices import keeps_notices, notice
 from pcabga.data.options import Default, options_of, takes_options
 from pcabga.data.restriction import restricted
-from pcabga.inference.association import association_entries
-from pcabga.ordination.coinertia import Side, coinertia_entries
+from pcabga.inference.agreement import agreement
+from pcabga.ordination.coinertia import Side, coinertia_variables
 from pcabga.ordination.methods import MethodName
 from pcabga.ordination.options import CheckOptions, DesignOptions, MethodOptions, TableOptions
 from pcabga.ordination.study import Study
@@ -107,13 +107,13 @@ def coinertia(
     require_whole_number("n_axes", n_axes, least=1)
     sides = matched_sides(first, second, {**options, "groups": groups})
     study = sides[0].study
-    of_design = {name: entry for name, entry in study.entries.items() if name in ("group", "label", "subject", "block")}
-    entries = of_design | coinertia_entries(sides, n_axes) | association_entries(sides, n_permutations, seed)
+    contents = [*coinertia_variables(sides, n_axes), *study.design_variables()]
+    contents.insert(0, agreement(sides, n_permutations, seed))
     parameters = {side.name: side.study.method.parameters | side.study.parameters for side in sides}
     shared = {name: parameters["first"][name] for name in ("groups", "subject", "block", "adjust", "keep", "cells")}
     shared |= {"n_axes": n_axes, "n_permutations": n_permutations, "seed": seed}
     samples = study.data.isel(gene=0, drop=True).drop_attrs(deep=False)
-    return with_warnings(assemble("coinertia", entries, samples, shared | parameters))
+    return with_warnings(assemble("coinertia", contents, samples, shared | parameters))
 
 
 def matched_sides(first: Any, second: Any, options: Mapping[str, Any]) -> tuple[Side, Side]:

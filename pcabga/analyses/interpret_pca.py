@@ -8,11 +8,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.components.covariates import covariate_entries
-from pcabga.components.decomposition import Components, centred, covariance, lone_entries
-from pcabga.components.enrichment import enrichment_entries
-from pcabga.components.extremes import at_each_end, beyond_threshold, directions, trajectory_entries
-from pcabga.components.log_table import ComponentOptions, study_entries, study_of_logs
+from pcabga.components.covariates import covariate_scores
+from pcabga.components.decomposition import Components, centred, covariance, sample_names
+from pcabga.components.enrichment import enrichment
+from pcabga.components.extremes import at_each_end, beyond_threshold, directions, trajectories
+from pcabga.components.log_table import ComponentOptions, study_of_logs, study_variables
 from pcabga.data.errors import InputError, require_whole_number
 from pcabga.data.labels import Annotation, sample_annotations
 from pcabga.data.notices import keeps_notices
@@ -20,6 +20,7 @@ from pcabga.data.options import Default, options_of, takes_options
 from pcabga.data.order import signs_by_largest
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
+from pcabga.results.schema.components import ExtremeGenes
 
 _DEFAULT_THRESHOLD = 0.001
 
@@ -96,18 +97,17 @@ def interpret_pca(data: Any, *, genes: ArrayLike | None = None, **options: Unpac
     scores = found.standardiser @ table
     extreme = at_each_end(scores, study.genes, n_extreme) if threshold is None else beyond_threshold(scores, threshold)
     scores *= np.sqrt(found.variance)[:, None]
-    direction, entries = directions(study.table.gathered(), extreme)
-
-    entries |= study_entries(study) | found.entries(np.trace(spread)) | trajectory_entries(study, scores, extreme)
-    entries |= lone_entries(found.lone_sample(), study.design.samples.to_numpy()) | {
-        "variance": ("pc", found.variance, "variance of the gene scores; 0 for a null component"),
-        "eigenvector": ("sample pc", found.eigenvector, "weight of the sample in the component"),
-        "gene_score": ("gene pc", study.on_all_genes(scores.T), "gene score"),
-        "extreme": ("gene pc", study.on_all_genes(extreme.T), "+1 for a high extreme gene, -1 for a low one"),
-    }
-    if names := sample_annotations(study.data) if covariates is None else np.atleast_1d(covariates).tolist():
-        entries |= covariate_entries(study, names, found, direction, seed)
-    if gene_sets is not None:
-        entries |= enrichment_entries(study, extreme, gene_sets, symbols)
+    by_sample = directions(study.table.gathered(), extreme)
+    names = sample_annotations(study.data) if covariates is None else np.atleast_1d(covariates).tolist()
+    by_gene = {"extreme": study.on_all_genes(extreme.T), "gene_score": study.on_all_genes(scores.T)}
+    contents = [
+        found.shares(np.trace(spread), sample_names(found.lone_sample(), study.design.samples.to_numpy())),
+        ExtremeGenes(**by_gene, eigenvector=found.eigenvector, variance=found.variance),
+        by_sample,
+        covariate_scores(study, names, found, by_sample.direction.T, seed) if names else None,
+        None if gene_sets is None else enrichment(study, extreme, gene_sets, symbols),
+        trajectories(study, scores, extreme),
+        *study_variables(study),
+    ]
     parameters = {"threshold": threshold, "n_extreme": n_extreme, "n_components": n_components, "seed": seed}
-    return with_warnings(assemble("interpret", entries, study.data, study.parameters | parameters))
+    return with_warnings(assemble("interpret", contents, study.data, study.parameters | parameters))

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from pcabga.data.labels import Annotation
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import options_of, takes_options
-from pcabga.inference.markers import MarkerOptions, analysed_genes, leading_markers, marker_entries, marker_parameters
+from pcabga.inference.markers import MarkerOptions, analysed_genes, find_markers, leading_markers, marker_parameters
 from pcabga.ordination.methods import MethodName
 from pcabga.ordination.options import CheckOptions, DesignOptions, TableOptions
-from pcabga.ordination.shown import ShownValues
+from pcabga.ordination.shown import ShownGenes
 from pcabga.ordination.study import Study
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
@@ -55,8 +55,9 @@ def markers(
     'RMS'
     """
     study, asked = Study.of_groups(data, groups, {**options, "genes": genes}), options_of(MarkerOptions, options)
-    entries = marker_entries(study, asked)
-    shown = ShownValues.of(study, leading_markers(study, entries))
-    entries |= shown.entries(*study.table.read_out([shown.request], "Keeping the markers' values"))
+    found = find_markers(study, asked)
+    shown = ShownGenes.of(study, leading_markers(study, found))
+    values = shown.variables(*study.table.read_out([shown.request], "Keeping the markers' values"))
+    contents = [*found, analysed_genes(found.genes.group_mean), values, *study.variables()]
     parameters = study.method.parameters | marker_parameters(asked) | study.parameters
-    return with_warnings(assemble("markers", study.entries | entries | analysed_genes(entries), study.data, parameters))
+    return with_warnings(assemble("markers", contents, study.data, parameters))

@@ -8,15 +8,16 @@ from numpy.typing import ArrayLike
 from pcabga.data.errors import require_whole_number
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import Default, takes_options
-from pcabga.ordination.fit import Fit
+from pcabga.ordination.group_axes import GroupAxes
 from pcabga.ordination.options import MethodOptions, NuisanceOptions, TableOptions
-from pcabga.ordination.principal import principal_entries
+from pcabga.ordination.principal import principal_variables
+from pcabga.ordination.stored import weighting_variables
 from pcabga.ordination.study import Study
-from pcabga.ordination.sums import Sums
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.preprocess.recipe import require_genes
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
+from pcabga.results.schema.axes import Inertia
 
 
 class OrdinateOptions(MethodOptions, NuisanceOptions, TableOptions, total=False):
@@ -55,13 +56,15 @@ def ordinate(
     """
     require_whole_number("n_axes", n_axes, least=1)
     study = Study.of(data, {**options, "genes": genes, "subject": False})
-    sums = Sums(study.summed([study.method], squares=not study.method.on_profiles))
-    require_genes(passes := study.passing(sums))
-    nuisance = Fit.of(sums, passes, study.method)  # of one group: the model has no term of interest
-    weighted = WeightedTable(study.table, nuisance.weighting)
-    entries = study.entries | principal_entries(study, weighted, n_axes)
-    inertia = weighted.inertia - nuisance.nuisance_inertia
-    entries["total_inertia"] = ("", inertia, "inertia of the analysed table, after any nuisance terms")
-    entries["sample_weight"] = ("sample", weighted.weight, "sample weight w")
+    moments = study.moments([study.method], squares=not study.method.on_profiles)
+    require_genes(passes := study.passing(moments))
+    null_fit = GroupAxes.of(moments, passes, study.method)  # the model has no term of interest
+    weighted = WeightedTable(study.table, null_fit.weighting)
+    contents = [
+        *principal_variables(study, weighted, n_axes),
+        Inertia(total_inertia=weighted.inertia - null_fit.nuisance_inertia),
+        *study.variables(),
+        *weighting_variables(study, weighted.weighting),
+    ]
     parameters = study.method.parameters | {"n_axes": n_axes} | study.parameters
-    return with_warnings(assemble("ordinate", entries, study.data, parameters))
+    return with_warnings(assemble("ordinate", contents, study.data, parameters))

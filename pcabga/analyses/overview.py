@@ -11,16 +11,20 @@ from pcabga.data.labels import Annotation
 from pcabga.data.limits import require_exact_decomposition
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import options_of, takes_options
-from pcabga.inference.sample_quality import suspect_entries, value_entries
-from pcabga.ordination.distances import map_entries, sample_distances
+from pcabga.design.annotations import class_annotations
+from pcabga.ordination.distances import dendrogram, sample_distances
 from pcabga.ordination.options import CheckOptions, MethodOptions, StudyOptions, TableOptions
-from pcabga.ordination.principal import principal_entries
+from pcabga.ordination.principal import principal_variables
+from pcabga.ordination.stored import weighting_variables
 from pcabga.ordination.study import Study
 from pcabga.preprocess.kinds import kind_of
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.survey import survey_of
 from pcabga.present.kinds import with_warnings
+from pcabga.qc.samples import sample_values
+from pcabga.qc.suspects import find_suspects
 from pcabga.results.cube import assemble
+from pcabga.results.schema.axes import Inertia
 
 _FEWEST_SAMPLES = 3
 
@@ -70,13 +74,20 @@ def overview(
     if n_samples < _FEWEST_SAMPLES:
         raise InputError(f"There is no overview of {counted(n_samples, 'sample')}: it takes {_FEWEST_SAMPLES} or more.")
     weighted = study.weighted()
-    entries = study.entries | principal_entries(study, weighted, n_axes) | value_entries(study)
-    entries["total_inertia"] = ("", weighted.inertia, "inertia of the analysed table")
-    distance = sample_distances(weighted)
-    suspects, is_suspect = suspect_entries(study, distance)
-    entries |= suspects | map_entries(study.design, distance, is_suspect)
+    axes, distance = principal_variables(study, weighted, n_axes), sample_distances(weighted)
+    suspects = find_suspects(distance, study.design, class_annotations(study.data), study.table.n_genes)
+    is_suspect = suspects.is_outlier | (suspects.duplicate_of != "") | (suspects.sits_with != "").any(axis=1)
+    contents = [
+        suspects,
+        sample_values(study.prepared, on_profiles=study.method.on_profiles),
+        dendrogram(study.design, distance, is_suspect),
+        *axes,
+        Inertia(total_inertia=weighted.inertia),
+        *study.variables(),
+        *weighting_variables(study, weighted.weighting),
+    ]
     parameters = study.method.parameters | {"n_axes": n_axes} | study.parameters
-    return with_warnings(assemble("overview", entries, study.data, parameters))
+    return with_warnings(assemble("overview", contents, study.data, parameters))
 
 
 def _study(data: Any, options: StudyOptions) -> Study:

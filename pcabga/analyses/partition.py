@@ -1,6 +1,7 @@
 """What drives the data: how much of the variation each term of a design explains."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -14,11 +15,13 @@ from pcabga.data.labels import sample_annotations
 from pcabga.data.notices import keeps_notices, notice
 from pcabga.data.options import takes_options
 from pcabga.data.restriction import restricted
+from pcabga.design.annotations import annotation_terms, complete_samples, formula_terms
 from pcabga.design.formula import parse_terms
-from pcabga.design.terms import ModelTerm, annotation_terms, complete_samples, formula_terms
-from pcabga.inference.terms import technical_entries, term_test_entries
+from pcabga.design.term import Term
+from pcabga.inference.terms import term_tests
 from pcabga.ordination.options import DesignOptions, MethodOptions, TableOptions
-from pcabga.ordination.shares import Shares, in_order, one_at_a_time, term_axis_entries
+from pcabga.ordination.shares import Shares, in_order, one_at_a_time, term_axes
+from pcabga.ordination.stored import weighting_variables
 from pcabga.ordination.study import Study
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
@@ -77,14 +80,20 @@ def partition(
     require_whole_number("n_axes", n_axes, least=1)
     study, candidates = _study_and_terms(data, terms, {**options, "genes": genes})
     shares = Shares(study.weighted(), study.design, candidates)
-    ranked, entries = one_at_a_time(shares) if terms is None else in_order(shares)
+    ranked, term_shares = one_at_a_time(shares) if terms is None else in_order(shares)
     models = [[term] for term in ranked] if terms is None else [ranked]
-    entries |= term_axis_entries(study, shares, models, n_axes)
-    entries |= term_test_entries(study, shares.weighted, models, n_permutations, seed) | technical_entries(
-        study, ranked
-    )
+    axes = term_axes(study, shares, models, n_axes)
+    tests, by_gene = term_tests(study, shares.weighted, models, n_permutations, seed)
     if terms is None:
-        entries["q_value"] = ("term", benjamini_hochberg(entries["p_value"][1]), "p-value, adjusted over the terms")
+        tests = replace(tests, q_value=benjamini_hochberg(tests.p_value))
+    contents = [
+        term_shares,
+        tests,
+        by_gene,
+        axes,
+        *study.variables(),
+        *weighting_variables(study, shares.weighted.weighting),
+    ]
     parameters = {
         "terms": terms,
         "annotations": {term.name: term.annotations for term in ranked},
@@ -94,12 +103,12 @@ def partition(
         "seed": seed,
     }
     parameters |= study.method.parameters | study.parameters
-    return with_warnings(assemble("partition", study.entries | entries, study.data, parameters))
+    return with_warnings(assemble("partition", contents, study.data, parameters))
 
 
 def _study_and_terms(
     data: Any, terms: str | Sequence[str] | None, options: Mapping[str, Any]
-) -> tuple[Study, list[ModelTerm]]:
+) -> tuple[Study, list[Term]]:
     if terms is None:
         study = Study.of(data, options)
         return study, annotation_terms(study.data)

@@ -5,19 +5,17 @@ from typing import Any, Literal, Unpack
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.analyses.between_groups import Scored, selection_and_test
-from pcabga.analyses.bga import bga
-from pcabga.classify.rules.known import choose_rule
-from pcabga.classify.selection import candidate_variants
-from pcabga.classify.training import train
+from pcabga.analyses.bga import bga, group_tests, selection_parameters
+from pcabga.classify.rules import ClassifierOptions
+from pcabga.classify.training import Training
 from pcabga.data.labels import Annotation
 from pcabga.data.notices import keeps_notices
-from pcabga.data.options import takes_options
+from pcabga.data.options import options_of, takes_options
 from pcabga.ordination.options import CheckOptions, DesignOptions, MethodOptions, TableOptions
 from pcabga.ordination.ranking import RankingName
 from pcabga.ordination.study import Study
 from pcabga.present.kinds import with_warnings
-from pcabga.results.cube import assemble
+from pcabga.results.cube import assemble, merged
 
 
 class PermutationTestOptions(MethodOptions, DesignOptions, TableOptions, CheckOptions, total=False):
@@ -63,10 +61,10 @@ def permutation_test(
     0.001
     """
     study = Study.of_groups(data, groups, {**options, "genes": genes})
-    select, n_genes = options.get("select"), options.get("n_genes")
-    candidates = candidate_variants(study, select, n_genes)
-    scored = Scored.of(train(study, candidates, choose_rule("centroid"), None, ranks=select is not None))
-    entries = {name: entry for name, entry in (study.entries | scored.entries()).items() if entry[0] in ("", "group")}
-    entries |= scored.permutation_entries(candidates, select, n_permutations, seed)
-    parameters = study.method.parameters | selection_and_test(select, n_genes, n_permutations, seed) | study.parameters
-    return with_warnings(assemble("permutation test", entries, None, parameters))
+    selection = options_of(ClassifierOptions, {**options, "rule": "centroid"})
+    training = Training.of(study, selection, cv=None)
+    _, inertia, _ = training.scores()
+    of_study = {name: values for name, values in merged(study.variables()).items() if set(values.dims) <= {"group"}}
+    contents = [*group_tests(training, inertia, n_permutations, seed), inertia, of_study]
+    parameters = study.method.parameters | selection_parameters(selection, n_permutations, seed) | study.parameters
+    return with_warnings(assemble("permutation test", contents, None, parameters))

@@ -5,22 +5,27 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
+from pcabga.classify.accuracy import new_accuracy
+from pcabga.classify.classifier import Calls
 from pcabga.classify.new_samples import NewSamples
-from pcabga.classify.rules.base import Query
-from pcabga.classify.rules.centroid import nearest_centroid
-from pcabga.classify.rules.known import choose_rule
+from pcabga.classify.on_axes import nearest_centroid
+from pcabga.classify.rules import choose_rule
 from pcabga.data.admit import admit
 from pcabga.data.errors import counted, require_choice
 from pcabga.data.labels import Annotation, Keep, decode
 from pcabga.data.notices import keeps_notices, notice
 from pcabga.data.replicates import flattened
 from pcabga.data.scheduling import one_blas_thread
-from pcabga.inference.intervals import accuracy_entries
-from pcabga.ordination.projection import Projection, Scores
-from pcabga.ordination.stored import stored_fit
+from pcabga.ordination.projection import Projection, Scores, unseen_scores
+from pcabga.ordination.stored import stored_axes
 from pcabga.preprocess.replay import replay
 from pcabga.present.kinds import with_warnings
-from pcabga.results.cube import Entries, extended, parameters_of, require_variables
+from pcabga.results.cube import extended, parameters_of, require_variables
+from pcabga.results.migration import migrated
+from pcabga.results.schema.axes import Centroids, ReplicateScores
+from pcabga.results.schema.calls import NewCalls
+from pcabga.results.schema.design import Groups
+from pcabga.results.variables import Stored, Variables
 
 
 @keeps_notices
@@ -74,51 +79,47 @@ def predict(
     """
     require_variables(model, ["loading", "centroid", "gene_mean", "outlier_distance"], "bga or pcabga run")
     require_choice("missing", missing, (None, "mean"))
-    model = model.drop_dims("test_sample", errors="ignore")
+    model = migrated(model).drop_dims("test_sample", errors="ignore")
     model = model.drop_vars([name for name in model.variables if str(name).startswith("test_")])
     for text in model.attrs.get("notices", "").splitlines():
         notice(text, aloud=False)
-    new, fit = NewSamples.of(model, data, groups, block, replicates, keep), stored_fit(model)
 
-    rule = choose_rule(parameters_of(model)["rule"])
+    new, rule = NewSamples.of(model, data, groups, block, replicates, keep), choose_rule(parameters_of(model)["rule"])
     table = replay(
         model, new.data, fill_absent=missing == "mean", check_scale=check_scale, allow_absent=rule.imputes_absent_genes
     )
-    scores = new.projection(table, fit).on(table)
-    nearest, distance = nearest_centroid(scores, fit)
-    calls = rule.call(model, Query(new, table, scores.score, nearest, distance))
-    empty = scores.mass == 0
-    if empty.any():
-        notice(f"{counted(int(empty.sum()), 'new sample')} had only zeros in the model's genes, and got score 0.")
+    axes = stored_axes(model)
+    scores = unseen_scores(new.in_table(table), axes, lengths=True).on(table)
+    nearest, distance = nearest_centroid(scores, axes)
+    calls, novelty, is_outlier, shift = rule.stored_in(model).judge(
+        new, table, Calls(nearest, None, scores.score, distance)
+    )
+    if n_empty := int((scores.mass == 0).sum()):
+        notice(f"{counted(n_empty, 'new sample')} had only zeros in the model's genes, and got score 0.")
 
-    levels = model["group"].values
-    entries: Entries = {
-        "test_score": ("test_sample axis", scores.score, "score of the new sample"),
-        "test_predicted": ("test_sample", decode(levels, calls.predicted), "call for the new sample"),
-        "test_distance": ("test_sample", distance, "distance to the nearest centroid, over all genes analysed"),
-        "test_outlier": ("test_sample", distance > float(model["outlier_distance"]), "whether it is unlike any group"),
-    }
-    entries |= calls.entries
-    if calls.probability is not None:
-        entries["test_probability"] = ("test_sample group", calls.probability, "probability of each group")
-    if new.truth is not None:
-        entries["test_label"] = ("test_sample", new.truth.values, "known group of the new sample")
-        entries |= accuracy_entries(
-            new.known_groups(levels), calls.predicted, levels, "test", "test", clusters=new.subjects(model)
-        )
+    called = NewCalls(
+        test_predicted=decode(Groups.of(model).group, calls.predicted),
+        test_probability=calls.probability,
+        test_label=new.truth.values if new.truth else None,
+        test_outlier=distance > Centroids.of(model).outlier_distance if is_outlier is None else is_outlier,
+        test_novelty=novelty,
+        test_shift=shift,
+        test_score=scores.score,
+        test_distance=distance,
+    )
+    contents: list[Variables | Stored] = [called, new_accuracy(new, calls.predicted)] if new.truth else [called]
     if "replicate" in new.data.dims:
-        entries |= replicate_entries(model, new.data, scores, "test_")
-    return with_warnings(extended(model, entries, new_samples=new.data).assign_attrs(command="predict"))
+        renamed = {"sample": "test_sample", "replicate": "test_replicate"}
+        contents.append(replicate_scores(model, new.data, scores).stored("test_", renamed=renamed))
+    return with_warnings(extended(model, contents, new_samples=new.data).assign_attrs(command="predict"))
 
 
-def replicate_entries(model: xr.Dataset, data: xr.DataArray, scores: Scores, prefix: str) -> Entries:
-    """Each replicate scored as a sample of its own. A hole in one takes the value of the others."""
+def replicate_scores(model: xr.Dataset, data: xr.DataArray, scores: Scores) -> ReplicateScores:
+    """Score each replicate as a sample of its own. A hole in one takes the value of the others."""
     flat, sample, replicate = flattened(data)
-    fit, table = stored_fit(model), replay(model, admit(flat), fill_absent=True, check_scale=False)
+    axes, table = stored_axes(model), replay(model, admit(flat), fill_absent=True, check_scale=False)
+    projection = Projection(table, axes.weighting, axes.direction, np.arange(len(sample)))
     own = np.full((data.sizes["sample"], data.sizes["replicate"], model.sizes["axis"]), np.nan)
-    own[sample, replicate] = Projection(table, fit.weighting, fit.direction, np.arange(len(sample))).on(table).score
+    own[sample, replicate] = projection.pending().on(table).score
     own -= np.broadcast_to(scores.removed, scores.score.shape)[:, None]
-    return {
-        f"{prefix}replicate": (f"{prefix}replicate", data.indexes["replicate"], "replicate"),
-        f"{prefix}replicate_score": (f"{prefix}sample {prefix}replicate axis", own, "replicate score"),
-    }
+    return ReplicateScores(replicate_score=own, replicate=data.indexes["replicate"].to_numpy())

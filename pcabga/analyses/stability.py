@@ -8,11 +8,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.components.log_table import study_entries, study_of_logs
-from pcabga.components.noise import noise_entries, noise_levels
+from pcabga.components.log_table import study_of_logs, study_variables
+from pcabga.components.noise import noise_levels, recovery_under_noise
 from pcabga.components.overlap import Comparison, ExtremeSets
 from pcabga.components.repeats import Settings, StabilityOptions
-from pcabga.components.subsets import subset_entries, subset_sizes
+from pcabga.components.subsets import recovery_in_subsets, subset_sizes
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError
 from pcabga.data.genes import match_genes
@@ -21,8 +21,10 @@ from pcabga.data.notices import keeps_notices
 from pcabga.data.options import options_of, takes_options
 from pcabga.data.sampling import choose_samples
 from pcabga.present.kinds import with_warnings
-from pcabga.results.cube import Entries, assemble
+from pcabga.results.cube import assemble
 from pcabga.results.embedded import as_result
+from pcabga.results.schema.components import ComponentMatches, ComponentShares, ExtremeGenes
+from pcabga.results.schema.preprocessing import SelectedGenes
 
 
 @keeps_notices
@@ -61,10 +63,10 @@ def noise_stability(
     options = options_of(StabilityOptions, options)
     settings = Settings.of(options, n_replicates)
     study = study_of_logs(data, options, genes)
-    sigmas, levels = noise_levels(study, noise, sigma)
-    entries = study_entries(study) | levels | noise_entries(study, sigmas, settings)
+    levels = noise_levels(study, noise, sigma)
+    contents = [*recovery_under_noise(study, levels.sigma, settings), levels, *study_variables(study)]
     parameters = study.parameters | asdict(settings) | {"noise_unit": "percent" if sigma is None else "sigma"}
-    return with_warnings(assemble("stability noise", entries, study.data, parameters))
+    return with_warnings(assemble("stability noise", contents, study.data, parameters))
 
 
 @keeps_notices
@@ -105,10 +107,10 @@ def subset_stability(
     strata = factors["`groups`"]
     sizes = subset_sizes(strata, sizes)
     study = study_of_logs(array, options | {"keep": None, "replicates": None}, genes)
-    entries = study_entries(study) | subset_entries(study, strata, sizes, settings)
+    contents = [*recovery_in_subsets(study, strata, sizes, settings), *study_variables(study)]
     chosen = {"groups": ":".join(annotation_names(array, groups)) or "(array)", "keep": keep, "replicates": replicates}
     parameters = study.parameters | asdict(settings) | chosen
-    return with_warnings(assemble("stability subsets", entries, study.data, parameters))
+    return with_warnings(assemble("stability subsets", contents, study.data, parameters))
 
 
 @keeps_notices
@@ -136,19 +138,19 @@ def compare_components(first: Any, second: Any) -> xr.Dataset:
     """
     first, second = (as_result(result, ["extreme", "selected"], "interpret_pca") for result in (first, second))
     where = match_genes(first, second, "the second analysis", trust_order=True)
-    shared = np.flatnonzero((where >= 0) & first["selected"].values & second["selected"].values[where])
+    shared = np.flatnonzero((where >= 0) & SelectedGenes.of(first).selected & SelectedGenes.of(second).selected[where])
     if not len(shared):
         raise InputError("The two analyses have no gene in common. Give both the same kind of gene id.")
     one, other = (
-        ExtremeSets.marked(result["extreme"].transpose("pc", "gene").values[:, genes] != 0)
+        ExtremeSets.marked(ExtremeGenes.of(result).extreme.T[:, genes] != 0)
         for result, genes in ((first, shared), (second, where[shared]))
     )
     comparison = Comparison(one, other)
-    entries: Entries = {
-        "pc": ("pc", first["pc"].values, "component of the first analysis"),
-        "other_pc": ("other_pc", second["pc"].values, "component of the second analysis"),
-        "jaccard": ("pc other_pc", comparison.jaccard[0], "Jaccard index of the two sets of extreme genes"),
-        "overlap": ("", comparison.overlap[0], "mean of the row and column maxima"),
-        "n_shared_genes": ("", len(shared), "genes that both analyses used"),
-    }
-    return assemble("compare", entries, None, {})
+    matches = ComponentMatches(
+        overlap=comparison.overlap[0],
+        jaccard=comparison.jaccard[0],
+        n_shared_genes=len(shared),
+        pc=ComponentShares.of(first).pc,
+        other_pc=ComponentShares.of(second).pc,
+    )
+    return assemble("compare", [matches], None, {})

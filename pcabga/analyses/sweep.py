@@ -1,33 +1,36 @@
 """Does choosing genes first help? Accuracy over methods, rankings and numbers of genes."""
 
+import itertools
 from collections.abc import Sequence
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.classify.crossval import CrossValidator, HeldOut
+from pcabga.classify.accuracy import held_out_accuracy, new_accuracy
+from pcabga.classify.classifier import Rule, cross_validated
 from pcabga.classify.new_samples import NewSamples, admit_test
-from pcabga.classify.rules.centroid import nearest_centroid
-from pcabga.classify.rules.known import AxisRuleName, choose_rule
-from pcabga.classify.selection import Selection, Variant
-from pcabga.classify.training import folds_for, summed
+from pcabga.classify.rules import RuleName, choose_rule
+from pcabga.classify.training_set import TrainingSet, Variant
+from pcabga.classify.tuning import folds_for
 from pcabga.data.errors import InputError, require_choice, require_whole_number
 from pcabga.data.labels import Annotation
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import takes_options
+from pcabga.data.pending import answered
 from pcabga.data.scheduling import one_blas_thread
 from pcabga.design.folds import CrossValidation
-from pcabga.inference.intervals import accuracy_entries, cv_accuracy_entries
 from pcabga.ordination.methods import MethodName, choose_method
 from pcabga.ordination.options import CheckOptions, DesignOptions, MethodOptions, StudyOptions, TableOptions
-from pcabga.ordination.projection import fitted_scores, projected
 from pcabga.ordination.ranking import STATISTICS, SWEEP_SIZES, RankingName, candidate_sizes
 from pcabga.ordination.study import Study
 from pcabga.preprocess.replay import replay
 from pcabga.present.kinds import with_warnings
-from pcabga.results.cube import Entries, assemble, extended
+from pcabga.results.cube import assemble, extended
+from pcabga.results.schema.calls import Sweep
+from pcabga.results.schema.preprocessing import SelectedGenes
+from pcabga.results.variables import Stored
 
 _GRID = "ordination ranking n_genes"
 
@@ -45,7 +48,7 @@ def selection_sweep(
     *,
     test: Any = None,
     test_groups: Annotation | None = None,
-    rule: AxisRuleName = "centroid",
+    rule: RuleName = "centroid",
     methods: Sequence[MethodName] | None = None,
     scale: bool | None = None,
     rankings: Sequence[RankingName] = ("t", "bss_wss"),
@@ -62,7 +65,7 @@ def selection_sweep(
     test, test_groups
         Samples for a blind test, and their known groups.
     rule
-        How scores become calls: ``centroid``, the paper's ``threshold``, or ``gaussian``.
+        How samples are called, as in `bga`: ``centroid``, ``discriminant``, ``threshold`` or ``gaussian``.
     methods
         The ordinations to try: COA and PCA by default.
     rankings
@@ -91,55 +94,50 @@ def selection_sweep(
     _check_grid(methods, rankings, sizes, cv)
     if (test is None) != (test_groups is None):
         raise InputError("A blind test needs both `test` and `test_groups`.")
-    require_choice("rule", rule, get_args(AxisRuleName))
-    rule_kind, rankings = choose_rule(rule).on_axes(), list(dict.fromkeys(rankings))
+    rule_kind, rankings = choose_rule(rule), list(dict.fromkeys(rankings))
     test = None if test is None else admit_test(test, options.get("replicates"), test_groups)
     study = Study.of_groups(data, groups, {**options, "genes": genes, "method": methods and methods[0]}, test)
     names = list(dict.fromkeys(methods or ("coa", "pca")))
     chosen = [choose_method(name, scale if name == "pca" else None, study.recipe.values != "as-is") for name in names]
     for method in chosen:
         study.check_for(method)
+
     n_genes = candidate_sizes(study.table.n_genes, tuple(sizes))
-    shape = (len(names), len(rankings), len(n_genes))
-    points = [(method, ranking, size) for method in chosen for ranking in rankings for size in n_genes]
+    shape, points = (len(names), len(rankings), len(n_genes)), list(itertools.product(chosen, rankings, n_genes))
     honest = [Variant.of(study, *point) for point in points]
     optimistic = [Variant.of(study, *point, ranked_once=True) for point in points]
-
     folds = folds_for(study, rule_kind, cv)
-    whole = summed(study, honest, folds, nested=rule_kind.needs_held_out_scores, ranks=True)
-    fits = {variant: whole.fit(variant).oriented() for variant in dict.fromkeys(honest)}
-    centroids = {variant: fits[variant._replace(ranked_once=False)].centroid for variant in honest + optimistic}
-    results, _ = CrossValidator(whole, folds).run(centroids, rule_kind)
+    whole = TrainingSet.of(study, honest, folds, nested=rule_kind.needs_tuning_folds, ranks=True)
+    learners = _learners(rule_kind, honest + optimistic, whole)
+    results = dict(zip(learners, cross_validated(list(learners.values()), whole, folds.outer), strict=True))
 
-    entries = study.entries | folds.entries()
-    entries |= {
-        "ordination": ("ordination", names, "ordination method"),
-        "ranking": ("ranking", rankings, "statistic that ranks the genes"),
-        "n_genes": ("n_genes", n_genes, "number of genes; the last is all of them"),
-    }
-    entries |= _gene_entries(whole, rankings, [results[variant] for variant in honest], shape, folds.count)
-    for suffix, variants in (("", honest), ("_ranked_once", optimistic)):
-        calls = np.reshape([results[variant].predicted for variant in variants], (*shape, -1))
-        entries |= cv_accuracy_entries(study.design, calls, _GRID, suffix)
+    def accuracy(variants: list[Variant], suffix: str) -> Stored:
+        calls = np.reshape([results[variant].calls.predicted for variant in variants], (*shape, -1))
+        return held_out_accuracy(study.design, calls, suffix, _GRID)
+
+    times = np.reshape([results[variant].times_selected for variant in honest], (*shape, -1))[
+        0
+    ]  # alike for all methods
+    ranks = np.array([whole.ranking(name).keys.argsort().argsort() + 1 for name in rankings])
+    grid = Sweep(
+        ordination=np.array(names),
+        ranking=np.array(rankings),
+        n_genes=np.array(n_genes),
+        selection_frequency=study.on_all_genes(np.moveaxis(times, -1, 0) / max(folds.count, 1)),
+        gene_rank=study.on_all_genes(ranks.T),
+        gene_mean=study.on_all_genes(whole.moments.origin + whole.moments.mean),
+    )
+    candidates = SelectedGenes(selected=study.on_all_genes(np.ones(study.table.n_genes, dtype=bool)))
+    contents = [accuracy(honest, ""), accuracy(optimistic, "_ranked_once"), grid, folds.variables(), candidates]
     parameters = {"method": names, "scale": scale, "rule": rule, "cv": cv} | study.parameters
-    cube = assemble("sweep", entries, study.data, parameters)
-    if test is None:
-        return with_warnings(cube)
-
-    new, known = NewSamples.of(cube, test, test_groups), study.design.groups
-    table = replay(cube, new.data, fill_absent=False, check_scale=check_scale)
-    blind = {}
-    for variant, scores in projected(
-        table, ((v, new.projection(table, fit, lengths=False)) for v, fit in fits.items())
-    ):
-        fit = fits[variant]
-        learned = rule_kind.of_study(
-            fit.centroid, known.codes, fitted_scores(study.table, fit)[0].score, results[variant]
-        )
-        blind[variant] = learned.classify(scores.score, nearest_centroid(scores, fit)[0])
-    calls = np.reshape([blind[variant] for variant in honest], (*shape, -1))
-    tested = accuracy_entries(new.known_groups(known.levels), calls, known.levels, "test", "test", _GRID)
-    return with_warnings(extended(cube, tested))
+    cube = assemble("sweep", [*contents, *study.variables()], study.data, parameters)
+    if test is not None:
+        new = NewSamples.of(cube, test, test_groups)
+        samples = new.in_table(replay(cube, new.data, fill_absent=False, check_scale=check_scale))
+        models = filter(None, (learners[variant].fit(whole) for variant in honest))
+        calls = [found.predicted for found in answered(samples.table, (model.predict(samples) for model in models))]
+        cube = extended(cube, [new_accuracy(new, np.reshape(calls, (*shape, -1)), _GRID)])
+    return with_warnings(cube)
 
 
 def _check_grid(
@@ -153,18 +151,8 @@ def _check_grid(
         raise InputError("A sweep needs at least one method, one ranking, and cross-validation.")
 
 
-def _gene_entries(
-    whole: Selection, rankings: Sequence[str], results: list[HeldOut], shape: tuple[int, ...], n_folds: int
-) -> Entries:
-    study = whole.study
-    times = np.array([result.times_selected for result in results[: shape[1] * shape[2]]])  # alike for all methods
-    frequency = times.T.reshape(-1, *shape[1:]) / max(n_folds, 1)
-    rank = np.array([whole.ranking(name).keys.argsort().argsort() + 1 for name in rankings]).T
-    mean = whole.sums.parts.origin + whole.sums.total.sum(axis=0) / study.table.n_samples
-    by_gene = {
-        "selection_frequency": ("gene ranking n_genes", frequency, "share of folds that selected the gene"),
-        "gene_rank": ("gene ranking", rank, "rank of the gene on all training samples, from 1; 0 if left out"),
-        "selected": ("gene", np.ones(len(mean), dtype=bool), "whether the gene was a candidate"),
-        "gene_mean": ("gene", mean, "mean preprocessed value"),
-    }
-    return {name: (dims, study.on_all_genes(values), text) for name, (dims, values, text) in by_gene.items()}
+def _learners(rule: type[Rule], variants: list[Variant], whole: TrainingSet) -> dict[Variant, Rule]:
+    """Make each distinct learner once. One on all genes is made by itself, as `bga` makes it."""
+    distinct = list(dict.fromkeys(variants))
+    families = [[variant] for variant in distinct if not variant.ranking] + [[v for v in distinct if v.ranking]]
+    return {learner.variant: learner for family in filter(None, families) for learner in rule.learners(family, whole)}

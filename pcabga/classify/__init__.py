@@ -1,1 +1,1 @@
-"""Rules that call a sample's group, gene ranking, and cross-validation."""
+"""Learning to call a sample's group, and cross-validating what is learned."""

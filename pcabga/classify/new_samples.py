@@ -1,26 +1,29 @@
 """Samples that a model never saw: their known groups, and their place in its design."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError, counted, listing
+from pcabga.data.genes import match_genes
 from pcabga.data.labels import Annotation, Factor, Keep, annotation_names, factor, sample_annotations
 from pcabga.data.notices import notice
 from pcabga.data.replicates import stack_replicates
 from pcabga.data.sampling import choose_samples
-from pcabga.data.table import Table, totals_by
-from pcabga.data.types import Floats, Ints, Labels
-from pcabga.design.covariates import Covariates
+from pcabga.data.table import Table
+from pcabga.data.types import Floats, Ints, Mask
+from pcabga.design.covariates import CovariateCoding
 from pcabga.design.subjects import subject_names
-from pcabga.ordination.fit import Fit
-from pcabga.ordination.nuisance import Adjustment
-from pcabga.ordination.projection import Projection
+from pcabga.model.unseen import UnseenSamples
 from pcabga.ordination.stored import has_matched_sets
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.design import Blocks, Groups
+from pcabga.results.schema.preprocessing import SelectedGenes
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class NewSamples:
     truth: Factor | None
     block: Ints  # its own matched set, or its place among the model's batches; -1 for an unknown batch
     covariates: Floats
+    model: xr.Dataset
 
     @classmethod
     def of(
@@ -48,11 +52,27 @@ class NewSamples:
             codes = _whole_sets(blocks, array)
         else:
             codes = _known_batches(model, blocks, array)
-        return cls(array, factors.get("the test groups"), codes, _covariates(model, array))
+        return cls(array, factors.get("the test groups"), codes, _covariates(model, array), model)
 
-    def known_groups(self, levels: Labels) -> Ints:
-        """The labels as positions among the model's groups; -1 for those that accuracy cannot count."""
+    @property
+    def in_matched_sets(self) -> bool:
+        return has_matched_sets(self.model)
+
+    @cached_property
+    def lacks(self) -> Mask:
+        """Which of the model's selected genes the data does not have."""
+        where = match_genes(self.model, self.data, "the new data", trust_order=True)
+        return np.asarray(where[SelectedGenes.of(self.model).selected] < 0)
+
+    @property
+    def model_genes(self) -> pd.Index[Any]:
+        ids: pd.Index[Any] = self.model.indexes["gene"]
+        return ids[SelectedGenes.of(self.model).selected]
+
+    def known_groups(self) -> Ints:
+        """Return the labels as positions among the model's groups; -1 for those that accuracy cannot count."""
         assert self.truth is not None
+        levels = Groups.of(self.model).group
         truth, codes = self.truth, self.truth.among(levels)
         if (codes < 0).all():
             raise InputError(
@@ -65,26 +85,17 @@ class NewSamples:
             notice(f"Test accuracy leaves out {counted(int((codes < 0).sum()), 'sample')} with {which}.")
         return codes
 
-    def subjects(self, model: xr.Dataset) -> Ints | None:
-        """A code for each sample's subject, where it has the annotation that the model used, or cells a usual one."""
-        options = parameters_of(model)
+    def subjects(self) -> Ints | None:
+        """Return each sample's subject, by the annotation that the model used or, for cells, by a usual one."""
+        options = parameters_of(self.model)
         names = annotation_names(self.data, options["subject"]) if options["subject"] else []
-        if not names and options.get("cells"):
+        if not names and options["cells"]:
             names = subject_names(sample_annotations(self.data))[:1]
         return factor(self.data, names, "`subject`").codes + 1 if names else None
 
-    def adjustment(self, table: Table, fit: Fit) -> Adjustment | None:
-        """``table`` is the samples' values, preprocessed as the model's were."""
-        if fit.nuisance is None:
-            return None
-        if not fit.nuisance.matched_sets:
-            return fit.nuisance.of_batches(self.block, self.covariates)
-        totals = totals_by(table, self.block)[:, fit.weighting.genes]
-        return fit.nuisance.of_sets(self.block, totals, table.baseline, self.covariates, fit.weighting)
-
-    def projection(self, table: Table, fit: Fit, lengths: bool = True) -> Projection:
-        rows = np.arange(table.n_samples)
-        return Projection(table, fit.weighting, fit.direction, rows, self.adjustment(table, fit), lengths)
+    def in_table(self, table: Table) -> UnseenSamples:
+        """Join the samples with their values, preprocessed as the model's were."""
+        return UnseenSamples(table, np.arange(table.n_samples), self.block, self.covariates, self.in_matched_sets)
 
 
 def admit_test(test: Any, replicates: str | None, groups: Annotation | None = None) -> xr.DataArray:
@@ -119,17 +130,17 @@ def _whole_sets(blocks: Factor, data: xr.DataArray) -> Ints:
 
 
 def _known_batches(model: xr.Dataset, blocks: Factor | None, data: xr.DataArray) -> Ints:
-    if "batch" not in model.dims:
+    if not Blocks.is_in(model) or not len(batches := Blocks.of(model).batch):
         return np.full(data.sizes["sample"], -1)
-    codes = np.full(data.sizes["sample"], -1) if blocks is None else blocks.among(model["batch"].values)
+    codes = np.full(data.sizes["sample"], -1) if blocks is None else blocks.among(batches)
     if n_unknown := int((codes < 0).sum()):
         notice(f"No batch effect was removed from {counted(n_unknown, 'new sample')} of no batch that the model knows.")
     return codes
 
 
 def _covariates(model: xr.Dataset, data: xr.DataArray) -> Floats:
-    covariates = Covariates.stored_in(model)
-    terms = covariates.terms_of(data)
+    covariates = CovariateCoding.stored_in(model)
+    terms = covariates.read_from(data)
     for name, term in terms.items():
         if isinstance(term, Factor) and (unknown := term.among(covariates.level[covariates.name == name]) < 0).any():
             levels = listing(np.unique(term.values[unknown]))

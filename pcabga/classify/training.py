@@ -1,146 +1,142 @@
-"""Training a model: sum the table, fit it and, where that is asked for or needed, cross-validate."""
+"""Training on a whole study: its axes, the number of genes, the rule, and how they do on held-out samples."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from pcabga.classify.crossval import CrossValidator, HeldOut
-from pcabga.classify.rules.base import Calls, Rule
-from pcabga.classify.rules.centroid import NearestCentroid, centroid_gaps
-from pcabga.classify.rules.on_axes import AxisRule
-from pcabga.classify.selection import Selection, Variant
-from pcabga.data.errors import InputError, listing
-from pcabga.data.grouping import sum_by
+from pcabga.classify.accuracy import held_out_accuracy
+from pcabga.classify.classifier import Calls, Classifier, CrossValidated, Rule, cross_validated
+from pcabga.classify.on_axes import NearestCentroid, spurious_separation, usual_distance
+from pcabga.classify.rules import ClassifierOptions, choose_rule
+from pcabga.classify.training_set import TrainingSet, Variant, candidate_variants
+from pcabga.classify.tuning import BestOf, best_variant, folds_for
+from pcabga.data.errors import InputError, counted
+from pcabga.data.ids import label_order
 from pcabga.data.labels import decode
+from pcabga.data.matrices import ratio
+from pcabga.data.notices import notice
+from pcabga.data.order import descending
+from pcabga.data.table import Request
 from pcabga.data.types import Floats, Ints
-from pcabga.design.folds import CrossValidation, Folds, deal, deal_folds
-from pcabga.ordination.fit import Fit
-from pcabga.ordination.stored import fit_entries
+from pcabga.design.folds import CrossValidation
+from pcabga.ordination.group_axes import GroupAxes
+from pcabga.ordination.projection import Scores, fitted_scores, total_inertia
 from pcabga.ordination.study import Study
-from pcabga.ordination.sums import Sums
-from pcabga.preprocess.recipe import require_genes
-from pcabga.results.cube import Entries
+from pcabga.results.cube import Contents
+from pcabga.results.schema.axes import Centroids, GeneRanks, Inertia
+from pcabga.results.schema.calls import HeldOutCalls
 
-_INNER_FOLDS = 10
-_OUTLIER_QUANTILE, _BEYOND_HELD_OUT, _BEYOND_FITTED = 0.95, 1.5, 2.5
+_NO_DIFFERENCE = 1e-20  # a between-group share of inertia below this is rounding
+_BEYOND_HELD_OUT, _BEYOND_FITTED = 1.5, 2.5
 
 
 @dataclass(frozen=True)
-class Trained:
-    selection: Selection
-    selects: bool
-    variant: Variant
-    fit: Fit
-    folds: Folds | None = None
-    held_out: HeldOut | None = None
-    chosen: Mapping[int, Variant] = field(default_factory=dict)  # by each fold, where there was a choice
+class Training:
+    whole: TrainingSet
+    rule: type[Rule]
+    candidates: Sequence[Variant]
+    select: str | None
+    chosen: int  # among the candidates
+
+    @classmethod
+    def of(cls, study: Study, options: ClassifierOptions, cv: CrossValidation) -> Training:
+        """Sum the table and choose the number of genes. Tuning needs folds even where ``cv`` is None."""
+        rule, select = choose_rule(options["rule"]), options["select"]
+        candidates = candidate_variants(study, select, options["n_genes"])
+        tunes = len(candidates) > 1 or rule.needs_tuning_folds
+        folds = folds_for(study, rule, cv) if cv is not None or tunes or study.design.hold_out else None
+        whole = TrainingSet.of(study, candidates, folds, nested=tunes and cv is not None, ranks=select is not None)
+        return cls(whole, rule, candidates, select, best_variant(candidates, whole))
 
     @property
-    def study(self) -> Study:
-        return self.selection.study
+    def axes(self) -> GroupAxes:
+        return self.whole.axes(self.candidates[self.chosen])
 
-    def entries(self, select: str | None, inertia: float) -> Entries:
-        """The fit, and the genes' ranks. ``inertia`` is the whole table's."""
-        entries = fit_entries(self.study, self.fit)
-        entries |= self.selection.entries(select, entries["contribution"][1] @ self.fit.eigenvalue)
-        return entries | {
-            "outlier_distance": ("", self._outlier_distance(inertia), "distance that is unlike any group")
-        }
+    @cached_property
+    def learners(self) -> Sequence[Rule]:
+        return self.rule.learners(self.candidates, self.whole)
 
-    def held_out_entries(self, score: Floats, calls: Calls) -> Entries:
-        """``score`` is the fitted one."""
-        assert self.folds is not None
-        assert self.held_out is not None
-        study, held_out = self.study, self.held_out
-        index = spurious_separation(score, self.fit.centroid, held_out.score, study.design.groups.codes)
-        entries = self.folds.entries() | {
-            "cv_score": ("sample axis", held_out.score, "cross-validated sample score"),
-            "cv_predicted": ("sample", decode(study.design.groups.levels, calls.predicted), "cross-validated call"),
-            "cv_distance": ("sample", held_out.distance, "cross-validated distance to the nearest centroid"),
-            "spurious_separation": ("", index, "spurious-separation index: 0 if real, 50 or more for noise"),
-        }
-        if calls.probability is not None:
-            entries["cv_probability"] = ("sample group", calls.probability, "cross-validated probability of each group")
-        if self.selects:
-            frequency = study.on_all_genes(held_out.times_selected / max(self.folds.count, 1))
-            entries["selection_frequency"] = ("gene", frequency, "share of folds that selected the gene")
-        return entries
+    def classifier(self) -> Classifier:
+        classifier = self.learners[self.chosen].fit(self.whole)
+        assert classifier is not None
+        return classifier
 
-    def _outlier_distance(self, inertia: float) -> float:
-        """Far beyond the held-out samples' distances or, without any, beyond the spread within groups."""
-        if self.held_out is not None and (self.held_out.nearest >= 0).any():
-            distance = np.sort(self.held_out.distance[self.held_out.nearest >= 0])
-            return _BEYOND_HELD_OUT * float(distance[int(np.ceil(_OUTLIER_QUANTILE * (len(distance) - 1)))])
-        n_samples, n_groups = self.study.table.n_samples, len(self.fit.centroid)
-        within = max(inertia - float(self.fit.between_inertia), 0)
-        return _BEYOND_FITTED * float(np.sqrt(within * (n_samples + n_groups) / (n_samples - n_groups)))
-
-
-def train(study: Study, candidates: list[Variant], rule: type[Rule], cv: CrossValidation, ranks: bool) -> Trained:
-    """Some rules, and a choice among several candidates, need folds even where ``cv`` is None."""
-    choosing, reported, on_axes = len(candidates) > 1, cv is not None, rule.on_axes()
-    needs_folds = choosing or on_axes.needs_held_out_scores
-    folds = folds_for(study, on_axes, cv) if reported or needs_folds or study.design.hold_out else None
-    whole = summed(study, candidates, folds, nested=needs_folds and reported, ranks=ranks)
-    fits = {variant: whole.fit(variant).oriented() for variant in candidates}
-    if folds is None:
-        return Trained(whole, ranks, candidates[0], fits[candidates[0]].trimmed())
-
-    validator, centroids = CrossValidator(whole, folds), {variant: fit.centroid for variant, fit in fits.items()}
-    results, chosen = validator.run(
-        centroids, on_axes if reported else NearestCentroid, choosing=choosing and reported, distances=True
-    )
-    variant = validator.best(results)
-    fit, held_out = fits[variant].trimmed(), results[variant]
-    for fold, own in chosen.items():
-        rows = folds.outer == fold
-        held_out.predicted[rows] = results[own].predicted[rows]
-        if held_out.probability is not None and (probability := results[own].probability) is not None:
-            held_out.probability[rows] = probability[rows]
-    return Trained(
-        whole, ranks, variant, fit, folds, replace(held_out, score=held_out.score[:, : len(fit.eigenvalue)]), chosen
-    )
-
-
-def folds_for(study: Study, rule: type[AxisRule], cv: CrossValidation) -> Folds:
-    folds = deal_folds(study.design, cv)
-    if study.of_cells and rule.needs_held_out_scores and folds.units_per_group.min() < rule.fewest_subjects:
-        # Too few donors to hold one out within a fold: the rule then learns from held-out cells.
-        inner = deal(study.design.with_role("subject", None), _INNER_FOLDS)
-        folds = replace(folds, inner=inner, units_per_group=study.design.groups.sizes)
-    if (few := folds.units_per_group < rule.fewest_subjects).any():
-        raise InputError(
-            f"This rule needs at least {rule.fewest_subjects} subjects (or matched sets) in every group, and "
-            f'{listing(study.design.groups.levels[few])} has fewer. Use `rule="centroid"`.'
+    def scores(self, *others: Request) -> tuple[Scores, Inertia, list[Floats]]:
+        """Score the training samples, in a pass that serves other requests too."""
+        study, axes = self.whole.study, self.axes
+        scores, answers = fitted_scores(study.table, axes, *others, lengths=axes.weighting.inertia is None)
+        inertia = total_inertia(axes, scores)
+        least = _NO_DIFFERENCE * max(inertia + axes.nuisance_inertia, study.method.on_profiles)
+        if study.options["check_degenerate"] and not axes.between_inertia > least:
+            raise InputError(
+                "The groups have identical means on the genes analysed, so no axis separates them. COA and NSC "
+                'compare proportions, and need two genes or more: check the data, or try `method="pca"`.'
+            )
+        if n_empty := int((scores.mass == 0).sum()):
+            notice(f"{counted(n_empty, 'sample')} had only zeros in the genes analysed, and got weight 0 and score 0.")
+        return (
+            scores,
+            Inertia(total_inertia=inertia, inertia_ratio=float(ratio(axes.between_inertia, inertia))),
+            answers,
         )
-    return folds
 
+    def cross_validated(self, with_calls: bool) -> CrossValidated | None:
+        """Place every sample on axes that never saw it and, if asked, call it by a rule that never saw it."""
+        if self.whole.folds is None:
+            return None
+        fold, variant, centroid = self.whole.folds.outer, self.candidates[self.chosen], self.axes.centroid
+        is_tuned = len(self.candidates) > 1
+        if with_calls and not is_tuned and issubclass(self.rule, NearestCentroid):  # one round gives both
+            return cross_validated([self.rule(variant, centroid)], self.whole, fold)[0]
+        ((on_axes, times_selected),) = cross_validated([NearestCentroid(variant, centroid)], self.whole, fold)
+        if not with_calls:
+            return CrossValidated(on_axes, times_selected)
+        ((calls, _),) = cross_validated([BestOf(self.learners) if is_tuned else self.learners[0]], self.whole, fold)
+        return CrossValidated(calls._replace(score=on_axes.score, distance=on_axes.distance), times_selected)
 
-def summed(study: Study, variants: list[Variant], folds: Folds | None, *, nested: bool, ranks: bool) -> Selection:
-    """The first pass, into parts fine enough for every fold that will be held out."""
-    codes = [] if folds is None else [folds.outer, folds.inner] if nested else [folds.outer]
-    whole = Selection(study, Sums(study.summed((variant.method for variant in variants), *codes, squares=ranks)))
-    require_genes(whole.passes)
-    return whole
+    def held_out_variables(self, calls: Calls, fitted_score: Floats) -> Contents:
+        assert self.whole.folds is not None
+        design, nothing = (
+            self.whole.study.design,
+            np.full(fitted_score.shape, np.nan),
+        )  # where no fold could be held out
+        score, probability = nothing if calls.score is None else calls.score, calls.probability
+        if probability is None and self.rule.has_probabilities:
+            probability = np.full((len(score), design.n_groups), np.nan)
+        held_out = HeldOutCalls(
+            cv_predicted=decode(design.groups.levels, calls.predicted),
+            cv_probability=probability,
+            cv_score=score,
+            cv_distance=nothing[:, 0] if calls.distance is None else calls.distance,
+            spurious_separation=spurious_separation(fitted_score, self.axes.centroid, score, design.groups.codes),
+        )
+        return [held_out_accuracy(design, calls.predicted), held_out, self.whole.folds.variables()]
 
+    def centroids(self, held_out: CrossValidated | None, inertia: float) -> Centroids:
+        """Put outliers far beyond the held-out samples' distances or, without any, beyond the spread within groups."""
+        limit = _BEYOND_HELD_OUT * usual_distance(held_out.calls) if held_out else np.nan
+        if np.isnan(limit):
+            n_samples, n_groups = self.whole.study.table.n_samples, len(self.axes.centroid)
+            within = max(inertia - float(self.axes.between_inertia), 0)
+            limit = _BEYOND_FITTED * np.sqrt(within * (n_samples + n_groups) / (n_samples - n_groups))
+        return Centroids(centroid=self.axes.centroid, outlier_distance=limit)
 
-def spurious_separation(score: Floats, centroid: Floats, cv_score: Floats, groups: Ints) -> float:
-    """How much more the groups overlap once cross-validated (Thioulouse et al. 2021), from 0 to about 100."""
-    scored = ~np.isnan(cv_score[:, 0])
-    if not scored.all():
-        score, cv_score, groups = score[scored], cv_score[scored], groups[scored]
-    levels, codes = np.unique(groups, return_inverse=True)
-    if len(levels) < 2:
-        return np.nan
-    sizes = np.bincount(codes)
-
-    def overlap(points: Floats, centres: Floats) -> float:
-        n_nearer = np.empty(len(codes))
-        for rows in np.array_split(np.arange(len(codes)), 1 + len(codes) * len(levels) // 2**20):
-            gaps = centroid_gaps(points[rows], centres)
-            n_nearer[rows] = (gaps < gaps[np.arange(len(rows)), codes[rows], None]).sum(axis=1)
-        return float((n_nearer / sizes[codes]).sum() / len(levels) ** 2)
-
-    cv_centres = sum_by(cv_score, codes, len(levels)) / sizes[:, None]
-    return 200 * (overlap(cv_score, cv_centres) - overlap(score, centroid[levels]))
+    def gene_ranks(self, contribution: Floats, times_selected: Ints | None) -> GeneRanks:
+        """Rank every gene of the data: by the statistic, or else by its between-group inertia."""
+        study, ids, statistic, frequency = self.whole.study, self.whole.study.data.indexes["gene"], None, None
+        if self.select is None:
+            order = descending(contribution @ self.axes.eigenvalue, ids)
+        else:
+            ranking, genes = self.whole.ranking(self.select), study.prepared.genes
+            statistic = study.on_all_genes(
+                np.sqrt(ranking.statistic) if self.select == "t" else ranking.statistic, np.nan
+            )
+            left_out = np.setdiff1d(np.arange(len(ids)), genes)
+            order = np.append(genes[np.argsort(ranking.keys)], left_out[np.argsort(label_order(ids[left_out]))])
+            if times_selected is not None and self.whole.folds is not None:
+                frequency = study.on_all_genes(times_selected / max(self.whole.folds.count, 1))
+        rank = np.empty(len(ids), dtype=np.intp)
+        rank[order] = np.arange(1, len(ids) + 1)
+        return GeneRanks(gene_rank=rank, gene_statistic=statistic, selection_frequency=frequency)

@@ -11,6 +11,7 @@ from pcabga.cli import options as o
 from pcabga.cli.options import option
 from pcabga.cli.session import Session
 from pcabga.results.cube import extended
+from pcabga.results.schema.significance import Published
 from pcabga_adapters import datasets
 
 # Culhane et al. 2002: the blind-test accuracy on all genes.
@@ -34,9 +35,6 @@ def golub(
     sweep = selection_sweep(train, "group", test=test, test_groups="group", rule="threshold")
     published = np.array([_PUBLISHED[method] for method in sweep["ordination"].values])
     matches = sweep["test_accuracy"].isel(n_genes=-1, ranking=0).values.round(3) == published
-    entries = {
-        "published_accuracy": ("ordination", published, "blind-test accuracy on all genes in Culhane et al. 2002"),
-        "matches_published": ("ordination", matches, "whether the computed accuracy rounds to that"),
-    }
-    session.deliver(extended(sweep, entries).assign_attrs(command="golub"))
+    compared = Published(published_accuracy=published, matches_published=matches)
+    session.deliver(extended(sweep, [compared]).assign_attrs(command="golub"))
     raise typer.Exit(0 if matches.all() else 1)

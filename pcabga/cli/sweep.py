@@ -15,7 +15,7 @@ def sweep(
     test: o.Test = None,
     test_groups: o.TestGroups = None,
     rule: Annotated[
-        str | None, option("How scores become calls; centroid by default.", metavar="centroid|threshold|gaussian")
+        str | None, option("How samples are called, as for run; centroid by default.", metavar="NAME")
     ] = None,
     method: Annotated[
         str | None,

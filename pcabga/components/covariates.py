@@ -4,7 +4,7 @@ Findings rest on the ranks of the samples' weights. Roden et al.'s scores of the
 too, but they are blind to a component whose extreme genes lie in one tail, since all its samples are Flat.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -17,19 +17,20 @@ from pcabga.data.labels import annotation_names, as_measurement, combined, facto
 from pcabga.data.matrices import ratio
 from pcabga.data.notices import progress
 from pcabga.data.types import Floats, Ints
+from pcabga.inference.permutation import sequential_p_values
 from pcabga.ordination.study import Study
-from pcabga.results.cube import Entries
+from pcabga.results.schema.components import CovariateScores
 
 CONTRASTS = {"Up-Flat": (1, 0), "Up-Down": (1, -1), "Flat-Down": (0, -1)}
 
 _TIED_DECIMALS = 10  # duplicate samples have one weight, but for rounding
 _LEAST_PERMUTATIONS = 9_999
 _PERMUTATIONS_PER_TEST = 40  # so that a lone finding can still reach an adjusted p of 0.025
-_ENOUGH_EXCEEDANCES = 20
-_VALUES_PER_BATCH = 2**20
 
 
-def covariate_entries(study: Study, names: Sequence[str], found: Components, direction: Ints, seed: int) -> Entries:
+def covariate_scores(
+    study: Study, names: Sequence[str], found: Components, direction: Ints, seed: int
+) -> CovariateScores:
     """``direction`` is components x samples. The genes' overall level is not tested."""
     shape = (len(direction), len(names))
     nmi, share, p = np.full((3, *shape), np.nan)
@@ -50,20 +51,20 @@ def covariate_entries(study: Study, names: Sequence[str], found: Components, dir
         else:
             contrast_p[real, column] = _contrasts(numbers[known], direction[real][:, known])
             explained = partial(_by_trend, _unit_ranks(numbers[units]))
-        share[tested, column], p[tested, column] = _permutation_test(
+        share[tested, column], p[tested, column] = sequential_p_values(
             explained, _unit_ranks(unit_weights.round(_TIED_DECIMALS)).T, n_permutations, np.random.default_rng(seed)
         )
     q = benjamini_hochberg(p.ravel()).reshape(shape)
-    return {
-        "covariate": ("covariate", np.array(names, dtype=object), "sample annotation"),
-        "contrast": ("contrast", list(CONTRASTS), "directions compared"),
-        "covariate_is_numeric": ("covariate", is_numeric, "whether the covariate is continuous"),
-        "covariate_nmi": ("pc covariate", nmi, "normalised mutual information of a discrete covariate"),
-        "covariate_rank_sum_p": ("pc covariate contrast", contrast_p, "rank-sum p-value of a continuous covariate"),
-        "covariate_share": ("pc covariate", share, "share of the variance of the weights' ranks that it explains"),
-        "covariate_p": ("pc covariate", p, "permutation p-value of that share"),
-        "covariate_q": ("pc covariate", q, "p-value adjusted across components and covariates"),
-    }
+    return CovariateScores(
+        covariate_q=q,
+        covariate_p=p,
+        covariate_share=share,
+        covariate_nmi=nmi,
+        covariate_rank_sum_p=contrast_p,
+        covariate_is_numeric=np.array(is_numeric),
+        covariate=np.array(names, dtype=object),
+        contrast=np.array(list(CONTRASTS)),
+    )
 
 
 def _independent(study: Study, name: str, codes: Ints, known: Ints, weights: Floats) -> tuple[Ints, Floats]:
@@ -71,7 +72,7 @@ def _independent(study: Study, name: str, codes: Ints, known: Ints, weights: Flo
 
     What is constant within subjects was observed once a subject. Whether the subjects differ is asked of the samples.
     """
-    if "subject" in study.design.given and name not in annotation_names(study.data, study.options["subject"] or None):
+    if study.design.subject and name not in annotation_names(study.data, study.options["subject"] or None):
         owner, first = combined(study.design.subjects.codes[known])
         if (codes[known] == codes[known[first]][owner]).all():
             return known[first], sum_by(weights[:, known].T, owner, len(first)).T / np.bincount(owner)
@@ -93,27 +94,6 @@ def _by_levels(codes: Ints, unit_ranks: Floats) -> Floats:
 def _by_trend(covariate: Floats, unit_ranks: Floats) -> Floats:
     """Spearman's correlation, squared."""
     return np.square(np.tensordot(covariate, unit_ranks, 1))
-
-
-def _permutation_test(
-    statistic: Callable[[Floats], Floats], values: Floats, n_permutations: int, random: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """Of samples x components. Shuffling stops for one whose p-value is plainly large (Besag and Clifford 1991)."""
-    n_samples, n_components = values.shape
-    observed = statistic(values) if n_components else np.empty(0)
-    p, n_reached = np.ones(n_components), np.zeros(n_components, dtype=np.intp)
-    undecided, done = np.arange(n_components), 0
-    while len(undecided) and done < n_permutations:
-        fitting = _VALUES_PER_BATCH // (n_samples * len(undecided)) + 1
-        size = min(max(done, 2 * _ENOUGH_EXCEEDANCES), n_permutations - done, fitting)
-        orders = random.permuted(np.broadcast_to(np.arange(n_samples), (size, n_samples)), axis=1)
-        reached = statistic(values[:, undecided][orders.T]) >= observed[undecided] - 1e-12
-        running = n_reached[undecided] + reached.cumsum(axis=0)
-        enough = running >= _ENOUGH_EXCEEDANCES
-        n_reached[undecided], stopped_at = running[-1], done + enough.argmax(axis=0) + 1
-        p[undecided] = np.where(enough[-1], _ENOUGH_EXCEEDANCES / stopped_at, (running[-1] + 1) / (n_permutations + 1))
-        undecided, done = undecided[~enough[-1]], done + size
-    return observed, p
 
 
 def _nmi(codes: Ints, direction: Ints) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Labels, Mask
 from pcabga.ordination.decomposition import decompose
-from pcabga.results.cube import Entries
+from pcabga.results.schema.components import ComponentShares
 
 MOST_COMPONENTS = 100
 MOSTLY = 0.6  # of the squared weights: clear of the half that each sample of a pair has
@@ -54,14 +54,16 @@ class Components:
         share = np.square(self.eigenvector) * (self.variance > 0)
         return np.where(share.max(axis=0) > least_share, share.argmax(axis=0), -1)
 
-    def entries(self, total_variance: float) -> Entries:
-        return {
-            "pc": ("pc", np.arange(1, len(self.variance) + 1), "principal component"),
-            "variance_ratio": ("pc", ratio(self.variance, total_variance), "share of the variance"),
-            "is_level": ("pc", self.is_level, "whether the component is only the genes' overall level"),
-        }
+    def shares(self, total_variance: float, lone_sample: Labels, above_shuffled: Mask | None = None) -> ComponentShares:
+        return ComponentShares(
+            is_level=self.is_level,
+            variance_ratio=ratio(self.variance, total_variance),
+            above_shuffled=above_shuffled,
+            lone_sample=lone_sample,
+            pc=np.arange(1, len(self.variance) + 1),
+        )
 
 
-def lone_entries(lone_sample: Ints, samples: Labels) -> Entries:
-    names = np.array([*map(str, samples), ""], dtype=object)[lone_sample]
-    return {"lone_sample": ("pc", names, "the sample that the component mostly is, if any")}
+def sample_names(rows: Ints, samples: Labels) -> Labels:
+    """Name some rows, with empty text for -1."""
+    return np.array([*map(str, samples), ""], dtype=object)[rows]

@@ -9,12 +9,12 @@ from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.genes import match_gene_sets
 from pcabga.data.types import Ints
 from pcabga.ordination.study import Study
-from pcabga.results.cube import Entries
+from pcabga.results.schema.components import Enrichment
 
 
-def enrichment_entries(
+def enrichment(
     study: Study, extreme: Ints, gene_sets: Mapping[str, Collection[str]], symbols: str | Mapping[str, str] | None
-) -> Entries:
+) -> Enrichment:
     """A hypergeometric test against the analysed genes. Several probes of one symbol count once."""
     from scipy.stats import hypergeom
 
@@ -38,12 +38,12 @@ def enrichment_entries(
     hits, n_set, n_extreme = np.unravel_index(cases, (len(background) + 1,) * 3)
     p = np.where(n_drawn > 0, hypergeom.sf(hits - 1, len(background), n_set, n_extreme)[case], np.nan)
     q = benjamini_hochberg(p.ravel()).reshape(p.shape)
-    return {
-        "side": ("side", ["high", "low"], "end of the component"),
-        "gene_set": ("gene_set", np.array(list(members), dtype=object), "gene set"),
-        "gene_set_size": ("gene_set", size, "genes of the set that were analysed"),
-        "gene_set_background": ("", len(background), "distinct symbols among the analysed genes"),
-        "gene_set_overlap": ("pc side gene_set", overlap, "extreme genes that are in the set"),
-        "gene_set_p": ("pc side gene_set", p, "hypergeometric p-value"),
-        "gene_set_q": ("pc side gene_set", q, "p-value adjusted across components, sides and sets"),
-    }
+    return Enrichment(
+        gene_set_overlap=overlap,
+        gene_set_p=p,
+        gene_set_q=q,
+        gene_set_size=size,
+        gene_set_background=len(background),
+        side=np.array(["high", "low"]),
+        gene_set=np.array(list(members), dtype=object),
+    )

@@ -12,7 +12,7 @@ from pcabga.data.ids import label_order
 from pcabga.data.order import leading
 from pcabga.data.types import Floats, Ints
 from pcabga.ordination.study import Study
-from pcabga.results.cube import Entries
+from pcabga.results.schema.components import Directions, Trajectories
 
 _DIRECTION_LEVEL = 0.05
 _SHOWN_VALUES, _SHOWN_AT_EACH_END = 2**18, (3, 30)
@@ -44,8 +44,8 @@ def at_each_end(standard_scores: Floats, genes: pd.Index[Any], n_extreme: int | 
     return extreme
 
 
-def directions(values: Floats, extreme: Ints) -> tuple[Ints, Entries]:
-    """Components x samples: +1 where the high genes rank above the low ones, -1 where below, and otherwise 0."""
+def directions(values: Floats, extreme: Ints) -> Directions:
+    """Call a sample Up where a component's high genes rank above its low ones, and Down where they rank below."""
     difference, p = np.zeros((len(extreme), len(values))), np.ones((len(extreme), len(values)))
     for component, marks in enumerate(extreme):
         genes = np.flatnonzero(marks)
@@ -55,14 +55,10 @@ def directions(values: Floats, extreme: Ints) -> tuple[Ints, Entries]:
             difference[component] = chosen @ (is_high / is_high.sum() - ~is_high / (~is_high).sum())
             p[component] = rank_sum_p(chosen, is_high)
     direction = (np.sign(difference) * (p <= _DIRECTION_LEVEL)).astype(np.int8)
-    return direction, {
-        "direction": ("sample pc", direction.T, "+1 Up, 0 Flat, -1 Down"),
-        "direction_p": ("sample pc", p.T, "rank-sum p-value of high against low genes; descriptive only"),
-        "direction_difference": ("sample pc", difference.T, "mean of the high genes minus that of the low genes"),
-    }
+    return Directions(direction=direction.T, direction_p=p.T, direction_difference=difference.T)
 
 
-def trajectory_entries(study: Study, scores: Floats, extreme: Ints) -> Entries:
+def trajectories(study: Study, scores: Floats, extreme: Ints) -> Trajectories:
     """The values of each component's most extreme genes, so that its figures need no other file."""
     count = int(np.clip(_SHOWN_VALUES // (2 * len(scores) * study.table.n_samples), *_SHOWN_AT_EACH_END))
     shown = []
@@ -72,7 +68,4 @@ def trajectory_entries(study: Study, scores: Floats, extreme: Ints) -> Entries:
         shown += [genes[:count], genes[-count:]]
     genes = np.unique(np.concatenate(shown))
     genes = genes[np.argsort(label_order(study.genes[genes]))]
-    return {
-        "shown_gene": ("shown_gene", study.genes[genes], "one of the most extreme genes"),
-        "expression": ("shown_gene sample", study.table.gathered().T[genes], "preprocessed value"),
-    }
+    return Trajectories(expression=study.table.gathered().T[genes], shown_gene=study.genes[genes].to_numpy())

@@ -17,7 +17,8 @@ from pcabga.data.types import Floats
 from pcabga.ordination.options import TableOptions
 from pcabga.ordination.study import Study
 from pcabga.preprocess.recipe import require_genes
-from pcabga.results.cube import Entries
+from pcabga.results.schema.preprocessing import SelectedGenes
+from pcabga.results.variables import Variables
 
 _HIGHEST_LOG = 50.0
 _HIGHEST_SKEWED_LOG = 20.0
@@ -61,22 +62,20 @@ def study_of_logs(
     return replace(study, table=table, prepared=replace(study.prepared, table=table, genes=kept))
 
 
-def study_entries(study: Study) -> Entries:
-    selected = study.on_all_genes(np.ones(study.table.n_genes, dtype=bool))
-    return study.entries | {"selected": ("gene", selected, "whether the gene was analysed")}
+def study_variables(study: Study) -> list[Variables]:
+    return [SelectedGenes(selected=study.on_all_genes(np.ones(study.table.n_genes, dtype=bool))), *study.variables()]
 
 
 def in_label_order(study: Study) -> Floats:
     """The centred table with samples and genes sorted by label, so that random draws do not depend on their order."""
-    return centred(study.table.gathered()[np.argsort(study.design.order)].take(np.argsort(study.gene_order), axis=1))
+    return centred(
+        study.table.gathered()[np.argsort(study.design.order)].take(np.argsort(study.prepared.gene_order), axis=1)
+    )
 
 
-def in_data_order(study: Study, entries: Entries) -> Entries:
-    """The entries, with any last axis of genes in label order put back on all genes of the data."""
-    return {
-        name: (dims, study.on_all_genes(v.T[study.gene_order], np.nan).T if dims.endswith("gene") else v, meaning)
-        for name, (dims, v, meaning) in entries.items()
-    }
+def in_data_order(study: Study, by_gene: Floats) -> Floats:
+    """Put a last axis of genes in label order back on all genes of the data."""
+    return study.on_all_genes(by_gene.T[study.prepared.gene_order], np.nan).T
 
 
 def _require_log_scale(values: Floats) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pcabga.components.decomposition import Components, centred, covariance, lone_entries
-from pcabga.components.log_table import in_data_order, in_label_order
+from pcabga.components.decomposition import Components, centred, covariance, sample_names
+from pcabga.components.log_table import in_label_order
 from pcabga.components.overlap import Comparison, ExtremeSets
 from pcabga.components.repeats import Grid, Repeat, Settings
 from pcabga.components.trust import chance_variance, score_recovery, shuffled_covariances, standing
@@ -18,12 +18,13 @@ from pcabga.data.scheduling import on_threads
 from pcabga.data.types import Floats
 from pcabga.ordination.study import Study
 from pcabga.preprocess.prepare import prepare
-from pcabga.results.cube import Entries
+from pcabga.results.cube import Contents
+from pcabga.results.schema.components import NoiseLevels
 
 PERCENTAGES = (0.5, 1, 2, 3, 5, 10, 15, 20)
 
 
-def noise_entries(study: Study, sigmas: Floats, settings: Settings) -> Entries:
+def recovery_under_noise(study: Study, sigmas: Floats, settings: Settings) -> Contents:
     table = in_label_order(study)
     spread, n_genes = covariance(table), table.shape[1]
     original = Components.of(spread, settings.n_components)
@@ -53,17 +54,12 @@ def noise_entries(study: Study, sigmas: Floats, settings: Settings) -> Entries:
 
     by_chance = chance_variance(shuffled_covariances(table, settings.shuffles()))
     above, lone, is_shared = standing(original, spread, by_chance)
-    return (
-        grid.coordinates()
-        | in_data_order(study, grid.entries("noise", is_shared))
-        | original.entries(np.trace(spread))
-        | lone_entries(lone, study.design.samples.to_numpy()[np.argsort(study.design.order)])
-        | {"above_shuffled": ("pc", above, "whether the variance stands above that of the shuffled table")}
-    )
+    names = sample_names(lone, study.design.samples.to_numpy()[np.argsort(study.design.order)])
+    return [grid.recovery(study, is_shared).stored(along="noise"), original.shares(np.trace(spread), names, above)]
 
 
-def noise_levels(study: Study, noise: Sequence[float] | None, sigma: Sequence[float] | None) -> tuple[Floats, Entries]:
-    """Each level's sigma, in ascending order. The data's replicates add a level of their own."""
+def noise_levels(study: Study, noise: Sequence[float] | None, sigma: Sequence[float] | None) -> NoiseLevels:
+    """Return the levels in ascending order. The data's replicates add a level of their own."""
     if noise is not None and sigma is not None:
         raise InputError("Give the levels either as `noise` percentages or as `sigma`, not both.")
     asked = sigma if sigma is not None else noise if noise is not None else PERCENTAGES
@@ -79,11 +75,7 @@ def noise_levels(study: Study, noise: Sequence[float] | None, sigma: Sequence[fl
     unit = mean / 100 if sigma is None else 1.0
     estimate = _replicate_sigma(study) / unit
     levels = np.unique(levels if np.isnan(estimate) else np.append(levels, estimate))
-    return levels * unit, {
-        "noise": ("noise", levels, "noise, as a percentage of the grand mean" if sigma is None else "noise sigma"),
-        "sigma": ("noise", levels * unit, "standard deviation of the noise, in log2 units"),
-        "noise_is_estimated": ("noise", levels == estimate, "whether the level comes from the data's replicates"),
-    }
+    return NoiseLevels(sigma=levels * unit, noise_is_estimated=levels == estimate, noise=levels)
 
 
 def _replicate_sigma(study: Study) -> float:

@@ -8,13 +8,14 @@ from typing import Annotated
 import numpy as np
 
 from pcabga.components.extremes import cut_off
-from pcabga.components.log_table import ComponentOptions
+from pcabga.components.log_table import ComponentOptions, in_data_order
 from pcabga.components.overlap import Comparison, mean_of_known
 from pcabga.components.trust import N_SHUFFLES
 from pcabga.data.errors import InputError, require_whole_number
 from pcabga.data.options import Default
 from pcabga.data.types import Floats, Ints, Mask
-from pcabga.results.cube import Entries
+from pcabga.ordination.study import Study
+from pcabga.results.schema.components import Recovery
 
 THRESHOLDS = (0.01, 0.001, 0.00001)
 
@@ -115,35 +116,24 @@ class Grid:
         np.add.at(self.genes[level, 1].ravel(), repeat.extreme, 1.0)
         self.scores[level, replicate, :size] = repeat.scores
 
-    def coordinates(self) -> Entries:
-        components = np.arange(1, self.scores.shape[-1] + 1)
-        return {
-            "replicate": ("replicate", np.arange(1, self.settings.n_replicates + 1), "repeat"),
-            "threshold": ("threshold", self.settings.thresholds, "tail probability that makes a gene extreme"),
-            "pc": ("pc", components, "component"),
-            "other_pc": ("other_pc", components, "component of the analysis compared with"),
-        }
-
-    def entries(self, dim: str, eligible: Mask, levels: slice | int = slice(None)) -> Entries:
-        """Only the components that are ``eligible`` can be robust."""
+    def recovery(self, study: Study, eligible: Mask, levels: slice | int = slice(None)) -> Recovery:
+        """Sum up some levels. Only the components that are ``eligible`` can be robust."""
         recovery = mean_of_known(self.best, axis=1)
         scores = self.scores.mean(axis=1)
         trusted = (scores >= self.settings.min_recovery) & eligible
         robust = np.repeat(trusted[:, None], len(self.settings.thresholds), axis=1)
         found, occasions = self.genes[:, 0], self.genes[:, 1]
         gene_recovery = np.where(occasions > 0, found / np.maximum(occasions, 1), np.nan)
-        entries: Entries = {
-            "overlap": ("replicate threshold", self.overlap, "mean of the best Jaccard indices"),
-            "jaccard": ("replicate threshold pc other_pc", self.jaccard, "Jaccard index of the extreme genes"),
-            "chance_overlap": ("threshold", mean_of_known(self.chance, axis=1), "overlap with gene labels shuffled"),
-            "recovery": ("threshold pc", recovery, "the component's best Jaccard index, averaged over repeats"),
-            "score_recovery": ("pc", scores, "correlation with which its gene scores are found again"),
-            "robust": (
-                "threshold pc",
-                robust,
-                "whether its scores are recovered, and it stands above the shuffled table",
-            ),
-            "n_robust": ("threshold", robust.sum(axis=-1), "number of robust components"),
-            "gene_recovery": ("threshold gene", gene_recovery, "how often an extreme gene is found again"),
-        }
-        return {name: (f"{dim} {dims}", values[levels], text) for name, (dims, values, text) in entries.items()}
+        return Recovery(
+            robust=robust[levels],
+            n_robust=robust.sum(axis=-1)[levels],
+            score_recovery=scores[levels],
+            recovery=recovery[levels],
+            overlap=self.overlap[levels],
+            chance_overlap=mean_of_known(self.chance, axis=1)[levels],
+            jaccard=self.jaccard[levels],
+            gene_recovery=in_data_order(study, gene_recovery[levels]),
+            replicate=np.arange(1, self.settings.n_replicates + 1),
+            threshold=np.array(self.settings.thresholds),
+            other_pc=np.arange(1, scores.shape[-1] + 1),
+        )

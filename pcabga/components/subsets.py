@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from pcabga.components.decomposition import MOSTLY, Components, covariance, lone_entries
-from pcabga.components.log_table import in_data_order, in_label_order
+from pcabga.components.decomposition import MOSTLY, Components, covariance, sample_names
+from pcabga.components.log_table import in_label_order
 from pcabga.components.overlap import Comparison, ExtremeSets
 from pcabga.components.repeats import Grid, Repeat, Settings
 from pcabga.components.trust import chance_variance, score_recovery, shuffled_covariances, standing
@@ -16,12 +16,13 @@ from pcabga.data.notices import progress
 from pcabga.data.scheduling import on_threads
 from pcabga.data.types import Ints, Mask
 from pcabga.ordination.study import Study
-from pcabga.results.cube import Entries
+from pcabga.results.cube import Contents
+from pcabga.results.schema.components import ComponentShares, SubsetSizes
 
 _DEFAULT_NUMBER_OF_SIZES = 8
 
 
-def subset_entries(study: Study, groups: Factor, sizes: list[int], settings: Settings) -> Entries:
+def recovery_in_subsets(study: Study, groups: Factor, sizes: list[int], settings: Settings) -> Contents:
     """``sizes`` count the samples from each group. One more level, the last, is that of the disjoint halves."""
     table, by_label = in_label_order(study), np.argsort(study.design.order)
     members = [np.flatnonzero(groups.codes[by_label] == group) for group in range(len(groups.levels))]
@@ -54,20 +55,15 @@ def subset_entries(study: Study, groups: Factor, sizes: list[int], settings: Set
         shared[level] += in_both / n_replicates
 
     eligible = is_shared[lone_last]
-    disjoint = in_data_order(study, grid.entries("", eligible, -1))
-    return (
-        grid.coordinates()
-        | in_data_order(study, grid.entries("subset_size", eligible, slice(-1)))
-        | {f"disjoint_{name}": (dims, v, f"{text}, in disjoint halves") for name, (dims, v, text) in disjoint.items()}
-        | lone_entries(lone, study.design.samples.to_numpy()[by_label])
-        | {
-            "label": ("sample", groups.values, "known group"),
-            "subset_size": ("subset_size", sizes, "samples drawn from each group"),
-            "shared_fraction": ("subset_size", shared[:-1], "share of their samples that two subsets have in common"),
-            "disjoint_size": ("", all_sizes[-1], "samples from each group in a disjoint half"),
-            "is_level": ("pc", whole.is_level[lone_last], "whether the component is only the genes' overall level"),
-        }
-    )
+    names = sample_names(lone, study.design.samples.to_numpy()[by_label])
+    return [
+        grid.recovery(study, eligible, -1).stored("disjoint_", note="in disjoint halves"),
+        grid.recovery(study, eligible, slice(-1)).stored(along="subset_size"),
+        ComponentShares(is_level=whole.is_level[lone_last], lone_sample=names, pc=np.arange(1, n_kept + 1)),
+        SubsetSizes(
+            subset_size=np.array(sizes), shared_fraction=shared[:-1], disjoint_size=all_sizes[-1], label=groups.values
+        ),
+    ]
 
 
 def subset_sizes(groups: Factor, sizes: Sequence[int] | None) -> list[int]:

@@ -14,7 +14,7 @@ from pcabga.data.errors import InputError, counted, listing
 from pcabga.data.ids import as_text, given_ids, match_ids, normal_form, one_to_one
 from pcabga.data.notices import notice
 from pcabga.data.plugins import plugins
-from pcabga.data.types import Ints, Labels
+from pcabga.data.types import AnyVariable, Ints, Labels
 
 type GeneSets = str | os.PathLike[str] | Mapping[str, Collection[str]]
 """A GMT file, or each set's name and its genes."""
@@ -62,7 +62,7 @@ def _names(data: xr.DataArray | xr.Dataset) -> dict[str, Labels]:
     return names
 
 
-def _annotations(data: xr.DataArray | xr.Dataset) -> dict[str, xr.Variable]:
+def _annotations(data: xr.DataArray | xr.Dataset) -> dict[str, AnyVariable]:
     """By the titles that they have in a table. A result puts ``var_`` before those."""
     prefix = "var_" if isinstance(data, xr.Dataset) else ""
     of_genes = ((str(title), column) for title, column in data.coords.variables.items() if column.dims == ("gene",))

@@ -54,6 +54,10 @@ class Factor:
     def values(self) -> Labels:
         return decode(self.levels, self.codes)
 
+    def means(self, values: Floats) -> Floats:
+        """Average one value a sample within each level."""
+        return np.bincount(self.codes, values, len(self.levels)) / self.sizes
+
     def among(self, levels: Labels) -> Ints:
         """Each sample's position among other levels; -1 if it is missing or not one of them.
 

@@ -14,7 +14,7 @@ from pcabga.data.notices import progress
 from pcabga.data.scheduling import has_cluster, on_dask, on_threads
 from pcabga.data.types import Floats, Ints, Matrix
 
-type Step = Callable[[Matrix, slice], Matrix]
+type ChunkFunction = Callable[[Matrix, slice], Matrix]
 
 _CHUNK_VALUES = 2**22
 _MOST_CHUNK_ROWS = 8192
@@ -44,7 +44,7 @@ class Table:
     sparse: bool
     lazy: bool
     baseline: Floats
-    steps: tuple[Step, ...] = ()
+    steps: tuple[ChunkFunction, ...] = ()
     centre: Floats | None = None
     is_cut: bool = False  # whether each chunk comes with its own rows alone, and not with the whole matrix
 
@@ -106,7 +106,7 @@ class Table:
                     answers[number][np.searchsorted(request.rows, rows.start) :][: len(part)] = part
         return [answers[number] for number in range(len(requests))]
 
-    def then(self, step: Step, baseline: Floats | None = None) -> Table:
+    def then(self, step: ChunkFunction, baseline: Floats | None = None) -> Table:
         baseline = self.baseline if baseline is None else baseline
         return replace(self, steps=(*self.steps, step), baseline=baseline, n_genes=len(baseline))
 
@@ -130,8 +130,8 @@ class Table:
 
     def gathered(self) -> Matrix:
         """All chunks as one matrix in memory, about the baseline. A sparse table stays sparse."""
-        if not (self.lazy or self.sparse or self.steps or self.is_cut):
-            return self.chunks[0][0]
+        if not (self.lazy or self.steps or self.is_cut):
+            return _canonical(self.chunks[0][0])
         chunks = self.map(lambda chunk, _: chunk, "Reading")
         if self.sparse or len(self.chunks) == 1:
             return stack_rows(list(chunks))

@@ -1,9 +1,12 @@
 """Names for the kinds of array that the kernels pass around."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.signedinteger[Any]]
@@ -12,3 +15,5 @@ type Labels = NDArray[Any]
 
 type Matrix = Any
 """Samples x genes: a NumPy array or a SciPy CSR array."""
+
+type AnyVariable = xr.Variable[Any, Any]

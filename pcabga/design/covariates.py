@@ -10,12 +10,12 @@ from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import Factor, annotation_names, as_measurement, factor
 from pcabga.data.limits import MAX_TABLE_VALUES
 from pcabga.data.types import Floats, Labels
-from pcabga.results.cube import Entries
+from pcabga.results.schema.design import CovariateColumns
 
-type Term = Factor | Floats
+type Covariate = Factor | Floats
 
 
-def term_of(data: xr.DataArray, name: str, is_number: bool | None = None) -> Term:
+def covariate_of(data: xr.DataArray, name: str, is_number: bool | None = None) -> Covariate:
     """An annotation as numbers or as a factor. Unless that is given, its values decide."""
     classes = factor(data, name, "`adjust`")
     (title,) = annotation_names(data, name)
@@ -33,7 +33,7 @@ def term_of(data: xr.DataArray, name: str, is_number: bool | None = None) -> Ter
 
 
 @dataclass(frozen=True)
-class Covariates:
+class CovariateCoding:
     """For each column: its annotation, its level (empty for a number), and the value that counts as zero."""
 
     name: Labels
@@ -41,32 +41,33 @@ class Covariates:
     origin: Floats
 
     @classmethod
-    def of(cls, terms: Mapping[str, Term]) -> Covariates:
+    def of(cls, covariates: Mapping[str, Covariate]) -> CovariateCoding:
         columns: list[tuple[str, str, float]] = []
-        for name, term in terms.items():
-            if isinstance(term, Factor):
-                columns += [(name, str(level), 0.0) for level in term.levels]
+        for name, covariate in covariates.items():
+            if isinstance(covariate, Factor):
+                columns += [(name, str(level), 0.0) for level in covariate.levels]
             else:
-                columns.append((name, "", float(term.mean())))
+                columns.append((name, "", float(covariate.mean())))
         names, levels, origins = np.array(columns, dtype=object).reshape(-1, 3).T
         return cls(names, levels, origins.astype(np.float64))
 
     @classmethod
-    def stored_in(cls, model: xr.Dataset) -> Covariates:
-        if "covariate_name" not in model:
+    def stored_in(cls, model: xr.Dataset) -> CovariateCoding:
+        if not CovariateColumns.is_in(model):
             return cls.of({})
-        return cls(*(model[f"covariate_{part}"].values for part in ("name", "level", "origin")))
+        columns = CovariateColumns.of(model)
+        return cls(columns.covariate_name, columns.covariate_level, columns.covariate_origin)
 
-    def entries(self) -> Entries:
+    def variables(self) -> CovariateColumns:
         labels = [f"{name}={level}" if level else name for name, level in zip(self.name, self.level, strict=True)]
-        return {
-            "covariate": ("covariate", labels, "column of the design that was adjusted for"),
-            "covariate_name": ("covariate", self.name, "annotation that the column comes from"),
-            "covariate_level": ("covariate", self.level, "level that the column marks; empty for a number"),
-            "covariate_origin": ("covariate", self.origin, "value that the column counts as zero"),
-        }
+        return CovariateColumns(
+            covariate=np.array(labels),
+            covariate_name=self.name,
+            covariate_level=self.level,
+            covariate_origin=self.origin,
+        )
 
-    def columns(self, terms: Mapping[str, Term], n_samples: int) -> Floats:
+    def columns(self, covariates: Mapping[str, Covariate], n_samples: int) -> Floats:
         """Samples x columns. A level that has no column is zero in all of them."""
         if n_samples * len(self.name) > MAX_TABLE_VALUES:
             raise InputError(
@@ -74,20 +75,20 @@ class Covariates:
                 "Pass the annotation with the most values as `block`."
             )
         values = np.empty((n_samples, len(self.name)))
-        for name, term in terms.items():
+        for name, covariate in covariates.items():
             own = np.flatnonzero(self.name == name)
-            if isinstance(term, Factor):
-                values[:, own] = term.among(self.level[own])[:, None] == np.arange(len(own))
+            if isinstance(covariate, Factor):
+                values[:, own] = covariate.among(self.level[own])[:, None] == np.arange(len(own))
             else:
-                values[:, own] = term[:, None]
+                values[:, own] = covariate[:, None]
         values -= self.origin
         return values
 
-    def terms_of(self, data: xr.DataArray) -> dict[str, Term]:
+    def read_from(self, data: xr.DataArray) -> dict[str, Covariate]:
         """The same annotations of new samples, each read as it was in training."""
         is_number = dict(zip(self.name, self.level == "", strict=True))
         if absent := [name for name in is_number if not annotation_names(data, name)]:
             raise InputError(
                 f"The model adjusts for {listing(absent)}, which the new samples lack. Add that with `samples`."
             )
-        return {name: term_of(data, name, bool(number)) for name, number in is_number.items()}
+        return {name: covariate_of(data, name, bool(number)) for name, number in is_number.items()}

@@ -1,4 +1,4 @@
-"""The design of a study: each sample's group, subject and block, and the covariates to adjust for."""
+"""The design of a study: the term of interest, the nuisance terms, and which samples are not independent."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,38 +12,45 @@ from pcabga.data.ids import label_order
 from pcabga.data.labels import Factor, combined
 from pcabga.data.order import turns
 from pcabga.data.types import Floats, Ints
-from pcabga.design.covariates import Covariates, Term
+from pcabga.design.covariates import Covariate, CovariateCoding
+from pcabga.design.term import Term
 
 
 @dataclass(frozen=True)
 class Design:
-    """Where the user names no groups, subjects or blocks, all samples share one group and one block, and each is
-    its own subject. ``given`` holds the factors that were named, by their role."""
+    """The model ``block + adjust + interest``. What the user did not name is None."""
 
     samples: pd.Index[Any]
-    given: Mapping[str, Factor] = field(default_factory=dict)
-    adjust: Mapping[str, Term] = field(default_factory=dict)
+    interest: Term | None = None
+    block: Factor | None = None
+    adjust: Mapping[str, Covariate] = field(default_factory=dict)
+    subject: Factor | None = None
+    hold_out: Factor | None = None
+
+    @cached_property
+    def term(self) -> Term:
+        """The term of interest or, where there is none, the constant."""
+        return self.interest or Term("1", self._everyone)
 
     @cached_property
     def groups(self) -> Factor:
-        return self.given.get("groups") or self._everyone
+        """The levels of the term of interest. Under a number, all samples are in one group."""
+        return self._everyone if self.term.numbers else self.term.levels
 
     @cached_property
     def subjects(self) -> Factor:
-        return self.given.get("subject") or Factor(np.arange(len(self.samples)), self.order)
+        """The subjects, of which each sample is its own where none were named."""
+        return self.subject or Factor(np.arange(len(self.samples)), self.order)
 
     @cached_property
     def blocks(self) -> Factor:
-        return self.given.get("block") or self._everyone
-
-    @property
-    def hold_out(self) -> Factor | None:
-        return self.given.get("hold_out")
+        """The blocks, of which there is one where none were named."""
+        return self.block or self._everyone
 
     @cached_property
     def covariates(self) -> Floats:
         """Samples x columns: each number of ``adjust`` about its mean, and an indicator for each level."""
-        return Covariates.of(self.adjust).columns(self.adjust, len(self.samples))
+        return CovariateCoding.of(self.adjust).columns(self.adjust, len(self.samples))
 
     @property
     def n_groups(self) -> int:
@@ -62,7 +69,7 @@ class Design:
         """Whether no block has two subjects of one group. Any other blocks are batches."""
         if self.n_blocks == 1:
             return False
-        cell, cells = combined(self.blocks.codes, self.groups.codes)
+        cell, cells = combined(self.blocks.codes, self.term.levels.codes)
         return len(combined(cell, self.subjects.codes)[1]) == len(cells)
 
     @property
@@ -75,23 +82,23 @@ class Design:
         return label_order(self.samples)
 
     @cached_property
-    def luck(self) -> Ints:
+    def tie_break(self) -> Ints:
         """A random rank for each sample, which is the same in every run and for any order of the input."""
         return np.random.default_rng(0).permutation(len(self.samples))[self.order]
 
-    def with_role(self, role: str, factor: Factor | None) -> Design:
-        """The design with other ``groups``, ``subject``, ``block`` or ``hold_out``, or without them."""
-        given = {**self.given, role: factor}
-        return replace(self, given={name: known for name, known in given.items() if known is not None})
+    def with_groups(self, groups: Factor) -> Design:
+        return replace(self, interest=Term("groups", groups))
 
     def subset(self, rows: Ints) -> Design:
-        given = {role: known.subset(rows) for role, known in self.given.items()}
-        adjust = {name: t.subset(rows) if isinstance(t, Factor) else t[rows] for name, t in self.adjust.items()}
-        return Design(self.samples[rows], given, adjust)
+        adjust = {name: x.subset(rows) if isinstance(x, Factor) else x[rows] for name, x in self.adjust.items()}
+        block, subject, hold_out = (role and role.subset(rows) for role in (self.block, self.subject, self.hold_out))
+        return Design(
+            self.samples[rows], self.interest and self.interest.subset(rows), block, adjust, subject, hold_out
+        )
 
     def drawn_by_turns(self, codes: Ints) -> Ints:
         """The rows as the codes take turns to draw them, so that any first few are balanced."""
-        return np.lexsort((codes, turns(codes, self.luck)))
+        return np.lexsort((codes, turns(codes, self.tie_break)))
 
     @property
     def _everyone(self) -> Factor:

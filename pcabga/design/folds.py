@@ -10,7 +10,7 @@ from pcabga.data.labels import Factor, combined
 from pcabga.data.notices import notice
 from pcabga.data.types import Ints
 from pcabga.design.design import Design, linked
-from pcabga.results.cube import Entries
+from pcabga.results.schema.calls import HeldOutFolds
 
 type CrossValidation = Literal["auto", "loo"] | int | None
 
@@ -31,8 +31,8 @@ class Folds:
     def count(self) -> int:
         return int(self.outer.max()) + 1
 
-    def entries(self) -> Entries:
-        return {"cv_fold": ("sample", self.outer + 1, "fold in which the sample was held out; 0 if it never was")}
+    def variables(self) -> HeldOutFolds:
+        return HeldOutFolds(cv_fold=self.outer + 1)
 
 
 def deal_folds(design: Design, cv: CrossValidation) -> Folds:

@@ -11,7 +11,7 @@ from pcabga.data.matrices import dense, map_stored, per_sample, stored, with_sto
 from pcabga.data.order import turns
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Matrix
-from pcabga.design.covariates import Term
+from pcabga.design.covariates import Covariate
 from pcabga.design.design import Design, linked
 
 _LEAST_IMBALANCE = 0.25  # one unit that lies wholly in another batch than the rest makes about 1.4
@@ -38,7 +38,7 @@ class Units:
 
     @classmethod
     def of(cls, design: Design) -> Units:
-        subject, group, block = design.subjects.codes, design.groups.codes, design.blocks.codes
+        subject, group, block = design.subjects.codes, design.term.levels.codes, design.blocks.codes
         if len(design.subjects.levels) == len(subject):
             return cls(np.arange(len(subject)), design)
         pair, first = combined(subject, group)
@@ -48,13 +48,12 @@ class Units:
 
         by_label = np.argsort(design.order)
         named_after = by_label[np.unique(codes[by_label], return_index=True)[1]]
-        given = {"groups": design.groups.subset(first), "block": Factor.of(strata[first])}
-        kept = design.subset(first).adjust
-        adjust = {name: kept[name] for name, term in design.adjust.items() if is_constant(term, first[codes])}
+        kept = design.subset(first)
+        adjust = {name: kept.adjust[name] for name, term in design.adjust.items() if is_constant(term, first[codes])}
         varying = [_unit_means(term, codes) for name, term in design.adjust.items() if name not in adjust]
         imbalances = _imbalances(np.hstack([_block_shares(block, codes, strata), *varying]), strata[first])
         adjust |= {f"imbalance {number}": column for number, column in enumerate(imbalances.T)}
-        return cls(codes, Design(design.samples[named_after], given, adjust))
+        return cls(codes, Design(design.samples[named_after], kept.interest, Factor.of(strata[first]), adjust))
 
     def __len__(self) -> int:
         return len(self.design.samples)
@@ -94,13 +93,13 @@ class Units:
         if len(self) <= limit:
             return np.arange(len(self))
         design = self.design
-        block, group = design.blocks.codes, design.groups.codes
+        block, group = design.blocks.codes, design.term.levels.codes
         is_small = (design.blocks.sizes <= limit // _LEAST_BLOCKS_IN_A_SUBSAMPLE)[block]
         lot = combined(is_small.astype(np.intp), np.where(is_small, block, design.order))[0]
-        luck = random.permutation(lot.max() + 1)
-        turn = np.full(len(luck), len(self))
-        np.minimum.at(turn, lot, turns(group, luck[lot]))
-        drawn = np.lexsort((luck, turn))
+        tie_break = random.permutation(lot.max() + 1)
+        turn = np.full(len(tie_break), len(self))
+        np.minimum.at(turn, lot, turns(group, tie_break[lot]))
+        drawn = np.lexsort((tie_break, turn))
         kept = drawn[np.cumsum(np.bincount(lot)[drawn]) <= limit]
         return np.flatnonzero(np.isin(lot, kept))
 
@@ -109,12 +108,12 @@ def _square(values: Floats) -> Floats:
     return np.square(values, dtype=np.float64)
 
 
-def is_constant(term: Term, first_of_unit: Ints) -> bool:
+def is_constant(term: Covariate, first_of_unit: Ints) -> bool:
     values = term.codes if isinstance(term, Factor) else term
     return bool((values == values[first_of_unit]).all())
 
 
-def _unit_means(term: Term, unit: Ints) -> Floats:
+def _unit_means(term: Covariate, unit: Ints) -> Floats:
     """Units x columns: the share of each level of a factor, or the mean of a number in standard deviations."""
     if isinstance(term, Factor):
         columns = indicator(term.codes, len(term.levels), most_dense=0).T

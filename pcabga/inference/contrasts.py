@@ -14,10 +14,10 @@ from pcabga.data.matrices import dense, ratio
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
-from pcabga.design.linear_model import LinearModel
-from pcabga.inference.gene_models import GroupWeights, Residuals, belie_shared_factors, fit_genes
+from pcabga.inference.gene_models import GroupWeights, Residuals, fit_genes, has_group_specific_variances
 from pcabga.inference.moderation import moderated
 from pcabga.inference.student import two_sided_p
+from pcabga.model.linear_model import LinearModel
 from pcabga.results.wording import SIGNIFICANCE
 
 _CONFIDENCE = 0.95
@@ -55,7 +55,7 @@ class CellSampling(NamedTuple):
     squares: Floats | None  # groups x genes, about each group's mean; None if each row is one cell
 
 
-class Genes(NamedTuple):
+class GeneFacts(NamedTuple):
     """What preprocessing knows of the table's columns."""
 
     ids: pd.Index[Any]
@@ -64,13 +64,13 @@ class Genes(NamedTuple):
 
 
 def contrasts(
-    table: Table, design: Design, genes: Genes, reference: int | None, cells: CellSampling | None
+    table: Table, design: Design, genes: GeneFacts, reference: int | None, cells: CellSampling | None
 ) -> Contrasts:
     """On rows that are independent of each other, given the design."""
     has_own_variances = not cells and genes.are_mostly_zero
     weigh_alike = has_own_variances or (cells and cells.squares is None)
     weights, fits = fit_genes(table, design, genes.ids, n_rounds=0 if weigh_alike else _ROUNDS)
-    if not (cells or has_own_variances) and belie_shared_factors(weights, fits):
+    if not (cells or has_own_variances) and has_group_specific_variances(weights, fits):
         has_own_variances = True
         weights, fits = fit_genes(table, design, genes.ids, n_rounds=0)
     compared = estimable(weights.model, reference)
@@ -81,7 +81,7 @@ def contrasts(
     if (variance > 0).any():
         posterior = moderated(variance[fits.varies], weights.df, fits.average[fits.varies])
         deviation[fits.varies], df[compared] = np.sqrt(posterior.variance), posterior.df
-    unscaled = np.linalg.norm(against(weights.model.group_root, reference), axis=1)
+    unscaled = np.linalg.norm(against(weights.model.root, reference), axis=1)
     unscaled[np.isnan(df)] = np.nan
     error = np.outer(unscaled, deviation)
     if has_own_variances:
@@ -190,9 +190,9 @@ def estimable(model: LinearModel, reference: int | None) -> Mask:
     """Which groups have a contrast that the nuisance terms leave whole. The reference has none of its own."""
     design = model.design
     others = np.arange(design.n_groups) != reference
-    if model.group_rank == design.n_groups - 1:
+    if model.rank == design.n_groups - 1:
         return np.asarray(others)
-    # Fit a study in which one group stands above the rest by one, for each group: a whole contrast finds that.
-    found = model.effects(model.totals(dense(indicator(design.groups.codes, design.n_groups)).T)).groups
+    # GroupAxes a study in which one group stands above the rest by one, for each group: a whole contrast finds that.
+    found = model.fit(dense(indicator(design.groups.codes, design.n_groups)).T).interest
     missed = against(found - np.eye(design.n_groups), reference)
     return np.asarray(others & (np.abs(missed).max(axis=1) < 1e-6))

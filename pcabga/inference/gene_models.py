@@ -3,8 +3,8 @@
 A gene's variance in a group is the gene's own times the group's factor, which all genes share. Rows weigh the
 inverse of their group's factor. Without that, a small group with more spread has markers that are only noise.
 
-The table enters through sums over each *stratum*, the rows of one group in one block. They give each group's
-residual sum of squares under any weights, so the factors are iterated without another pass.
+The moments give each group's residual sum of squares under any weights, so the factors are iterated without another
+pass.
 """
 
 from dataclasses import dataclass
@@ -13,14 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pcabga.data.grouping import Accumulator, indicator, partial_sums, sum_by
+from pcabga.data.grouping import sum_by
 from pcabga.data.ids import label_order
 from pcabga.data.labels import combined
-from pcabga.data.matrices import dense, gene_slices, ratio, strips
+from pcabga.data.matrices import dense, gene_slices, ratio
 from pcabga.data.table import Table
-from pcabga.data.types import Floats, Ints, Mask, Matrix
+from pcabga.data.types import Floats, Mask, Matrix
 from pcabga.design.design import Design
-from pcabga.design.linear_model import LinearModel, Totals
+from pcabga.model.linear_fit import LinearFit
+from pcabga.model.linear_model import LinearModel
+from pcabga.model.moments import Moments
+from pcabga.model.parts import PooledParts
 
 _MOST_SUMS = 2**22  # held at once; with more strata x genes than this, genes are fitted a slice at a time
 _LEAST_FACTOR = 1e-3  # of the largest: a group of identical samples must not take all the weight
@@ -41,7 +44,7 @@ class GroupWeights:
 
     @property
     def df(self) -> int:
-        return len(self.model.weight) - self.model.nuisance_rank - self.model.group_rank
+        return self.model.residual_df
 
     @property
     def group_df(self) -> Floats:
@@ -79,17 +82,17 @@ class Residuals(NamedTuple):
 
 def fit_genes(table: Table, design: Design, ids: pd.Index[Any], n_rounds: int) -> tuple[GroupWeights, GeneFits]:
     """Learn the groups' weights in so many rounds, and fit every gene. Unless the strata are many, in one pass."""
-    strata = _Strata(design)
-    slices = list(gene_slices(strata.n_sums, table.n_genes, _MOST_SUMS))
+    n_sums = len(combined(design.groups.codes, design.blocks.codes)[1]) + design.n_groups * design.covariates.shape[1]
+    slices = list(gene_slices(n_sums, table.n_genes, _MOST_SUMS))
     if len(slices) == 1:
-        return _reweighted(strata.sums(table), n_rounds)
+        return _reweighted(_moments(table, design), n_rounds)
     some = np.flatnonzero(label_order(ids) % len(slices) == 0)
-    weights, _ = _reweighted(strata.sums(table.genes(some)), n_rounds)
-    fits = [strata.sums(table.genes(np.arange(table.n_genes)[genes])).fit(weights) for genes in slices]
+    weights, _ = _reweighted(_moments(table.genes(some), design), n_rounds)
+    fits = [_fitted(_moments(table.genes(np.arange(table.n_genes)[genes]), design), weights) for genes in slices]
     return weights, GeneFits(*(np.concatenate(parts, axis=-1) for parts in zip(*fits, strict=True)))
 
 
-def belie_shared_factors(weights: GroupWeights, fits: GeneFits) -> bool:
+def has_group_specific_variances(weights: GroupWeights, fits: GeneFits) -> bool:
     """Whether genes mostly vary in one group each, as microbes do that are absent from the others.
 
     No factors describe that, and iterating them gives one group all the weight. If they did, the groups' shares of a
@@ -104,11 +107,11 @@ def belie_shared_factors(weights: GroupWeights, fits: GeneFits) -> bool:
     return bool(lopsidedness > max(_LOPSIDED, _BEYOND_CHANCE / (weights.df / 2 + 1)))
 
 
-def _reweighted(sums: _Sums, n_rounds: int) -> tuple[GroupWeights, GeneFits]:
+def _reweighted(moments: Moments, n_rounds: int) -> tuple[GroupWeights, GeneFits]:
     """A group's factor is the mean, over genes, of its residual variance over the gene's pooled variance."""
-    design = sums.strata.design
+    design = moments.design
     weights = GroupWeights.of(design, np.ones(design.n_groups))
-    fits, weight = sums.fit(weights), weights.weight
+    fits, weight = _fitted(moments, weights), weights.weight
     if not (n_rounds and weights.df and fits.squares.any()):
         return weights, fits
     for rounds_left in reversed(range(n_rounds)):
@@ -119,77 +122,19 @@ def _reweighted(sums: _Sums, n_rounds: int) -> tuple[GroupWeights, GeneFits]:
         if design.has_nuisance or not rounds_left:
             weights = GroupWeights.of(design, weight * df.sum() / (weight @ df))
         if design.has_nuisance:  # otherwise the fit does not depend on the weights
-            fits = sums.fit(weights)
+            fits = _fitted(moments, weights)
     return weights, fits
 
 
-class _Strata:
-    def __init__(self, design: Design) -> None:
-        self.design = design
-        self.codes, first = combined(design.groups.codes, design.blocks.codes)
-        self.group, self.block = design.groups.codes[first], design.blocks.codes[first]
-        self.sizes = np.bincount(self.codes)[:, None]
-        self.n_covariates = design.covariates.shape[1]
-        self.n_sums = len(first) + design.n_groups * self.n_covariates
-        self.covariate_totals = sum_by(design.covariates, self.codes, len(first))
-        self.covariate_products = self.with_covariates(design.covariates, slice(None))
-
-    def by_group(self, values: Floats) -> Floats:
-        return sum_by(values, self.group, self.design.n_groups)
-
-    def with_covariates(self, values: Matrix, rows: slice) -> Floats:
-        """Covariates x groups x columns: within each group, the products of each covariate with each column."""
-        members = indicator(self.design.groups.codes[rows], self.design.n_groups)
-        products = [dense((members * covariate) @ values) for covariate in self.design.covariates[rows].T]
-        return np.reshape(products, (self.n_covariates, self.design.n_groups, values.shape[1]))
-
-    def sums(self, table: Table) -> _Sums:
-        pivot = table.pivot
-
-        def add_up(chunk: Matrix, rows: slice) -> tuple[list[tuple[Ints, Matrix]], list[Floats]]:
-            parts = strips(chunk, pivot) if self.n_covariates else []
-            products = [self.with_covariates(strip, rows) for _, strip in parts]
-            return partial_sums(chunk, self.codes[rows], pivot, squares=True), products
-
-        totals, squares = Accumulator(len(self.sizes)), Accumulator(len(self.sizes))
-        products = np.zeros((self.n_covariates, self.design.n_groups, table.n_genes))
-        for (of_values, of_squares), of_strips in table.map(add_up, "Fitting genes"):
-            totals.include(*of_values)
-            squares.include(*of_squares)
-            if of_strips:
-                products += np.concatenate(of_strips, axis=-1)
-        return _Sums(self, table.origin, totals.values, self.by_group(squares.values), products)
+def _moments(table: Table, design: Design) -> Moments:
+    return Moments(PooledParts(table, design, ["squares"], table.pivot, design.groups.codes))
 
 
-@dataclass(frozen=True)
-class _Sums:
-    """Of the values about their origin."""
-
-    strata: _Strata
-    origin: Floats
-    totals: Floats  # strata x genes
-    squares: Floats  # groups x genes
-    products: Floats  # covariates x groups x genes
-
-    def fit(self, weights: GroupWeights) -> GeneFits:
-        strata, model, design = self.strata, weights.model, self.strata.design
-        weighted = weights.weight[strata.group, None] * self.totals
-        of_blocks = sum_by(weighted, strata.block, design.n_blocks)
-        effects = model.effects(Totals(weights.weight @ self.products, strata.by_group(weighted), of_blocks))
-
-        # A row's fitted value is its stratum's level plus covariates x slopes; expand the square of y less that.
-        slopes = effects.covariates
-        level = effects.blocks[strata.block] + effects.groups[strata.group] - model.covariate_mean @ slopes
-        left = self.totals - strata.covariate_totals @ slopes
-        explained = strata.by_group(level * (2 * left - strata.sizes * level))
-        explained += np.einsum("cj,cgj->gj", slopes, 2 * self.products - strata.covariate_products @ slopes)
-        squares, noise = self.squares - explained, _ROUNDING * self.squares.sum(axis=0)
-
-        n_rows, total = len(strata.codes), self.totals.sum(axis=0)
-        means = self.origin + design.blocks.sizes @ effects.blocks / n_rows + effects.groups
-        return GeneFits(
-            means=np.where(np.abs(means) > _ROUNDING * np.abs(means).max(axis=0), means, 0.0),
-            squares=np.where(squares > noise, squares, 0.0),
-            average=self.origin + total / n_rows,
-            varies=self.squares.sum(axis=0) - total * total / n_rows > noise,
-        )
+def _fitted(moments: Moments, weights: GroupWeights) -> GeneFits:
+    fit, design = LinearFit(moments, weights.weight), moments.design
+    fit.model = weights.model
+    means = moments.origin + fit.group_means
+    if design.n_blocks > 1:
+        means += design.blocks.sizes @ fit.solution.blocks / len(design.samples)
+    means *= np.abs(means) > _ROUNDING * np.abs(means).max(axis=0)
+    return GeneFits(means + 0.0, fit.residual_squares_by_group, moments.origin + moments.mean, fit.total_squares > 0)

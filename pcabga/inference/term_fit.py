@@ -1,38 +1,100 @@
-"""One term of a linear model, on its own independent units, and after its rivals."""
+"""One term of a linear model, fitted on its own independent units and after the terms that it is adjusted for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
 from pcabga.data.grouping import sum_by
-from pcabga.data.matrices import ratio
+from pcabga.data.labels import Factor
+from pcabga.data.matrices import dense, product, ratio
 from pcabga.data.notices import notice
 from pcabga.data.types import Floats, Ints
 from pcabga.design.design import Design
-from pcabga.design.terms import ModelTerm, rivals
+from pcabga.design.term import Term, adjustment_terms
 from pcabga.design.units import Units, is_constant
-from pcabga.inference.robust_f import Gram, NuisanceProjection
-from pcabga.inference.tempering import TrueFit
+from pcabga.inference.robust_f import Gram
+from pcabga.model.linear_model import LinearModel
 from pcabga.ordination.weighted import WeightedTable
 
 _MOST_UNITS = 2_000
+_ROUNDING = 1e-10  # what subtraction can leave of a degree of freedom
 
 
 @dataclass(frozen=True)
-class TermFit(TrueFit):
-    table: WeightedTable
+class TermFit:
+    """The fit of the true labels. Whatever else the model explains is a nuisance term of ``gram``."""
+
+    gram: Gram
+    basis: Floats  # units x degrees of freedom: what the term adds, orthonormal, and scaled by the root of the weights
+
+    @classmethod
+    def of(cls, design: Design, weight: Floats, products: Floats) -> TermFit:
+        """Fit a design's plain factor to units with these inner products."""
+        return cls(Gram(design, weight, products), np.sqrt(weight)[:, None] * LinearModel(design, weight).basis)
 
     @property
     def can_be_tested(self) -> bool:
         return bool(self.basis.size and self.freedom.any())
 
+    @cached_property
+    def hat(self) -> Floats:
+        """What the term adds to each unit's leverage."""
+        return np.asarray(np.vecdot(self.basis, self.basis))
 
-class _UnitRows(NamedTuple):
+    @cached_property
+    def freedom(self) -> Floats:
+        """One less each unit's leverage."""
+        freedom = 1 - self.gram.nuisance.leverage - self.hat
+        return np.where((freedom > _ROUNDING) & (self.gram.weight > 0), freedom, 0.0)
+
+    def residuals(self, vectors: Floats) -> Floats:
+        """Remove the whole model from units x vectors, which are scaled by the root of the weights."""
+        root = self.gram.root[:, None]
+        left = self.gram.nuisance.residuals(vectors * ratio(1.0, root))
+        left *= root
+        left -= product(self.basis, self.basis.T @ left)
+        return left
+
+    @cached_property
+    def residual_products(self) -> Floats:
+        return self.residuals(self.residuals(self.gram.products).T)
+
+    @cached_property
+    def variance(self) -> Floats:
+        """Each unit's variance, as F estimates it."""
+        return ratio(np.maximum(self.residual_products.diagonal(), 0), self.freedom)
+
+
+@dataclass(frozen=True)
+class UnitTable:
+    """The means of a study's units or, where those are too many, of a random subsample."""
+
+    units: Units
     kept: Ints
     table: WeightedTable
-    products: Floats
+
+    @classmethod
+    def of(cls, units: Units, weighted: WeightedTable, seed: int, most: int = _MOST_UNITS) -> UnitTable:
+        means = units.pooled(weighted.table).means
+        table = weighted if means is weighted.table else replace(weighted, table=means)
+        kept = units.subsample(max(most, 2 * units.design.n_groups), np.random.default_rng(seed))
+        if len(kept) < len(units):
+            notice(f"The permutation test used a random {len(kept):,} of the {len(units):,} independent units.")
+            table = table.subset(kept)
+        return cls(units, kept, table)
+
+    @cached_property
+    def products(self) -> Floats:
+        return self.table.inner_products()
+
+    def narrowed(self, design: Design) -> Design:
+        """Narrow a design of all units to those that were kept."""
+        return design if len(self.kept) == len(self.units) else design.subset(self.kept)
+
+    def fit(self) -> TermFit:
+        return TermFit.of(self.narrowed(self.units.design), self.table.mass, self.products)
 
 
 @dataclass
@@ -43,58 +105,39 @@ class TermFitter:
     design: Design
     seed: int
     subject: Sequence[str] = ()  # the annotations that name the subjects
-    _last: tuple[Ints, _UnitRows] | None = field(default=None, init=False)
+    _last: UnitTable | None = field(default=None, init=False)
 
-    def fit(self, term: ModelTerm, model: Sequence[ModelTerm]) -> TermFit:
-        others = rivals(term, model)
-        adjust = dict(self.design.adjust) | {name: x for other in others for name, x in other.design.adjust.items()}
-        design = replace(self.design.with_role("groups", term.design.groups), adjust=adjust)
+    def fit(self, term: Term, model: Sequence[Term]) -> tuple[TermFit, UnitTable]:
+        others = adjustment_terms(term, model)
+        adjust = {name: x for other in others for name, x in other.as_covariates().items()}
+        design = replace(self.design, interest=term, adjust={**self.design.adjust, **adjust})
         is_subject = list(term.annotations) == self.subject  # whether they differ is asked of their samples
-        units = Units.of(design.with_role("subject", None) if is_subject else design)
-        kept, table, products = self._rows_of(units)
-        design = units.design if len(kept) == len(units) else units.design.subset(kept)
-        first = np.unique(units.codes, return_index=True)[1]
+        units = Units.of(replace(design, subject=None) if is_subject else design)
+        if not (
+            self._last and len(self._last.kept) == len(units) and np.array_equal(self._last.units.codes, units.codes)
+        ):
+            self._last = UnitTable.of(units, self.weighted, self.seed)
+        rows, first = self._last, np.unique(units.codes, return_index=True)[1]
+        design, weight = rows.narrowed(units.design), rows.table.mass
 
-        def columns(terms: Sequence[ModelTerm]) -> Floats:
-            return np.vstack([t.design.covariates[first[kept]].T for t in terms])
+        def joined(terms: Sequence[Term]) -> Term:
+            columns = np.hstack([dense(each.subset(first[rows.kept]).columns) for each in terms])
+            return Term("", Factor.of(np.arange(len(columns))), columns, numbers=("",))
 
+        basis, coding = LinearModel(design, weight).basis, None
+        if 0 < basis.shape[1] < len(design.term.levels.levels) - 1:
+            # The contrasts that are shuffled are free of the main effects, so that no labelling has more of them.
+            margins = LinearModel(Design(design.samples, joined([term, *filter(term.contains, others)])), weight)
+            codes, fitted = design.term.levels.codes, weight[:, None] * (basis - margins.residuals(basis))
+            coding = ratio(sum_by(fitted, codes, int(codes.max()) + 1), np.bincount(codes, weight)[:, None])
         # An interaction with something that varies within the units has been averaged out of them.
-        interactions = [t for t in model if t.contains(term) and is_constant(t.design.groups, first[units.codes])]
-        in_turn = _orthonormal(columns([term, *interactions]), design, table.mass)
-        basis, beyond = (part[part.any(axis=1)] for part in np.split(in_turn, [term.design.covariates.shape[1]]))
-        per_root = ratio(1.0, np.sqrt(table.mass))
-        extra = {f"{term.name}: interaction {number}": x * per_root for number, x in enumerate(beyond)}
-        coding = None
-        if 0 < len(basis) < design.n_groups - 1:
-            coding = _coding(columns([term, *filter(term.contains, others)]), basis, design, table.mass)
-        design = replace(design, adjust=dict(design.adjust) | extra) if extra else design
-        return TermFit(Gram(design, table.mass, products, coding), basis.T, table)
-
-    def _rows_of(self, units: Units) -> _UnitRows:
-        if self._last and np.array_equal(self._last[0], units.codes):
-            return self._last[1]
-        means = units.pooled(self.weighted.table).means
-        table = self.weighted if means is self.weighted.table else replace(self.weighted, table=means)
-        if len(units) <= _MOST_UNITS:
-            self._last = units.codes, _UnitRows(np.arange(len(units)), table, table.inner_products())
-            return self._last[1]
-        notice(f"A term with more than {_MOST_UNITS:,} independent units was tested on a random {_MOST_UNITS:,}.")
-        kept = units.subsample(_MOST_UNITS, np.random.default_rng(self.seed))
-        table = table.subset(kept)
-        return _UnitRows(kept, table, table.inner_products())
-
-
-def _orthonormal(columns: Floats, design: Design, weight: Floats) -> Floats:
-    """What each adds to the design's nuisance and to those before it. One that adds nothing is zero."""
-    nuisance = NuisanceProjection(design, weight[None])
-    return np.asarray(nuisance.basis_for(nuisance.root * columns)[0])
-
-
-def _coding(with_margins: Floats, basis: Floats, design: Design, weight: Floats) -> Floats:
-    """Labels x degrees of freedom: the contrasts among the term's labels that are tested.
-
-    They are free of its main effects, so that a shuffled interaction has no more degrees of freedom than the true one.
-    """
-    span, labels = _orthonormal(with_margins, Design(design.samples), weight), design.groups.codes
-    totals = sum_by(np.sqrt(weight)[:, None] * (span.T @ (span @ basis.T)), labels, design.n_groups)
-    return ratio(totals, np.bincount(labels, weight)[:, None])
+        if interactions := [
+            each for each in model if each.contains(term) and is_constant(each.levels, first[units.codes])
+        ]:
+            after_term = replace(
+                design, interest=joined(interactions), adjust={**design.adjust, **design.term.as_covariates()}
+            )
+            beyond = {f"{term.name}: interaction {n}": x for n, x in enumerate(LinearModel(after_term, weight).basis.T)}
+            design = replace(design, adjust={**design.adjust, **beyond})
+        gram = Gram(replace(design, interest=replace(design.term, coding=coding)), weight, rows.products)
+        return TermFit(gram, gram.root[:, None] * basis), rows

@@ -21,6 +21,7 @@ from pcabga.data.types import Floats, Mask
 from pcabga.inference.contrasts import of_score_test
 from pcabga.inference.moderation import moderated
 from pcabga.inference.term_fit import TermFit
+from pcabga.ordination.weighted import WeightedTable
 
 _ROUNDING = 1e-20  # the share of a sum of squares that subtracting the fit can leave of it
 _LEADING_GENES = 200
@@ -42,14 +43,14 @@ class _GeneSums(NamedTuple):
     unit_shares: Floats  # each unit's squared residual over the gene's evened sum of them, added over the genes
 
 
-def gene_tests(fits: Sequence[TermFit], as_shares: bool, has_fills: Mask) -> list[GeneTests]:
+def gene_tests(fits: Sequence[TermFit], table: WeightedTable, as_shares: bool, has_fills: Mask) -> list[GeneTests]:
     """For terms that have the same residuals.
 
     Unless ``as_shares``, a method on profiles does not divide a sample's values by their total.
     """
-    weighting, freedom = fits[0].table.weighting, fits[0].freedom
+    weighting, freedom = table.weighting, fits[0].freedom
     untested = GeneTests(*np.full((2, len(weighting.mean)), np.nan))
-    effects, by_chance, squares, varies, unit_shares = _gene_sums(fits, as_shares)
+    effects, by_chance, squares, varies, unit_shares = _gene_sums(fits, table, as_shares)
     if not (freedom.any() and squares.any()):
         return [untested] * len(fits)
     factor = _variance_factors(unit_shares, freedom, int(np.count_nonzero(squares)))
@@ -78,14 +79,14 @@ def _any_gene_p(f: Floats, n_effects: int, df: float) -> float:
     return min(float(benjamini_hochberg(p).min()) * len(f) / len(p), 1.0)
 
 
-def _gene_sums(fits: Sequence[TermFit], as_shares: bool) -> _GeneSums:
+def _gene_sums(fits: Sequence[TermFit], table: WeightedTable, as_shares: bool) -> _GeneSums:
     fit, bases = fits[0], np.hstack([fit.basis for fit in fits])
     parts, unit_shares = [], np.zeros(len(bases))
-    undivided = replace(fit.table.weighting, profile=None, mean_mass=np.ones(()))
+    undivided = replace(table.weighting, profile=None, mean_mass=np.ones(()))
     evening, influence = _evening_weights(fit), ratio([each.hat for each in fits], fit.freedom).T
-    for strip in (fit.table if as_shares else replace(fit.table, weighting=undivided)).strips():
+    for strip in (table if as_shares else replace(table, weighting=undivided)).strips():
         values = np.multiply(strip.T, np.sqrt(fit.gram.weight), order="C")
-        effects, left, noise = values @ bases, fit.residuals(values), _ROUNDING * np.vecdot(values, values)
+        effects, left, noise = values @ bases, fit.residuals(values.T).T, _ROUNDING * np.vecdot(values, values)
         squares = np.square(left, out=left).sum(axis=1)
         squares *= squares > noise
         unit_shares += ratio(squares > 0, left @ evening) @ left

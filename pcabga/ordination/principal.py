@@ -16,12 +16,13 @@ from pcabga.data.matrices import ratio
 from pcabga.data.order import signs_by_largest
 from pcabga.data.scheduling import one_blas_thread
 from pcabga.data.types import Floats
-from pcabga.design.linear_model import LinearModel
+from pcabga.model.nuisance import NuisanceProjection
 from pcabga.ordination.decomposition import NO_INERTIA, TOLERANCE, Unsettled, decompose, decompose_by_products
-from pcabga.ordination.stored import axis_entries
+from pcabga.ordination.stored import eigenvalues, loadings
 from pcabga.ordination.study import Study
 from pcabga.ordination.weighted import WeightedTable
-from pcabga.results.cube import Entries
+from pcabga.results.schema.axes import Convergence, SampleScores
+from pcabga.results.variables import Variables
 
 _ALWAYS_EXACT = 1_500
 _ROWS_THAT_REPAY_ITERATING = 20  # for each axis
@@ -38,21 +39,26 @@ class PrincipalAxes(NamedTuple):
     is_exact: bool
 
 
-def principal_entries(study: Study, weighted: WeightedTable, n_axes: int) -> Entries:
-    """On each axis, the gene that contributes most is positive."""
-    axes = principal_axes(weighted, LinearModel(study.design, weighted.weight), n_axes)
+def principal_variables(study: Study, weighted: WeightedTable, n_axes: int) -> list[Variables]:
+    """Ordinate a study, with the gene that contributes most to each axis on its positive side."""
+    axes, weighting = (
+        principal_axes(weighted, NuisanceProjection(study.design, weighted.weight), n_axes),
+        weighted.weighting,
+    )
     if not axes.eigenvalue.sum() > NO_INERTIA:
         raise InputError("The samples do not differ on the genes analysed, so there is no axis to find.")
-    signs = signs_by_largest(axes.unit_axes, study.genes[weighted.weighting.genes])
-    return axis_entries(study, weighted.weighting, axes.unit_axes * signs, axes.eigenvalue) | {
-        "score": ("sample axis", axes.score * signs, "sample score"),
-        "tolerance": ("", 0.0 if axes.is_exact else TOLERANCE, "relative residual of the axes; 0 if they are exact"),
-    }
+    signs = signs_by_largest(axes.unit_axes, study.genes[weighting.genes])
+    return [
+        eigenvalues(axes.eigenvalue),
+        SampleScores(score=axes.score * signs, sample_weight=weighted.weight),
+        loadings(study, weighting, axes.unit_axes * signs, axes.eigenvalue),
+        Convergence(tolerance=0.0 if axes.is_exact else TOLERANCE),
+    ]
 
 
-def principal_axes(weighted: WeightedTable, model: LinearModel, n_axes: int) -> PrincipalAxes:
-    """Up to ``n_axes``, within the table's rank. The model's weights are the table's."""
-    table = _Adjusted(weighted, model)
+def principal_axes(weighted: WeightedTable, nuisance: NuisanceProjection, n_axes: int) -> PrincipalAxes:
+    """Find up to ``n_axes`` axes, within the table's rank. The projection's weights are the table's."""
+    table = _Adjusted(weighted, nuisance)
     is_exact = table.size <= min(max(_ALWAYS_EXACT, _ROWS_THAT_REPAY_ITERATING * n_axes), MAX_EXACT_SAMPLES)
     if not is_exact and n_axes > MAX_AXES:
         raise InputError(f"For a table of this size, the limit is {MAX_AXES} axes. Lower `n_axes`.")
@@ -70,7 +76,7 @@ class _Adjusted:
     """A. Its *square* is the smaller of A A' and A' A."""
 
     weighted: WeightedTable
-    model: LinearModel
+    nuisance: NuisanceProjection
 
     @property
     def size(self) -> int:
@@ -88,10 +94,10 @@ class _Adjusted:
         return replace(self, weighted=self.weighted.for_many_passes())
 
     def scores(self, axes: Floats) -> Floats:
-        return self.model.after_nuisance(self.weighted.times(axes))
+        return self.nuisance.residuals(self.weighted.times(axes))
 
     def transposed_times(self, vectors: Floats) -> Floats:
-        adjusted = self.model.after_nuisance(vectors * ratio(1.0, self.root))
+        adjusted = self.nuisance.residuals(vectors * ratio(1.0, self.root))
         return self.weighted.transposed_times(self.weighted.weight[:, None] * adjusted)
 
     def square_times(self, vectors: Floats) -> Floats:
@@ -100,13 +106,13 @@ class _Adjusted:
         return self.weighted.transposed_times(self.weighted.weight[:, None] * self.scores(vectors))
 
     def square(self) -> Floats:
-        model = self.model
+        nuisance = self.nuisance
         if self.is_wide:
             products = self.weighted.inner_products()
-            if model.design.has_nuisance:
-                products = model.after_nuisance(model.after_nuisance(products).T)
+            if nuisance.design.has_nuisance:
+                products = nuisance.residual_products(products)
             return np.asarray(products * self.root * self.root.T)
-        if not model.design.has_nuisance:
+        if not nuisance.design.has_nuisance:
             return self.weighted.cross_products()
         pieces = np.array_split(np.eye(self.size), 1 + self.size // _COLUMNS_AT_A_TIME, axis=1)
         return np.hstack(list(map(self.for_many_passes().square_times, pieces)))

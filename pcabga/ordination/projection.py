@@ -4,19 +4,17 @@ The centred table is never built. With u a sample's values about an origin and s
 mass x deviation = u - s - excess * c. So scores and lengths follow from u times a few vectors, and from constants.
 """
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pcabga.data.matrices import ratio, square_in_place, strips
+from pcabga.data.pending import Pending
 from pcabga.data.table import Request, Table
 from pcabga.data.types import Floats, Ints, Mask, Matrix
-from pcabga.ordination.fit import Fit
-from pcabga.ordination.nuisance import Adjustment
+from pcabga.model.unseen import UnseenSamples
+from pcabga.ordination.group_axes import GroupAxes
 from pcabga.ordination.weighting import Weighting
-
-_VALUES_PER_PASS = 2**25
 
 
 @dataclass(frozen=True)
@@ -36,10 +34,11 @@ class Projection:
         weighting: Weighting,
         direction: Floats,
         rows: Ints,
-        adjustment: Adjustment | None = None,
+        adjustment: tuple[Floats, Floats] | None = None,
         lengths: bool = True,
     ) -> None:
-        self.rows, self._weighting, self._direction, self._adjustment = rows, weighting, direction, adjustment
+        """Each row loses ``amounts @ effects`` of its deviation, where ``adjustment`` is that pair."""
+        self._weighting, self._direction, self._adjustment = weighting, direction, adjustment
         genes, metric, profile = weighting.genes, weighting.metric, weighting.profile
         # Only squares lose precision about a distant origin. Without them, the pivot need not be subtracted.
         shift = weighting.mean - (table.origin if lengths else table.baseline)[genes]
@@ -51,7 +50,7 @@ class Projection:
         if lengths and profile is not None:
             vectors["profile"] = (metric * profile)[..., None, :]
         if lengths and adjustment is not None:
-            vectors["effects"] = adjustment.effects * metric
+            vectors["effects"] = adjustment[1] * metric
         ends = np.cumsum([part.shape[-2] for part in vectors.values()]).tolist()
         self._places = dict(zip(vectors, map(slice, [0, *ends[:-1]], ends, strict=True), strict=True))
 
@@ -62,10 +61,10 @@ class Projection:
         columns = np.ascontiguousarray(columns) if table.sparse else columns  # or SciPy copies it for every chunk
         squares = (table.pivot[genes], metric.reshape(weighting.offset.size, -1).T) if lengths else (None, None)
         self.request = Request(rows, genes, _Products(columns, *squares))
-        self.n_values = self._of_shift.size * (len(rows) + 2 * len(columns))
+        self._n_values = self._of_shift.size * (len(rows) + 2 * len(columns))
 
     def scores(self, products: Floats) -> Scores:
-        """From the answer to the request, which is overwritten: on a million rows, each copy counts."""
+        """Finish the scores from what the request read, which is overwritten: on a million rows, each copy counts."""
         places, n_linear = self._places, self._of_shift.size
         linear = np.moveaxis(products[:, :n_linear].reshape(-1, *self._of_shift.shape), 0, -2)
         linear -= self._of_shift[..., None, :]
@@ -83,7 +82,8 @@ class Projection:
 
         score, removed = linear[..., places["scores"]], np.zeros(1)
         if self._adjustment is not None:
-            amounts, effects = self._adjustment.amounts(mass), self._adjustment.effects
+            amounts, effects = self._adjustment
+            amounts = amounts * (mass > 0)[:, None]
             removed = amounts @ (effects @ self._direction.T)
             score -= removed
             if "effects" in places:
@@ -91,9 +91,8 @@ class Projection:
                 length += np.vecdot(amounts, amounts @ of_effects - 2 * linear[:, places["effects"]])
         return Scores(score, mass, np.maximum(length, 0), removed)
 
-    def on(self, table: Table) -> Scores:
-        """In a pass of its own."""
-        return self.scores(*table.read_out([self.request], "Scoring"))
+    def pending(self) -> Pending[Scores]:
+        return Pending([self.request], self.scores, self._n_values)
 
     def _one(self, products: Floats, vector: str) -> Floats:
         """The products with a single vector, which are zero if the method has no use for it."""
@@ -118,42 +117,37 @@ class _Products:
         return np.asarray(products)
 
 
-def projected[T](table: Table, jobs: Iterable[tuple[T, Projection]]) -> Iterator[tuple[T, Scores]]:
-    """Run projections, as many to a pass as memory allows. A table that is at hand needs no such thrift."""
-    budget = _VALUES_PER_PASS if table.lazy or (table.steps and len(table.chunks) > 1) else 0
-    waiting: list[tuple[T, Projection]] = []
-
-    def one_pass() -> Iterator[tuple[T, Scores]]:
-        answers = table.read_out([projection.request for _, projection in waiting], "Scoring")
-        while waiting:
-            tag, projection = waiting.pop(0)
-            yield tag, projection.scores(answers.pop(0))
-
-    for job in jobs:
-        waiting.append(job)
-        if sum(projection.n_values for _, projection in waiting) > budget:
-            yield from one_pass()
-    if waiting:
-        yield from one_pass()
+def unseen_scores(samples: UnseenSamples, axes: GroupAxes, lengths: bool) -> Pending[Scores]:
+    """Project samples that the axes were not fitted to, less their nuisance effects."""
+    weighting, effects, block = axes.weighting, axes.nuisance, samples.block
+    if effects is not None and samples.in_matched_sets:
+        totals, origin = samples.set_totals(weighting.genes)
+        deviations, set_mass = weighting.pooled(totals, np.bincount(block).astype(np.float64), origin)
+        mass = weighting.mass(1.0, weighting.excess(samples.table))[samples.rows] if len(effects.covariates) else None
+        effects = effects.of_new_sets(deviations * ratio(1.0, set_mass)[:, None], block, samples.covariates, mass)
+    adjustment = None if effects is None else effects.as_product(block, samples.covariates)
+    return Projection(samples.table, weighting, axes.direction, samples.rows, adjustment, lengths).pending()
 
 
-def fitted_scores(table: Table, fit: Fit, *others: Request, lengths: bool = False) -> tuple[Scores, list[Floats]]:
-    """Every sample less its fitted nuisance effects, in a pass that serves other requests too.
+def fitted_scores(
+    table: Table, axes: GroupAxes, *others: Request, lengths: bool = False
+) -> tuple[Scores, list[Floats]]:
+    """Project every sample less its fitted nuisance effects, in a pass that serves other requests too.
 
     The lengths are those of the samples as they are, with the nuisance effects in them.
     """
-    projection = Projection(table, fit.weighting, fit.direction, np.arange(table.n_samples), lengths=lengths)
+    projection = Projection(table, axes.weighting, axes.direction, np.arange(table.n_samples), lengths=lengths)
     products, *answers = table.read_out([projection.request, *others], "Scoring")
     scores = projection.scores(products)
-    if fit.model is not None:
-        adjusted = fit.model.adjusted(scores.score) * (scores.mass > 0)[:, None]
+    if axes.model is not None:
+        adjusted = axes.model.adjusted(scores.score) * (scores.mass > 0)[:, None]
         scores = replace(scores, score=adjusted, removed=scores.score - adjusted)
     return scores, answers
 
 
-def total_inertia(fit: Fit, scores: Scores) -> float:
-    """What the nuisance terms leave. Unless the weighting knows it, this needs the fitted scores' lengths."""
-    whole = fit.weighting.inertia
+def total_inertia(axes: GroupAxes, scores: Scores) -> float:
+    """Return the inertia that the nuisance terms leave. Unless the weighting knows it, this needs fitted lengths."""
+    whole = axes.weighting.inertia
     if whole is None:
         whole = ratio(scores.mass @ scores.squared_length, scores.mass.sum())
-    return max(float(whole) - fit.nuisance_inertia, 0.0)
+    return max(float(whole) - axes.nuisance_inertia, 0.0)

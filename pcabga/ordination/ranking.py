@@ -7,14 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from pcabga.data.matrices import ratio
 from pcabga.data.order import TIE_BITS, coarsened
 from pcabga.data.types import Floats, Ints, Mask
-from pcabga.design.linear_model import LinearModel
-from pcabga.ordination.methods import UNSCALED_PCA
-from pcabga.ordination.nuisance import gene_effects
-from pcabga.ordination.sums import Sums
-from pcabga.ordination.weighting import Weighting
+from pcabga.model.linear_fit import LinearFit
+from pcabga.model.moments import Moments
 
 RankingName = Literal["t", "bss_wss"]
 
@@ -62,11 +58,11 @@ class Ranking:
     statistic: Floats
 
     @classmethod
-    def of(cls, sums: Sums, name: str, passes: Mask, label_order: Ints) -> Ranking:
+    def of(cls, moments: Moments, name: str, passes: Mask, label_order: Ints) -> Ranking:
         """Ties go by gene label. Constant genes come last, and after them those that the filter removed."""
-        moments = adjusted_moments(sums)
+        total, squares = _adjusted_sums(moments)
         with np.errstate(divide="ignore", invalid="ignore"):
-            statistic = STATISTICS[name](sums.count[..., None], *moments, _RESIDUE * sums.parts.squares)
+            statistic = STATISTICS[name](moments.count[..., None], total, squares, _RESIDUE * moments.whole.squares)
         merit = np.where(np.isnan(statistic), _CONSTANT, coarsened(statistic))
         if not passes.all():
             merit = np.where(passes, merit, _FILTERED)
@@ -81,21 +77,16 @@ class Ranking:
         return self.keys <= self._sorted[..., last, None]
 
 
-def adjusted_moments(sums: Sums) -> tuple[Floats, Floats]:
-    """Each group's totals and squares. With nuisance terms, those of the joint fit's group effects and residuals,
-    which the groups share in proportion to their sizes."""
-    if not sums.design.has_nuisance:
-        return sums.total, sums.group_squares
-    count, n_genes = sums.count[:, None], len(sums.squares)
-    weighting = Weighting.of(sums, np.ones(n_genes, dtype=bool), UNSCALED_PCA)
-    effects = gene_effects(
-        sums, weighting, LinearModel(sums.design, sums.included.astype(float)), np.zeros(len(sums.included))
-    )
-    spread = sums.squares - np.square(sums.total.sum(axis=0)) / count.sum()
-    varies = spread > _RESIDUE * sums.squares
-    residual = spread - effects.nuisance_squares - np.einsum("gp,gp->p", effects.groups, effects.partial_totals)
-    total = count * effects.groups * varies
-    return total, total * effects.groups + ratio(count, count.sum()) * residual * varies
+def _adjusted_sums(moments: Moments) -> tuple[Floats, Floats]:
+    """Return each group's totals and squares.
+
+    With nuisance terms they are those of the fitted group effects, and of residuals that the groups share by size.
+    """
+    if not moments.design.has_nuisance:
+        return moments.total, moments.group_squares
+    fit, count = LinearFit(moments, keep_blocks=False), moments.count[:, None]
+    effects = fit.solution.interest * (fit.total_squares > 0)
+    return count * effects, count * (np.square(effects) + fit.residual_squares / count.sum())
 
 
 def candidate_sizes(n_genes: int, sizes: tuple[int, ...] = SWEEP_SIZES) -> list[int]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -11,7 +10,6 @@ import xarray as xr
 
 from pcabga.data.admit import admit, table_of
 from pcabga.data.errors import InputError, listing
-from pcabga.data.ids import label_order
 from pcabga.data.labels import Annotation, annotation_names
 from pcabga.data.options import options_of
 from pcabga.data.recoding import recoding_genes
@@ -19,22 +17,24 @@ from pcabga.data.sampling import choose_samples
 from pcabga.data.table import Table
 from pcabga.data.types import Ints, Labels, Mask
 from pcabga.design.cells import holds_cells
-from pcabga.design.checks import check_groups
-from pcabga.design.covariates import Covariates, term_of
+from pcabga.design.covariates import CovariateCoding, covariate_of
 from pcabga.design.design import Design
 from pcabga.design.subjects import subject_of_cells, subject_of_repeats
+from pcabga.design.term import Term
+from pcabga.model.moments import Moments
+from pcabga.model.parts import ALL, Columns, Statistic
 from pcabga.ordination.eligible import eligible_genes, shared_genes
 from pcabga.ordination.methods import Method, choose_method
 from pcabga.ordination.options import StudyOptions
-from pcabga.ordination.parts import Genes, Parts
-from pcabga.ordination.sums import Sums
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.ordination.weighting import Weighting
-from pcabga.preprocess.depth import refuse_depth_artefact
 from pcabga.preprocess.prepare import Prepared, prepare, require_no_empty_sample
-from pcabga.preprocess.quality import quality_entries
 from pcabga.preprocess.recipe import Recipe, require_genes
-from pcabga.results.cube import Entries
+from pcabga.qc.depth import refuse_depth_artefact
+from pcabga.qc.design import check_groups
+from pcabga.qc.technical import group_quality
+from pcabga.results.schema.design import Blocks, Groups, Roles
+from pcabga.results.variables import Variables
 
 _ROLES = ("groups", "subject", "block", "hold_out")
 
@@ -69,7 +69,7 @@ class Study:
             eligible = eligible & ~recoding_genes(table_of(array), design.groups, array.indexes["gene"])
         if test is not None:
             eligible = shared_genes(array, test, eligible, recipe)
-        prepared = prepare(array, recipe, eligible, design.given.get("groups"))
+        prepared = prepare(array, recipe, eligible, design.interest and design.groups)
         method = choose_method(options["method"], options["scale"], logged=prepared.recipe.values != "as-is")
         study = cls(array, prepared, prepared.table, design, method, options, of_cells)
         study.check_for(method)
@@ -90,18 +90,13 @@ class Study:
     def recipe(self) -> Recipe:
         return self.prepared.recipe
 
-    @cached_property
+    @property
     def genes(self) -> pd.Index[Any]:
         """The ids of the table's columns."""
-        ids: pd.Index[Any] = self.data.indexes["gene"]
-        return ids if len(ids) == len(self.prepared.genes) else ids[self.prepared.genes]
+        return self.prepared.ids
 
-    @cached_property
-    def gene_order(self) -> Ints:
-        return label_order(self.genes)
-
-    def on_all_genes(self, values: Labels, fill: Any = 0, columns: Genes = slice(None)) -> Labels:
-        """Values for (some of) the table's columns, spread along their first axis over all genes of the data."""
+    def on_all_genes(self, values: Labels, fill: Any = 0, columns: Columns = ALL) -> Labels:
+        """Spread values for (some of) the table's columns over all genes of the data, along their first axis."""
         return self.prepared.on_all_genes(values, fill, columns)
 
     def subset(self, rows: Ints) -> Study:
@@ -113,29 +108,32 @@ class Study:
         if self.options["check_degenerate"] and method.on_profiles and prepared.low == prepared.survey.low == 0:
             require_no_empty_sample(prepared.survey, self.data)
         if self.options["check_depth"] and (self.recipe.log2 or not method.on_profiles):
-            refuse_depth_artefact(prepared, self.design.groups)
+            refuse_depth_artefact(prepared, self.design)
 
-    def summed(self, methods: Iterable[Method], *folds: Ints, squares: bool = False) -> Parts:
-        """The first pass, with only the statistics that the methods and the filter need."""
+    def moments(self, methods: Iterable[Method], *folds: Ints, squares: bool = False) -> Moments:
+        """Make the first pass, for only the statistics that the methods and the filter need."""
+        return Moments.of(self.table, self.design, self.statistics(methods, squares), *folds)
+
+    def statistics(self, methods: Iterable[Method], squares: bool) -> list[Statistic]:
         methods, filters = list(methods), self.recipe.filters
-        wanted = {
+        wanted: dict[Statistic, bool] = {
             "squares": squares or any(method.needs_variance for method in methods),
             "low": filters or (self.prepared.low < 0 and any(method.on_profiles for method in methods)),
             "high": filters,
         }
-        return Parts.of(self.table, self.design, [name for name, needed in wanted.items() if needed], *folds)
+        return [name for name, is_needed in wanted.items() if is_needed]
 
-    def passing(self, sums: Sums) -> Mask:
+    def passing(self, moments: Moments) -> Mask:
         """The genes that pass the variation filter in a training set."""
         if not self.recipe.filters:
             return np.ones(self.table.n_genes, dtype=bool)
-        return self.recipe.passes_filter(sums.low, sums.high)
+        return self.recipe.passes_filter(moments.low, moments.high)
 
     def weighted(self) -> WeightedTable:
         """The whole table as its method sees it, on the genes that pass the filter."""
-        sums = Sums(replace(self, design=Design(self.design.samples)).summed([self.method]))
-        require_genes(passes := self.passing(sums))
-        return WeightedTable(self.table, Weighting.of(sums, passes, self.method))
+        moments = Moments.of(self.table, Design(self.design.samples), self.statistics([self.method], squares=False))
+        require_genes(passes := self.passing(moments))
+        return WeightedTable(self.table, Weighting.of(moments, passes, self.method))
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -149,23 +147,27 @@ class Study:
             "cells": self.of_cells,
         }  # fmt: skip
 
-    @property
-    def entries(self) -> Entries:
-        """What preprocessing learned, and the design."""
-        design, entries, given = self.design, dict(self.prepared.entries), dict(self.design.given)
-        if groups := given.pop("groups", None):
-            entries |= {"group": ("group", groups.levels, "group"), "label": ("sample", groups.values, "known group")}
-            if "missing_fraction" in entries:
-                by_group = np.bincount(groups.codes, entries["missing_fraction"][1]) / groups.sizes
-                entries["group_missing_fraction"] = ("group", by_group, "share of values that were missing")
-            entries |= quality_entries(self.prepared, design, on_profiles=self.method.on_profiles)
-        if "block" in given:
-            entries["matched_sets"] = ("", design.has_matched_sets, "whether the blocks are matched sets, not batches")
-        if design.has_batches:
-            entries["batch"] = ("batch", design.blocks.levels, "batch")
+    def design_variables(self) -> list[Variables]:
+        design, roles = self.design, (self.design.subject, self.design.block, self.design.hold_out)
+        subject, block, hold_out = (role.values if role else None for role in roles)
+        found: list[Variables] = [Roles(subject=subject, block=block, hold_out=hold_out)]
+        if design.interest:
+            found.insert(0, Groups(group=design.groups.levels, label=design.groups.values))
+        if design.block:
+            batches = design.block.levels if design.has_batches else design.block.levels[:0]
+            found.append(Blocks(matched_sets=design.has_matched_sets, batch=batches))
         if design.adjust:
-            entries |= Covariates.of(design.adjust).entries()
-        return entries | {role: ("sample", known.values, role.replace("_", " ")) for role, known in given.items()}
+            found.append(CovariateCoding.of(design.adjust).variables())
+        return found
+
+    def variables(self) -> list[Variables]:
+        """Return the design, how well the groups can be compared, and what preprocessing learned."""
+        quality = (
+            [group_quality(self.prepared, self.design, on_profiles=self.method.on_profiles)]
+            if self.design.interest
+            else []
+        )
+        return [*self.design_variables(), *quality, *self.prepared.learned.values()]
 
 
 def _designed(data: xr.DataArray, options: StudyOptions) -> tuple[xr.DataArray, Design]:
@@ -174,16 +176,18 @@ def _designed(data: xr.DataArray, options: StudyOptions) -> tuple[xr.DataArray, 
     for role, known in factors.items():
         if (known.codes < 0).any():
             raise InputError(f"{role} is missing for {listing(data.indexes['sample'][known.codes < 0])}. Fill it in.")
-    given = {role.strip("`"): known for role, known in factors.items()}
-    return data, Design(data.indexes["sample"], given, {name: term_of(data, name) for name in _adjusted_for(options)})
+    groups, subject, block, hold_out = (factors.get(f"`{role}`") for role in _ROLES)
+    interest = groups and Term(":".join(np.atleast_1d(_recorded(options["groups"], data))), groups)
+    adjust = {name: covariate_of(data, name) for name in _adjusted_for(options)}
+    return data, Design(data.indexes["sample"], interest, block, adjust, subject, hold_out)
 
 
 def _with_subjects(
     data: xr.DataArray, design: Design, options: StudyOptions, of_cells: bool
 ) -> tuple[Design, StudyOptions]:
     """Rows are not independent where anything says whose they are: an annotation's name or, for cells, a block."""
-    if of_cells and "block" in design.given:
-        return design.with_role("subject", design.blocks), options | {"subject": options["block"]}
+    if of_cells and design.block:
+        return replace(design, subject=design.block), options | {"subject": options["block"]}
     taken = annotation_names(data, options["groups"])
     if of_cells:
         found = subject_of_cells(data, taken)
@@ -192,7 +196,7 @@ def _with_subjects(
             name for given in (options["block"], *_adjusted_for(options)) for name in annotation_names(data, given)
         ]
         found = subject_of_repeats(data, design.groups, taken + removed)
-    return (design.with_role("subject", found[1]), options | {"subject": found[0]}) if found else (design, options)
+    return (replace(design, subject=found[1]), options | {"subject": found[0]}) if found else (design, options)
 
 
 def _recorded(annotation: Any, data: xr.DataArray) -> Any:

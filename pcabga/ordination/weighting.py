@@ -16,9 +16,9 @@ import numpy as np
 from pcabga.data.matrices import product, ratio
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Mask
+from pcabga.model.moments import Moments
+from pcabga.model.parts import Columns
 from pcabga.ordination.methods import Method
-from pcabga.ordination.parts import Genes
-from pcabga.ordination.sums import Sums
 
 RESIDUE = 1e-11  # relative to the terms that it came from, a result this small is what rounding left of zero
 
@@ -28,7 +28,7 @@ class Weighting:
     """Arrays are over ``genes``, the columns of the table that have any use."""
 
     method: Method
-    genes: Genes
+    genes: Columns
     used: Mask
     mean: Floats
     metric: Floats
@@ -38,24 +38,24 @@ class Weighting:
     inertia: Floats | None = None  # where the variances give it
 
     @classmethod
-    def of(cls, sums: Sums, used: Mask, method: Method) -> Weighting:
+    def of(cls, moments: Moments, used: Mask, method: Method) -> Weighting:
         anywhere = used.reshape(-1, used.shape[-1]).any(axis=0)
-        genes: Genes = slice(None) if anywhere.all() else np.flatnonzero(anywhere)
-        n_samples, origin = sums.count.sum(axis=-1, keepdims=True), sums.parts.origin[genes]
-        shift = sums.mean[..., genes]
+        genes: Columns = slice(None) if anywhere.all() else np.flatnonzero(anywhere)
+        n_samples, origin = moments.count.sum(axis=-1, keepdims=True), moments.origin[genes]
+        shift = moments.mean[..., genes]
         mean, used = origin + shift, np.broadcast_to(used[..., genes], shift.shape)
         offset, mean_mass = np.zeros(shift.shape[:-1]), np.ones(shift.shape[:-1])
         if method.on_profiles:
-            if "low" in sums.parts.statistics:
-                offset = offset_for(np.where(used, sums.low[..., genes], 0.0).min(axis=-1, initial=0.0))
+            if "low" in moments.parts.statistics:
+                offset = offset_for(np.where(used, moments.low[..., genes], 0.0).min(axis=-1, initial=0.0))
             level = mean + offset[..., None]
-            level *= used & (level > RESIDUE * sums.parts.magnitude[genes])
+            level *= used & (level > RESIDUE * moments.magnitude[genes])
             mean_mass = level.sum(axis=-1)
             profile = level * ratio(1.0, mean_mass)[..., None]
             return cls(method, genes, used, mean, method.metric(profile, used), profile, mean_mass, offset)
-        if "squares" not in sums.parts.statistics:
+        if "squares" not in moments.parts.statistics:
             return cls(method, genes, used, mean, method.metric(mean, used), None, mean_mass, offset)
-        mean_square, variance = sums.squares[..., genes] * (1 / n_samples), np.square(shift)
+        mean_square, variance = moments.exact_squares[..., genes] * (1 / n_samples), np.square(shift)
         np.subtract(mean_square, variance, out=variance)
         variance[variance <= np.multiply(mean_square, RESIDUE, out=mean_square)] = 0
         metric = method.metric(variance, used)

@@ -8,6 +8,7 @@ from matplotlib.ticker import PercentFormatter
 
 from pcabga.pl.style import LOW, SMALL, canvas, whole_ticks
 from pcabga.results.embedded import as_result
+from pcabga.results.schema.components import ComponentShares
 from pcabga.results.wording import inertia_shares, percent
 
 
@@ -16,7 +17,7 @@ def eigenvalues(result: Any, *, n_axes: int = 30, ax: Axes | None = None) -> Axe
     result = as_result(result, [("eigenvalue", "variance_ratio")], "bga, ordinate or interpret_pca")
     is_components = "variance_ratio" in result
     ax = canvas(ax)
-    shares = (result["variance_ratio"].values if is_components else inertia_shares(result))[:n_axes]
+    shares = (ComponentShares.of(result).variance_ratio if is_components else inertia_shares(result))[:n_axes]
     bars = ax.bar(np.arange(1, len(shares) + 1), shares, color=LOW, width=0.7)
     if len(shares) <= 10:
         ax.bar_label(bars, [percent(share) for share in shares], fontsize=SMALL)

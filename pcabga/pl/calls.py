@@ -13,6 +13,7 @@ from pcabga.pl.crowding import title_side
 from pcabga.pl.style import INK, NEUTRAL, SMALL, canvas, colour, key, legend, literal, marker, matrix, name_ticks
 from pcabga.results.calls import Probabilities, Which, signature_of
 from pcabga.results.embedded import as_result
+from pcabga.results.schema.design import Groups
 from pcabga.results.wording import count_text, gene_names
 
 _MOST_COUNTS_WRITTEN = 12
@@ -44,7 +45,7 @@ def confusion(result: Any, which: Which = "cv", *, ax: Axes | None = None) -> Ax
                 color="white" if shares[row, column] > 0.55 else INK,
             )
     for side in "xy":
-        name_ticks(ax, side, result["group"].values)
+        name_ticks(ax, side, Groups.of(result).group)
     ax.set(xlabel="Called", ylabel="True group", title=f"{_KINDS[which]} calls: {count_text(table)} right")
     return ax
 
@@ -103,7 +104,7 @@ def signature(result: Any, n_genes: int = 25, *, ax: Axes | None = None) -> Axes
     """The heaviest genes of the discriminant: what a standard deviation of each adds to a group's log odds."""
     result = as_result(result, ["signature_weight"], "bga with the discriminant rule")
     genes, weights = signature_of(result)
-    ax, groups = canvas(ax, (7.0, 5.6)), result["group"].values
+    ax, groups = canvas(ax, (7.0, 5.6)), Groups.of(result).group
     require_whole_number("n_genes", n_genes, least=1)
     if len(groups) == 2:
         shown = np.arange(len(genes))[:n_genes]
@@ -129,4 +130,4 @@ def _probabilities(result: Any, which: Which) -> tuple[Labels, Probabilities]:
     result = as_result(result, [f"{which}_probability", f"{which}_confusion"], maker)
     if not len((calls := Probabilities.of(result, which)).truth):
         raise InputError("No sample could be held out, so there are no probabilities to draw.")
-    return result["group"].values, calls
+    return Groups.of(result).group, calls

@@ -23,6 +23,8 @@ from pcabga.pl.style import (
     require_label,
 )
 from pcabga.results.embedded import as_result
+from pcabga.results.schema.components import Trajectories
+from pcabga.results.schema.preprocessing import SelectedGenes
 from pcabga.results.wording import SIGNIFICANCE, top_genes
 
 _DIRECTIONS = {1: ("Up", HIGH), 0: ("Flat", NEUTRAL), -1: ("Down", LOW)}
@@ -65,7 +67,7 @@ def extreme_genes(result: Any, pc: int = 2, *, ax: Axes | None = None) -> Axes:
     points = result["gene_score"].sel(pc=[other, pc]).transpose("gene", "pc").values
     extreme = result["extreme"].sel(pc=pc).values
     ax.plot(
-        *points[result["selected"].values & (extreme == 0)].T,
+        *points[SelectedGenes.of(result).selected & (extreme == 0)].T,
         ".",
         color="#BBBBBB",
         markersize=2.5,
@@ -93,8 +95,8 @@ def trajectories(
     ax = canvas(ax)
     direction, difference = (result[name].sel(pc=pc).values for name in ("direction", "direction_difference"))
     samples = np.lexsort((-difference, -direction)) if order == "direction" else np.arange(len(direction))
-    values = result["expression"].transpose("shown_gene", "sample").values[:, samples]
-    extreme = result["extreme"].sel(pc=pc, gene=result["shown_gene"].values).values
+    values = Trajectories.of(result).expression[:, samples]
+    extreme = result["extreme"].sel(pc=pc, gene=Trajectories.of(result).shown_gene).values
     keys = []
     for sign, name, shade in ((1, "high", HIGH), (-1, "low", LOW)):
         if len(genes := values[extreme == sign]):

@@ -28,6 +28,7 @@ from pcabga.pl.style import (
 )
 from pcabga.results import wording
 from pcabga.results.embedded import as_result
+from pcabga.results.schema.preprocessing import SelectedGenes
 
 _MOST_KEYS = 24
 
@@ -48,7 +49,7 @@ def biplot(result: Any, axes: tuple[int, int] = (1, 2), *, n_genes: int = 16, ax
     ids = result.indexes["gene"]
     ends = [leading(sign * column, ids, max(n_genes // (2 * len(shown)), 1)) for column in signed.T for sign in (1, -1)]
     named = list(dict.fromkeys(np.concatenate(ends).tolist()))
-    dots = result["selected"].values
+    dots = SelectedGenes.of(result).selected
 
     samples, centres = cloud.points, cloud.centres
     if len(shown) == 1:

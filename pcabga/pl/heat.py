@@ -11,6 +11,8 @@ from pcabga.data.labels import Factor
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Labels
 from pcabga.pl.style import SMALL, colour, literal, matrix, name_ticks
+from pcabga.results.schema.axes import ShownValues
+from pcabga.results.schema.design import Groups
 from pcabga.results.wording import gene_names
 
 _HEAT_RANGE = 2.5
@@ -18,12 +20,13 @@ _HEAT_RANGE = 2.5
 
 def stored_values(result: xr.Dataset, genes: Ints) -> tuple[Floats, Ints]:
     """Genes x the samples that the result keeps, with NaN for a gene that it does not; and those samples' groups."""
-    if "expression" not in result:
+    if not ShownValues.is_in(result):
         return np.empty((len(genes), 0)), np.empty(0, dtype=np.intp)
-    values = result["expression"].transpose("shown_gene", "shown_sample").values
+    values = ShownValues.of(result).expression
     rows = positions(pd.Index(result["gene"].values[genes]), result.indexes["shown_gene"])
-    labels = result["label"].values[positions(result.indexes["shown_sample"], result.indexes["sample"])]
-    return np.where(rows[:, None] < 0, np.nan, values[rows]), Factor.of(labels).among(result["group"].values)
+    labelled = Groups.of(result)
+    labels = labelled.label[positions(result.indexes["shown_sample"], result.indexes["sample"])]
+    return np.where(rows[:, None] < 0, np.nan, values[rows]), Factor.of(labels).among(labelled.group)
 
 
 def standardised(values: Floats) -> Floats:
@@ -37,7 +40,7 @@ def draw_heat(ax: Axes, result: xr.Dataset, genes: Ints, title: str) -> None:
     label = "Standard deviations from the gene's mean"
     matrix(ax, standardised(values[is_stored]), label, cmap="RdBu_r", vmin=-_HEAT_RANGE, vmax=_HEAT_RANGE)
     name_ticks(ax, "y", gene_names(result, genes[is_stored]))
-    _group_bands(ax, result["group"].values, codes, int(is_stored.sum()))
+    _group_bands(ax, Groups.of(result).group, codes, int(is_stored.sum()))
     ax.set_title(f"{title} in {len(codes):,} of the samples" if len(codes) < result.sizes["sample"] else title)
 
 

@@ -17,6 +17,8 @@ from pcabga.pl.style import HIGH, INK, LOW, NEUTRAL, SMALL, canvas, colour, key,
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import as_result
 from pcabga.results.markers import DOWN, UP, Markers
+from pcabga.results.schema.markers import GeneSetTests
+from pcabga.results.schema.significance import Responses
 from pcabga.results.wording import SIGNIFICANCE, gene_names
 
 _MAKERS = "markers or bga"
@@ -143,7 +145,9 @@ def gene_sets(result: Any, *, n_sets: int = 20, ax: Axes | None = None) -> Axes:
     ax, reach = canvas(ax, (7.0, 5.2)), strength[rows].max()
     matrix(ax, t[rows], "t of the set: above zero is up", cmap="RdBu_r", vmin=-reach, vmax=reach)
     ax.plot(*np.nonzero(q[rows].T < SIGNIFICANCE), "o", color=INK, markersize=4, markeredgecolor="white")
-    ax.set_yticks(range(len(rows)), [literal(name, 44) for name in result["gene_set"].values[rows]], fontsize=SMALL - 1)
+    ax.set_yticks(
+        range(len(rows)), [literal(name, 44) for name in GeneSetTests.of(result).gene_set[rows]], fontsize=SMALL - 1
+    )
     name_ticks(ax, "x", [": ".join(map(str, contrast)) for contrast in tests["contrast"].values])
     ax.set_title("Leading gene sets")
     return ax
@@ -152,7 +156,7 @@ def gene_sets(result: Any, *, n_sets: int = 20, ax: Axes | None = None) -> Axes:
 def _with_markers(result: Any, *others: str) -> tuple[xr.Dataset, Markers]:
     result = as_result(result, ["marker_t", *others], _MAKERS)
     if "stratum" in result.dims:
-        first = result["stratum"].values[0]
+        first = Responses.of(result).stratum[0]
         raise InputError(f"This result has markers for each stratum. Choose one, as in result.sel(stratum={first!r}).")
     return result, Markers.of(result)
 

@@ -17,6 +17,8 @@ from pcabga.pl.labels import label_points
 from pcabga.pl.samples import Cloud, draw_points
 from pcabga.pl.style import INK, NEUTRAL, SMALL, canvas, colour, key, legend, literal, marker, name_ticks
 from pcabga.results.embedded import as_result
+from pcabga.results.schema.design import Groups
+from pcabga.results.schema.quality import Dendrogram
 from pcabga.results.views import first_grouping
 from pcabga.results.wording import sample_notes
 
@@ -62,7 +64,8 @@ def depths(result: Any, *, color: str | None = None, ax: Axes | None = None) -> 
 def distances(result: Any, *, ax: Axes | None = None) -> Axes:
     """The distance between every two samples, in the order of their clustering, under bands for the annotations."""
     result = as_result(result, ["distance", "branch_height"], "overview")
-    ax, distance = canvas(ax, (7.5, 6.5)), result["distance"].values
+    tree = Dendrogram.of(result)
+    ax, distance = canvas(ax, (7.5, 6.5)), tree.distance
     n_shown, rows = len(distance), positions(result.indexes["mapped_sample"], result.indexes["sample"])
     apart = np.ma.masked_array(distance, np.eye(n_shown, dtype=bool))  # zeros would take up half of the colours
     image = ax.imshow(apart, cmap="viridis_r", aspect="auto", interpolation="nearest")
@@ -80,7 +83,7 @@ def distances(result: Any, *, ax: Axes | None = None) -> Axes:
     branches = _branches(result) * [1, -_TREE * n_shown] + [0, top]
     ax.add_collection(LineCollection(list(branches), colors=INK, linewidths=0.7))
 
-    name_ticks(ax, "y", result["mapped_sample"].values)
+    name_ticks(ax, "y", tree.mapped_sample)
     if keys:
         legend(ax, keys)
     ax.spines[:].set_visible(False)
@@ -92,11 +95,10 @@ def distances(result: Any, *, ax: Axes | None = None) -> Axes:
 
 def _branches(result: xr.Dataset) -> Floats:
     """Merges x four corners x (place, height as a share of the greatest)."""
-    heights = result["branch_height"].values
+    tree = Dendrogram.of(result)
+    heights = tree.branch_height
     nodes, branches = [(float(place), 0.0) for place in range(len(heights) + 1)], []
-    for left, right, height in zip(
-        result["branch_left"].values, result["branch_right"].values, heights / (heights.max() or 1), strict=True
-    ):
+    for left, right, height in zip(tree.branch_left, tree.branch_right, heights / (heights.max() or 1), strict=True):
         branches.append([nodes[left], (nodes[left][0], height), (nodes[right][0], height), nodes[right]])
         nodes.append(((nodes[left][0] + nodes[right][0]) / 2, height))
     return np.array(branches)
@@ -106,7 +108,7 @@ def _classes(result: xr.Dataset) -> dict[str, Factor]:
     """The groups, or else the annotations that were checked, those with the fewest classes first."""
     notes = sample_notes(result)
     values = {
-        name: result["label"].values if "label" in result else notes[name] for name in result.indexes["annotation"]
+        name: Groups.of(result).label if "label" in result else notes[name] for name in result.indexes["annotation"]
     }
     return dict(sorted(((name, Factor.of(own)) for name, own in values.items()), key=lambda item: len(item[1].levels)))
 

@@ -17,6 +17,9 @@ from pcabga.pl.labels import label_points
 from pcabga.pl.style import INK, NEUTRAL, axis_title, canvas, colour, key, legend, literal, marker, require_label
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import as_result
+from pcabga.results.schema.axes import Centroids
+from pcabga.results.schema.calls import Thresholds
+from pcabga.results.schema.design import Groups
 from pcabga.results.wording import sample_notes
 
 _ELLIPSE_SDS = 2.0
@@ -43,7 +46,7 @@ class Cloud:
         cross_validated = not fitted and "cv_score" in result and bool(result["cv_score"].notnull().any())
         points = result["cv_score" if cross_validated else "score"].sel(axis=axes).transpose("sample", "axis").values
         groups = _grouping(result, color)
-        if "centroid" in result and color is None and not cross_validated:
+        if Centroids.is_in(result) and color is None and not cross_validated:
             return cls(points, groups, result["centroid"].sel(axis=axes).transpose("group", "axis").values, "Fitted")
         drawn = [points[(groups.codes == g) & ~np.isnan(points[:, 0])] for g in range(len(groups.levels))]
         centres = np.array([part.mean(axis=0) if len(part) else np.full(len(axes), np.nan) for part in drawn])
@@ -72,7 +75,7 @@ def scores(
     shown = list(axes[:1] if result.sizes["axis"] == 1 else axes)
     measured = None if color is None else as_measurement(_annotation(result, color))
     cloud = Cloud.of(result, shown, fitted, color)
-    ax.set_title(f"{cloud.kind} scores" if "centroid" in result else "Sample scores")
+    ax.set_title(f"{cloud.kind} scores" if Centroids.is_in(result) else "Sample scores")
     if measured is not None:
         _shaded(ax, cloud.points, measured, str(color))
         title_axes(ax, result, shown, cloud.points)
@@ -194,15 +197,16 @@ def _strip(
 
 
 def _boundary(model: xr.Dataset) -> float:
-    if "threshold" in model and model["threshold"].notnull().all():
-        return float(model["threshold"].values[0, 0])
+    if Thresholds.is_in(model) and model["threshold"].notnull().all():
+        return float(Thresholds.of(model).threshold[0, 0])
     return float(model["gaussian_mean" if model.get("gaussian_has_evidence", False) else "centroid"].mean())
 
 
 def _grouping(result: xr.Dataset, color: str | None) -> Factor:
+    labelled = Groups.of(result)
     if color is None and "label" in result:
-        levels = result["group"].values
-        return Factor(levels, Factor.of(result["label"].values).among(levels))
+        levels = labelled.group
+        return Factor(levels, Factor.of(labelled.label).among(levels))
     if color is None or as_measurement(values := _annotation(result, color)) is not None:
         return Factor(np.array([]), np.full(result.sizes["sample"], -1))
     return Factor.of(values)
@@ -218,7 +222,7 @@ def _test_samples(result: xr.Dataset, axes: list[int]) -> tuple[Floats, Ints] | 
     if "test_score" not in result:
         return None
     known, called = (
-        Factor.of(result.get(name, result["test_predicted"]).values).among(result["group"].values)
+        Factor.of(result.get(name, result["test_predicted"]).values).among(Groups.of(result).group)
         for name in ("test_label", "test_predicted")
     )
     return result["test_score"].sel(axis=axes).transpose("test_sample", "axis").values, np.where(

@@ -9,6 +9,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 from pcabga.data.errors import require_choice
 from pcabga.pl.style import INK, SMALL, canvas, colour, key, legend, marker
 from pcabga.results.embedded import as_result
+from pcabga.results.schema.calls import Sweep
 
 
 def sweep(result: Any, which: Literal["cv", "test"] = "cv", *, ax: Axes | None = None) -> Axes:
@@ -16,8 +17,9 @@ def sweep(result: Any, which: Literal["cv", "test"] = "cv", *, ax: Axes | None =
     require_choice("which", which, ("cv", "test"))
     result = as_result(result, ["n_genes", f"{which}_accuracy"], "selection_sweep")
     ax = canvas(ax)
-    sizes, keys = result["n_genes"].values, []
-    lines = list(product(result["ordination"].values, result["ranking"].values))
+    grid = Sweep.of(result)
+    sizes, keys = grid.n_genes, []
+    lines = list(product(grid.ordination, grid.ranking))
     for index, (method, ranking) in enumerate(lines):
         one = result.sel(ordination=method, ranking=ranking)
         x = sizes * 1.045 ** (index - (len(lines) - 1) / 2)  # side by side, so that equal accuracies stay visible

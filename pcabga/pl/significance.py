@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from pcabga.pl.style import HIGH, NEUTRAL, canvas, key, legend, whole_ticks
 from pcabga.results.embedded import as_result
+from pcabga.results.schema.significance import GroupTest
 from pcabga.results.wording import p_text
 
 
@@ -23,14 +23,12 @@ def permutations(result: Any, *, ax: Axes | None = None) -> Axes:
     """
     result = as_result(result, ["null_ratio"], "permutation_test, or of bga with n_permutations")
     ax = canvas(ax)
-    if "statistic" in result:
-        name = "evened_statistic" if "evened_statistic" in result else "statistic"
-        null, observed = result[f"null_{name}"].values, float(result.get("tempered_statistic", result[name]))
-        ax.set_xlabel("F: the difference between groups, over what their spreads would give")
-    else:
-        null, observed = result["null_ratio"].values, float(result["tested_ratio"])
-        ax.set_xlabel("Between-group share of inertia")
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    null, observed, meaning = (
+        GroupTest.of(result).null_statistic,
+        GroupTest.of(result).statistic,
+        result["statistic"].attrs["long_name"],
+    )
+    ax.set_xlabel(meaning[0].upper() + meaning[1:])
     ax.hist(null, bins=np.histogram_bin_edges(np.append(null, observed), 60).tolist(), color=NEUTRAL)
     ax.axvline(observed, color=HIGH, linewidth=2)
     whole_ticks(ax, "y")

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from pcabga.pl.style import INK, SMALL, canvas, colour, key, legend, marker, matrix, require_label, whole_ticks
 from pcabga.results.cube import parameters_of, require_variables
+from pcabga.results.schema.components import Recovery
 from pcabga.results.wording import nearest_threshold
 
 _SOURCE = "noise_stability or subset_stability"
@@ -76,7 +77,7 @@ def overlap(result: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     ax = canvas(ax)
     dim, name = _level_dim(result)
     levels, keys = result[dim].values, []
-    for index, threshold in enumerate(result["threshold"].values):
+    for index, threshold in enumerate(Recovery.of(result).threshold):
         repeats, shade = result["overlap"].sel(threshold=threshold), colour(index)
         ax.fill_between(
             levels, repeats.min("replicate"), repeats.max("replicate"), color=shade, alpha=0.15, linewidth=0
@@ -107,13 +108,13 @@ def recovery(
 ) -> Axes:
     """How well each component's gene scores are found again at each level. A dot marks a robust one.
 
-    With a threshold, and for a result of format 1, it shows how well the extreme genes are, by the Jaccard index.
+    With a threshold, it shows how well the extreme genes are, by the Jaccard index.
     """
     require_variables(result, ["recovery", "robust"], _SOURCE)
     ax = canvas(ax)
     dim, name = _level_dim(result)
     at = result.sel(threshold=_threshold(result, threshold)).isel(pc=slice(n_components))
-    by_scores = threshold is None and "score_recovery" in at
+    by_scores = threshold is None and at["score_recovery"].notnull().any()
     shown, measure = ("score_recovery", "Correlation of gene scores") if by_scores else ("recovery", "Jaccard index")
     values, robust = (at[variable].transpose(dim, "pc").values for variable in (shown, "robust"))
     names = [f"{level:.3g}" for level in at[dim].values]

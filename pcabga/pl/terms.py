@@ -11,6 +11,7 @@ from pcabga.pl.samples import draw_points, scores
 from pcabga.pl.style import LOW, NEUTRAL, SMALL, axis_title, canvas, key, legend, literal, matrix, name_ticks
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import as_result
+from pcabga.results.schema.terms import TermShares, TermTests
 from pcabga.results.views import of_term
 from pcabga.results.wording import p_text, sample_notes
 
@@ -20,12 +21,13 @@ def shares(result: Any, *, n_terms: int = 20, ax: Axes | None = None) -> Axes:
     result = as_result(result, ["share", "unique_share"], "partition").isel(term=slice(n_terms))
     ax, places = canvas(ax), np.arange(result.sizes["term"])
     is_screen = parameters_of(result)["terms"] is None
-    share, unique = result["share"].values, np.nan_to_num(result["unique_share"].values)
+    of_terms = TermShares.of(result)
+    share, unique = of_terms.share, np.nan_to_num(of_terms.unique_share)
     ax.barh(places - 0.19, share, 0.38, color=NEUTRAL)
     ax.barh(places + 0.19, unique, 0.38, color=LOW)
-    for place, end, p in zip(places, np.maximum(share, unique), result["p_value"].values, strict=True):
+    for place, end, p in zip(places, np.maximum(share, unique), TermTests.of(result).p_value, strict=True):
         ax.text(end, place, "" if np.isnan(p) else f"  p = {p_text(p)}", va="center", fontsize=SMALL)
-    name_ticks(ax, "y", result["term"].values)
+    name_ticks(ax, "y", of_terms.term)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     legend(ax, [key("alone" if is_screen else "in order", NEUTRAL, "s"), key("after the others", LOW, "s")])
     ax.set(xlim=(0, 1.22 * max(share.max(), unique.max(), 1e-3)), ylim=(len(places) - 0.4, -0.6))
@@ -55,11 +57,12 @@ def term_scores(result: Any, term: str, axes: tuple[int, int] = (1, 2), *, ax: A
 def term_overlap(result: Any, *, n_terms: int = 30, ax: Axes | None = None) -> Axes:
     """How far the terms go together in the design itself: 0 is chance, and 1 is fully confounded."""
     result = as_result(result, ["share", "overlap"], "partition")
-    ax, overlap = canvas(ax), result["overlap"].transpose("term", "other_term").values
+    of_terms = TermShares.of(result)
+    ax, overlap = canvas(ax), of_terms.overlap
     shown = np.flatnonzero(~np.isnan(overlap).all(axis=1))[:n_terms]
     label = "Share of the row that the column explains"
     matrix(ax, overlap[np.ix_(shown, shown)], label, cmap="Reds", vmin=0, vmax=1)
     for side in "xy":
-        name_ticks(ax, side, result["term"].values[shown])
+        name_ticks(ax, side, of_terms.term[shown])
     ax.set_title("Confounding between terms")
     return ax

@@ -11,6 +11,8 @@ from pcabga.pl.labels import label_points
 from pcabga.pl.samples import Cloud, draw_origin, draw_points
 from pcabga.pl.style import HIGH, INK, NEUTRAL, canvas, colour, key, legend, marker, whole_ticks
 from pcabga.results.embedded import as_result
+from pcabga.results.schema.axes import Coinertia
+from pcabga.results.schema.significance import Agreement
 from pcabga.results.views import SIDES, of_table
 from pcabga.results.wording import inertia_shares, p_text
 
@@ -47,12 +49,13 @@ def paired_scores(
         x, y = (f"Axis {axis} ({shares[axis - 1]:.1%} of the co-inertia)" for axis in shown)
         ax.set(xlabel=x, ylabel=y)
     draw_points(ax, start, groups.codes)
-    named = np.argsort(-result["disagreement"].values, kind="stable")[:n_named]
+    shared = Coinertia.of(result)
+    named = np.argsort(-shared.disagreement, kind="stable")[:n_named]
     label_points(ax, start[named], list(result["sample"].values[named]))
     if keys:
         legend(ax, keys)
     ax.autoscale_view()
-    ax.set_title(f"The samples in both tables (RV {float(result['rv']):.2f})")
+    ax.set_title(f"The samples in both tables (RV {shared.rv:.2f})")
     return ax
 
 
@@ -68,8 +71,9 @@ def agreement(result: Any, *, ax: Axes | None = None) -> Axes:
     """The corrected RV with the samples of one table shuffled, and as they are."""
     result = as_result(result, ["null_corrected_rv"], "coinertia with permutations, and without groups")
     ax = canvas(ax)
-    ax.hist(result["null_corrected_rv"].values, bins=40, color=NEUTRAL)
-    ax.axvline(float(result["corrected_rv"]), color=HIGH, linewidth=2)
+    agreement = Agreement.of(result)
+    ax.hist(agreement.null_corrected_rv, bins=40, color=NEUTRAL)
+    ax.axvline(agreement.corrected_rv, color=HIGH, linewidth=2)
     whole_ticks(ax, "y")
     legend(ax, [key("shuffled samples", NEUTRAL, "s"), key("matched samples", HIGH, "", linestyle="-", linewidth=2)])
     ax.set(xlabel="Corrected RV", ylabel="Shuffles", title=f"Permutation test: p = {p_text(result['p_value'])}")

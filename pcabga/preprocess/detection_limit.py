@@ -10,6 +10,7 @@ import xarray as xr
 from pcabga.preprocess.fill import percentiles
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft, Step
+from pcabga.results.schema.preprocessing import DimmestLimit, SampleDepths
 
 _UNEVEN_BRIGHTNESS = 1.15
 _BARELY_SEEN = 10  # a percentile: the limit is soft, and values are lost some way above the lowest
@@ -20,22 +21,21 @@ class DetectionLimit(Step):
         return recipe.values == "intensity" and recipe.missing == "low"
 
     def learn(self, draft: Draft) -> None:
-        if draft.groups is None or not draft.has_missing:
-            return
-        brightness = np.bincount(draft.groups.codes, draft.recall("size_factor")) / draft.groups.sizes
-        if brightness.max() > _UNEVEN_BRIGHTNESS * brightness.min():
-            lows = percentiles(draft.table, _BARELY_SEEN)[draft.groups.codes == brightness.argmin()]
-            draft.entries["detection_limit"] = ("", np.nanmedian(lows), "log2 value that lower ones were raised to")
+        limit = np.nan
+        if draft.groups is not None and draft.has_missing:
+            brightness = draft.groups.means(draft.recall(SampleDepths).size_factor)
+            if brightness.max() > _UNEVEN_BRIGHTNESS * brightness.min():
+                limit = np.nanmedian(percentiles(draft.table, _BARELY_SEEN)[draft.groups.codes == brightness.argmin()])
+        draft.store(DimmestLimit(detection_limit=limit))
 
     def apply(self, draft: Draft) -> None:
-        if "detection_limit" in draft.entries or "detection_limit" in draft.model:
-            limit = draft.recall("detection_limit")
+        if not np.isnan(limit := draft.recall(DimmestLimit).detection_limit):
             draft.transform_each(lambda values: np.maximum(values, limit))
 
     def describe(self, result: xr.Dataset, recipe: Recipe) -> list[str]:
-        if "detection_limit" not in result:
+        if np.isnan(limit := DimmestLimit.of(result).detection_limit):
             return []
         return [
             "Since the groups differed in brightness, values were raised to the dimmest group's limit of detection "
-            f"(its {_BARELY_SEEN}th percentile, {float(result['detection_limit']):.3g})."
+            f"(its {_BARELY_SEEN}th percentile, {limit:.3g})."
         ]

@@ -9,6 +9,7 @@ from pcabga.data.types import Floats, Mask, Matrix
 from pcabga.preprocess.missing import count_missing
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft, Step
+from pcabga.results.schema.preprocessing import FillValues, MissingValues
 
 _LOW_PERCENTILE = 1
 _FILLS = {"mean": "the gene's mean", "low": "a low value (the first percentile)"}
@@ -20,14 +21,14 @@ class Fill(Step):
 
     def learn(self, draft: Draft) -> None:
         fill = _low_value(draft.table) if draft.recipe.missing == "low" else _gene_means(draft.table)
-        draft.store_by_gene("fill_value", fill, "what replaces a missing value")
+        draft.store(FillValues(fill_value=draft.on_all_genes(fill)))
 
     def apply(self, draft: Draft) -> None:
         if draft.has_missing:
-            draft.table = filled(draft.table, draft.recall_by_gene("fill_value"))
+            draft.table = filled(draft.table, draft.recall(FillValues).fill_value[draft.genes])
 
     def describe(self, result: xr.Dataset, recipe: Recipe) -> list[str]:
-        has_holes = "n_missing" in result and result["n_missing"].any()
+        has_holes = MissingValues.of(result).n_missing.any()
         return [f"Missing values were filled with {_FILLS[str(recipe.missing)]}."] if has_holes else []
 
 

@@ -10,6 +10,7 @@ from pcabga.data.types import Floats
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft, Step
 from pcabga.preprocess.survey import Survey
+from pcabga.results.schema.preprocessing import CellTotals
 
 _ROWS_LOOKED_AT = 16
 _EQUAL = 1e-3
@@ -21,17 +22,18 @@ class LibrarySize(Step):
         return not recipe.logs
 
     def learn(self, draft: Draft) -> None:
+        total, mean = np.nan, np.nan
         if _are_logs_of_cells(survey := draft.survey):
-            mean = survey.totals.sum() / survey.detected.sum()
-            draft.entries["library_size"] = ("", _common_total(draft.data), "total of each cell before log1p, if one")
-            draft.entries["input_mean_detected"] = ("", mean, "mean of the values above zero")
+            total, mean = _common_total(draft.data), survey.totals.sum() / survey.detected.sum()
+        draft.store(CellTotals(library_size=total, input_mean_detected=mean))
 
     def apply(self, draft: Draft) -> None:
-        if "library_size" not in draft.model or not _are_logs_of_cells(draft.survey):
+        training = draft.recall(CellTotals)
+        if draft.model is None or np.isnan(training.input_mean_detected) or not _are_logs_of_cells(draft.survey):
             return
-        ratio = float(draft.recall("library_size")) / _common_total(draft.data)
+        ratio = training.library_size / _common_total(draft.data)
         if np.isnan(ratio):  # totals no longer show the target once genes are left out
-            detected, wanted = draft.survey.probe[draft.survey.probe > 0], draft.recall("input_mean_detected")
+            detected, wanted = draft.survey.probe[draft.survey.probe > 0], training.input_mean_detected
             ratio = min(_USUAL_RATIOS, key=lambda usual: float(abs(_rescaled(detected, usual).mean() - wanted)))
         if abs(ratio - 1) > _EQUAL:
             notice(

@@ -10,6 +10,7 @@ from pcabga.data.table import Table
 from pcabga.data.types import Floats, Mask, Matrix
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft, Step
+from pcabga.results.schema.preprocessing import MissingValues
 
 _MOST_DROPPED_UNASKED = 0.2
 
@@ -19,15 +20,17 @@ class IncompleteGenes(Step):
         return True
 
     def learn(self, draft: Draft) -> None:
-        if not draft.has_missing:
-            return
-        by_sample, by_gene = count_missing(draft.table)
-        draft.entries["missing_fraction"] = ("sample", by_sample / len(by_gene), "share of values that were missing")
-        draft.store_by_gene("n_missing", by_gene.astype(int), "missing values")
-        draft.keep(usable_genes(by_sample, by_gene, draft.recipe, draft.data))
+        table = draft.table
+        by_sample, by_gene = (
+            count_missing(table) if draft.has_missing else (np.zeros(table.n_samples), np.zeros(table.n_genes))
+        )
+        n_missing = draft.on_all_genes(by_gene.astype(np.int32))
+        draft.store(MissingValues(missing_fraction=by_sample / len(by_gene), n_missing=n_missing))
+        if draft.has_missing:
+            draft.keep(usable_genes(by_sample, by_gene, draft.recipe, draft.data))
 
     def describe(self, result: xr.Dataset, recipe: Recipe) -> list[str]:
-        if "n_missing" not in result or not (n_holed := int(np.count_nonzero(result["n_missing"]))):
+        if not (n_holed := int(np.count_nonzero(MissingValues.of(result).n_missing))):
             return []
         holed = f"{counted(n_holed, 'gene')} had missing values"
         if not recipe.fills:

@@ -1,12 +1,17 @@
 """From admitted data to the table that an analysis works on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pcabga.data.admit import table_of
 from pcabga.data.errors import InputError, counted, listing
+from pcabga.data.ids import label_order
 from pcabga.data.labels import Factor
 from pcabga.data.notices import notice
 from pcabga.data.table import Table
@@ -17,7 +22,9 @@ from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft
 from pcabga.preprocess.steps import steps_of
 from pcabga.preprocess.survey import Survey, survey_of
-from pcabga.results.cube import Entries, on_all_genes
+from pcabga.results.cube import on_all_genes
+from pcabga.results.schema.preprocessing import InputValues
+from pcabga.results.variables import Variables
 
 _MOST_VALUES_COPIED = 2**25
 _FEW_SAMPLES = 200
@@ -29,19 +36,33 @@ class Prepared:
 
     table: Table
     genes: Ints  # where the table's columns stand among the data's genes
+    all_ids: pd.Index[Any]
     raw: Table
     survey: Survey
     recipe: Recipe  # with its kind of values settled
-    entries: Entries  # what was learned, for the result cube and for `predict`
+    learned: Mapping[type[Variables], Variables]  # for the result cube and for `predict`
     low: float  # no transformed value is below this
 
-    def on_all_genes(self, values: Labels, fill: float = 0, columns: Ints | slice = slice(None)) -> Labels:
+    @cached_property
+    def ids(self) -> pd.Index[Any]:
+        """The ids of the table's columns."""
+        return self.all_ids if len(self.all_ids) == len(self.genes) else self.all_ids[self.genes]
+
+    @cached_property
+    def gene_order(self) -> Ints:
+        """Each column's rank by id, which breaks ties."""
+        return label_order(self.ids)
+
+    @cached_property
+    def genes_in_order(self) -> Ints:
+        return np.argsort(self.gene_order)
+
+    def on_all_genes(self, values: Labels, fill: Any = 0, columns: Ints | slice = slice(None)) -> Labels:
         """Values for (some of) the table's columns, spread along their first axis over all genes of the data."""
         return on_all_genes(values, self.genes[columns], self.raw.n_genes, fill)
 
-    def counted(self, name: str, otherwise: int) -> Ints:
-        """A count for each of the table's columns, if some step stored it."""
-        return self.entries[name][1][self.genes] if name in self.entries else np.full(len(self.genes), otherwise)
+    def recall[V: Variables](self, kind: type[V]) -> V:
+        return cast(V, self.learned[kind])
 
 
 def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, groups: Factor | None = None) -> Prepared:
@@ -53,17 +74,15 @@ def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, gr
     survey = survey_of(raw, data)
     kind = kind_of(survey)
     draft = Draft(data, survey, recipe.for_values(kind), raw, np.arange(raw.n_genes), survey.low, groups)
-    draft.entries = {
-        "input_minimum": ("", survey.low, "smallest value of the input"),
-        "input_maximum": ("", survey.high, "largest value of the input"),
-        "input_is_counts": (
-            "",
-            kind == "counts" or draft.recipe.has_one_added,
-            "whether the input looks like raw counts",
-        ),
-        "input_kind": ("", np.array(kind, dtype=object), "the kind of values that the input looks like"),
-        "kind_was_read": ("", recipe.reads_the_kind, "whether preprocessing was chosen by the look of the values"),
-    }
+    draft.store(
+        InputValues(
+            input_minimum=survey.low,
+            input_maximum=survey.high,
+            input_is_counts=kind == "counts" or draft.recipe.has_one_added,
+            input_kind=kind,
+            kind_was_read=recipe.reads_the_kind,
+        )
+    )
     check_values(survey, draft.recipe)
     if draft.recipe.normalises:
         require_no_empty_sample(survey, data)
@@ -73,7 +92,7 @@ def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, gr
         step.learn(draft)
         step.apply(draft)
     table = in_memory(draft.table, survey)
-    return Prepared(table, draft.genes, raw, draft.survey, draft.recipe, draft.entries, draft.low)
+    return Prepared(table, draft.genes, data.indexes["gene"], raw, draft.survey, draft.recipe, draft.learned, draft.low)
 
 
 def in_memory(table: Table, survey: Survey) -> Table:

@@ -8,9 +8,11 @@ import numpy as np
 import xarray as xr
 
 from pcabga.data.matrices import stored, with_stored
-from pcabga.data.types import Mask
+from pcabga.data.table import Table
+from pcabga.data.types import Ints
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft, Step
+from pcabga.results.schema.preprocessing import CountFilter, SampleDepths, TypicalSample
 
 _LEAST_MEAN = {"counts": 10.0, "abundance": 1.0}
 _MARKER_FOLD = 5
@@ -22,32 +24,43 @@ class RareGenes(Step):
         return recipe.values in _LEAST_MEAN
 
     def learn(self, draft: Draft) -> None:
-        if draft.recall("size_factor_by_totals") and draft.recipe.min_count is None:
-            draft.keep(draft.recall_by_gene("n_detected") >= 2)
+        typical, shallowest = draft.recall(TypicalSample), np.nan
+        if typical.size_factor_by_totals and draft.recipe.min_count is None:
+            kept = typical.n_detected[draft.genes] >= 2
         else:
-            draft.keep(_well_measured(draft, _least_mean(draft.recipe)))
+            least, mean, shallowest = (
+                _least_mean(draft.recipe),
+                typical.input_mean[draft.genes],
+                _shallowest_depth(draft),
+            )
+            kept = (mean >= least) | (_times_reached(draft.table, _MARKER_FOLD * least) >= 2)
+            if not np.isnan(shallowest):
+                kept &= mean * shallowest / draft.recall(SampleDepths).size_factor.mean() >= least
+        draft.store(CountFilter(shallowest_depth=shallowest))
+        draft.keep(kept)
 
     def describe(self, result: xr.Dataset, recipe: Recipe) -> list[str]:
-        if result["size_factor_by_totals"] and recipe.min_count is None:
+        if TypicalSample.of(result).size_factor_by_totals and recipe.min_count is None:
             return ["Genes that were detected in fewer than two samples were left out."]
         least = _least_mean(recipe)
         rule = f"Genes with a mean below {least:g} were left out, unless two samples had {_MARKER_FOLD * least:g}"
-        shallowest = "; so were those below it at the shallowest group's depth" * ("shallowest_depth" in result)
-        return [f"{rule}{shallowest}."]
+        if np.isnan(CountFilter.of(result).shallowest_depth):
+            return [f"{rule}."]
+        return [f"{rule}; so were those below it at the shallowest group's depth."]
 
 
 def _least_mean(recipe: Recipe) -> float:
     return _LEAST_MEAN[recipe.values] if recipe.min_count is None else recipe.min_count
 
 
-def _well_measured(draft: Draft, least: float) -> Mask:
-    mean, high = draft.recall_by_gene("input_mean"), _MARKER_FOLD * least
-    n_high = sum(draft.table.map(lambda chunk, _: with_stored(chunk, stored(chunk) >= high).sum(axis=0), "Rare genes"))
-    kept: Mask = (mean >= least) | (n_high >= 2)
-    if draft.recipe.counts and draft.groups is not None:
-        factors = draft.recall("size_factor")
-        depth = np.bincount(draft.groups.codes, factors) / draft.groups.sizes
-        if depth.max() > _UNEVEN_DEPTH * depth.min():
-            draft.entries["shallowest_depth"] = ("", depth.min(), "mean size factor of the shallowest group")
-            kept &= mean * depth.min() / factors.mean() >= least
-    return kept
+def _times_reached(table: Table, level: float) -> Ints:
+    counts = table.map(lambda chunk, _: with_stored(chunk, stored(chunk) >= level).sum(axis=0), "Rare genes")
+    return np.asarray(sum(counts))
+
+
+def _shallowest_depth(draft: Draft) -> float:
+    """Return the shallowest group's mean size factor where the groups' depths are very uneven, and otherwise NaN."""
+    if not draft.recipe.counts or draft.groups is None:
+        return np.nan
+    depth = draft.groups.means(draft.recall(SampleDepths).size_factor)
+    return float(depth.min()) if depth.max() > _UNEVEN_DEPTH * depth.min() else np.nan

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, TypedDict, get_args
 
 import numpy as np
+import xarray as xr
 
 from pcabga.data.errors import InputError, require_choice
 from pcabga.data.options import Default, gathered, options_of
 from pcabga.data.types import Floats, Mask
+from pcabga.results.cube import parameters_of
 
 Values = Literal["auto", "counts", "abundance", "intensity", "as-is"]
 type Kind = Literal["counts", "counts plus one", "abundance", "intensity", "as-is"]
@@ -103,10 +105,8 @@ class Recipe:
         return cls(**options_of(PreprocessingOptions, options))
 
     @classmethod
-    def stored_in(cls, parameters: Mapping[str, Any]) -> Recipe:
-        """Results of format 1 knew counts as the only kind, and took log2(x / factor + 1) of them."""
-        counts = parameters["counts"]
-        return gathered(cls, {"values": "counts" if counts else "as-is", "pseudocount": float(counts), **parameters})
+    def stored_in(cls, result: xr.Dataset) -> Recipe:
+        return gathered(cls, parameters_of(result))
 
     @property
     def reads_the_kind(self) -> bool:

@@ -20,6 +20,8 @@ from pcabga.preprocess.step import Draft
 from pcabga.preprocess.steps import steps_of
 from pcabga.preprocess.survey import survey_of
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.axes import GeneWeights, Loadings
+from pcabga.results.schema.preprocessing import SelectedGenes, TypicalSample
 
 _MOST_CONTRIBUTION_FILLED = 0.25
 
@@ -32,9 +34,9 @@ def replay(
     Absent genes get their training means. With ``allow_absent``, the caller judges whether too many are.
     """
     parameters = parameters_of(model)
-    recipe = Recipe.stored_in(parameters)
-    selected = model["selected"].values
-    mean = model["gene_mean"].values[selected]
+    recipe = Recipe.stored_in(model)
+    selected = SelectedGenes.of(model).selected
+    mean = GeneWeights.of(model).gene_mean[selected]
     where = match_genes(model, data, "the new data", trust_order=True)
     absent = where[selected] < 0
     if absent.all():
@@ -50,12 +52,12 @@ def replay(
     if check_scale:
         refuse_other_scale(model, data, raw, survey, recipe)
     check_values(survey, recipe)
-    on_profiles = parameters["method"] in ("coa", "nsc") and not recipe.clips and model["offset"] == 0
-    of_cells = parameters.get("cells") or survey.share_of_zeros > 1 / 2
+    on_profiles = parameters["method"] in ("coa", "nsc") and not recipe.clips and not GeneWeights.of(model).offset
+    of_cells = parameters["cells"] or survey.share_of_zeros > 1 / 2
     if check_scale and (on_profiles or recipe.normalises) and not of_cells and (where >= 0).all():
         require_no_empty_sample(survey, data)
 
-    needed = selected | (model["count_reference"].values > 0) if recipe.normalises else selected
+    needed = selected | (TypicalSample.of(model).count_reference > 0) if recipe.normalises else selected
     genes = np.flatnonzero(needed & (where >= 0))
     draft = Draft(data, survey, recipe, raw.genes(where[genes]), genes, survey.low, model=model)
     for step in steps_of(recipe):
@@ -71,7 +73,7 @@ def replay(
 
 
 def _allow_absent(model: xr.Dataset, absent: Mask, fill_absent: bool) -> None:
-    names = model.indexes["gene"][model["selected"].values][absent]
+    names = model.indexes["gene"][SelectedGenes.of(model).selected][absent]
     lack = f"The new data lacks {len(names):,} of the model's {len(absent):,} genes ({listing(names)})"
     if not fill_absent:
         raise InputError(
@@ -89,7 +91,7 @@ def _allow_holes(model: xr.Dataset, table: Table, absent: Mask, data: xr.DataArr
     holed = (count_missing(table)[1] > 0) & ~absent
     if not holed.any():
         return
-    names = model.indexes["gene"][model["selected"].values][holed]
+    names = model.indexes["gene"][SelectedGenes.of(model).selected][holed]
     holes = f"The new data has missing values in {counted(len(names), 'gene')} of the model ({listing(names)})"
     if not fill:
         raise InputError(f'{holes}. Fill them from training with `missing="mean"`.')
@@ -104,7 +106,7 @@ def _allow_holes(model: xr.Dataset, table: Table, absent: Mask, data: xr.DataArr
 
 
 def _contributions(model: xr.Dataset) -> Floats:
-    return model["contribution"].isel(gene=model["selected"].values).transpose("gene", "axis").values
+    return Loadings.of(model).contribution[SelectedGenes.of(model).selected]
 
 
 def _contribution(model: xr.Dataset, genes: Mask) -> float:

@@ -9,6 +9,8 @@ from pcabga.data.table import Table
 from pcabga.data.types import Floats, Matrix
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.survey import HIGHEST_LOG_VALUE, Survey
+from pcabga.results.schema.axes import GeneWeights
+from pcabga.results.schema.preprocessing import InputValues, SelectedGenes
 
 _GROSS_FOLD = 10.0
 _LEAST_GENES = 20
@@ -19,7 +21,7 @@ _NEARLY_CENTRED = 0.2  # as a part of a table that was scaled whole is
 
 
 def refuse_other_scale(model: xr.Dataset, data: xr.DataArray, raw: Table, survey: Survey, recipe: Recipe) -> None:
-    low, high = float(model["input_minimum"]), float(model["input_maximum"])
+    low, high = InputValues.of(model).input_minimum, InputValues.of(model).input_maximum
     ranges = (
         f"Training values run from {low:.4g} to {high:.4g}, and the new ones from {survey.low:.4g} to {survey.high:.4g}"
     )
@@ -47,20 +49,20 @@ def refuse_other_scale(model: xr.Dataset, data: xr.DataArray, raw: Table, survey
 
 def _only_training_was_centred(model: xr.Dataset, survey: Survey) -> bool:
     """Centred genes average zero, and so do samples that were centred with them."""
-    low, means = float(model["input_minimum"]), model["gene_mean"].values[model["selected"].values]
+    low, means = InputValues.of(model).input_minimum, GeneWeights.of(model).gene_mean[SelectedGenes.of(model).selected]
     if low >= 0 or survey.n_genes < _LEAST_GENES or np.median(np.abs(means)) > _NEARLY_CENTRED * min(-low, 1):
         return False
     return bool(survey.low >= 0 or np.median(survey.totals) / survey.n_genes > -low)
 
 
 def _on_another_scale(model: xr.Dataset, survey: Survey, recipe: Recipe, low: float, high: float) -> bool:
-    trained_on_counts = bool(model["input_is_counts"])
+    trained_on_counts = InputValues.of(model).input_is_counts
     if trained_on_counts and survey.looks_like_counts:
         return False
     if recipe.normalises:  # size factors take up any change of units
         return survey.low < 0 or (survey.looks_logged and high > HIGHEST_LOG_VALUE)
     # The new data may hold only the selected genes, so it is held to their means, not to the largest value.
-    top_mean = float(np.abs(recipe.unlogged(model["gene_mean"].values[model["selected"].values])).max())
+    top_mean = float(np.abs(recipe.unlogged(GeneWeights.of(model).gene_mean[SelectedGenes.of(model).selected])).max())
     size, new_size = max(high, -low), max(survey.high, -survey.low)
     far_larger, far_smaller = new_size > _GROSS_FOLD * size, new_size < top_mean / _GROSS_FOLD
     logs_after_counts = trained_on_counts and high > HIGHEST_LOG_VALUE and survey.looks_logged

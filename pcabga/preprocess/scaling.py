@@ -10,6 +10,7 @@ import xarray as xr
 from pcabga.data.matrices import per_sample, stored, with_stored
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft, Step
+from pcabga.results.schema.preprocessing import SampleDepths
 
 _HALF_COUNT = 0.5
 
@@ -19,7 +20,7 @@ class Scaling(Step):
         return recipe.normalises
 
     def apply(self, draft: Draft) -> None:
-        factors = draft.recall("size_factor")
+        factors = draft.recall(SampleDepths).size_factor
         divisors = np.where(factors > 0, factors, 1.0)
         if _adds_half(draft.recipe):
             draft.transform_dense(lambda values, rows: (values + _HALF_COUNT) / divisors[rows, None])

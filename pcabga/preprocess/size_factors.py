@@ -13,6 +13,7 @@ from pcabga.data.types import Floats, Matrix
 from pcabga.design.cells import holds_cells
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft, Step
+from pcabga.results.schema.preprocessing import SampleDepths, TypicalSample
 
 _ENOUGH_GENES = 100
 _ENOUGH_SHARE = 0.1
@@ -37,27 +38,32 @@ class SizeFactors(Step):
         if by_totals and not holds_cells(draft.data):
             notice("Too few genes are well measured in every sample for the median of ratios: size factors are totals.")
         reference = mean if by_totals else np.where(complete, np.exp(log_total / table.n_samples), 0)
-        draft.store_by_gene("count_reference", reference, "value in the typical sample")
-        draft.store_by_gene("n_detected", seen.astype(int), "samples in which the gene is above zero")
-        draft.store_by_gene("input_mean", mean, "mean value before preprocessing")
-        draft.entries["size_factor_by_totals"] = ("", by_totals, "whether size factors are totals")
+        typical = TypicalSample(
+            count_reference=draft.on_all_genes(reference),
+            n_detected=draft.on_all_genes(seen.astype(int)),
+            input_mean=draft.on_all_genes(mean),
+            size_factor_by_totals=by_totals,
+        )
+        draft.store(typical)
         adds_one = recipe.values == "abundance" or (recipe.counts and by_totals)
         draft.recipe = replace(recipe, pseudocount=float(adds_one))
 
     def apply(self, draft: Draft) -> None:
-        reference, by_totals = draft.recall_by_gene("count_reference"), bool(draft.recall("size_factor_by_totals"))
-        n_found, n_wanted = int(np.count_nonzero(reference)), int(np.count_nonzero(draft.recall("count_reference")))
+        typical = draft.recall(TypicalSample)
+        reference, by_totals = typical.count_reference[draft.genes], typical.size_factor_by_totals
+        n_found, n_wanted = int(np.count_nonzero(reference)), int(np.count_nonzero(typical.count_reference))
         if n_found < (min(_ENOUGH_GENES, n_wanted) if by_totals else n_wanted) * _LEAST_SHARE_OF_REFERENCE:
             raise InputError(
                 f"Size factors need the model's {n_wanted:,} reference genes, and the new data has {n_found:,} of "
                 "them. Pass the whole table, not only the selected genes."
             )
         factors = _totals(draft, reference) if by_totals else _medians_of_ratios(draft.table, reference)
-        draft.entries["size_factor"] = ("sample", factors, "depth or brightness, relative to the typical sample")
+        draft.store(SampleDepths(size_factor=factors))
 
     def describe(self, result: xr.Dataset, recipe: Recipe) -> list[str]:
-        kind = "total-count" if result["size_factor_by_totals"] else "median-of-ratios"
-        low, high = float(result["size_factor"].min()), float(result["size_factor"].max())
+        kind = "total-count" if TypicalSample.of(result).size_factor_by_totals else "median-of-ratios"
+        factors = SampleDepths.of(result).size_factor
+        low, high = factors.min(), factors.max()
         return [f"Samples were brought to one level by {kind} size factors ({low:.2g} to {high:.2g})."]
 
 
@@ -73,7 +79,7 @@ def _gene_totals(chunk: Matrix, _: slice) -> Floats:
 
 
 def _totals(draft: Draft, reference: Floats) -> Floats:
-    if not draft.model and len(reference) == draft.data.sizes["gene"]:
+    if draft.model is None and len(reference) == draft.data.sizes["gene"]:
         return draft.survey.totals / float(reference.sum())  # which saves reading a million cells once more
     table = draft.table.genes(np.flatnonzero(reference)).then(lambda chunk, _: map_stored(np.nan_to_num, chunk))
     return table.row_totals / float(reference.sum())

@@ -1,9 +1,9 @@
 """What a step of preprocessing is, and what it works on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import cast
 
 import numpy as np
 import xarray as xr
@@ -14,7 +14,8 @@ from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Labels, Mask
 from pcabga.preprocess.recipe import Recipe, require_genes
 from pcabga.preprocess.survey import Survey
-from pcabga.results.cube import Entries, on_all_genes
+from pcabga.results.cube import on_all_genes
+from pcabga.results.variables import Variables
 
 
 @dataclass
@@ -28,8 +29,8 @@ class Draft:
     genes: Ints  # where the table's columns stand among the training data's genes
     low: float  # no value of the table is below this
     groups: Factor | None = None
-    model: Mapping[Hashable, Any] = field(default_factory=dict)
-    entries: Entries = field(default_factory=dict)
+    model: xr.Dataset | None = None
+    learned: dict[type[Variables], Variables] = field(default_factory=dict)
 
     @property
     def has_missing(self) -> bool:
@@ -57,14 +58,15 @@ class Draft:
         require_genes(columns)
         self.table, self.genes = self.table.genes(np.flatnonzero(columns)), self.genes[columns]
 
-    def store_by_gene(self, name: str, values: Labels, meaning: str) -> None:
-        self.entries[name] = ("gene", on_all_genes(values, self.genes, self.data.sizes["gene"]), meaning)
+    def on_all_genes(self, values: Labels) -> Labels:
+        return on_all_genes(values, self.genes, self.data.sizes["gene"])
 
-    def recall(self, name: str) -> Floats:
-        return np.asarray(self.entries[name][1] if name in self.entries else self.model[name])
+    def store(self, variables: Variables) -> None:
+        self.learned[type(variables)] = variables
 
-    def recall_by_gene(self, name: str) -> Floats:
-        return self.recall(name)[self.genes]
+    def recall[V: Variables](self, kind: type[V]) -> V:
+        """Return what a step has stored: just now, or else in the model."""
+        return cast(V, self.learned[kind]) if self.model is None or kind in self.learned else kind.of(self.model)
 
 
 class Step(ABC):
@@ -74,7 +76,7 @@ class Step(ABC):
     def is_part_of(self, recipe: Recipe) -> bool: ...
 
     def learn(self, draft: Draft) -> None:  # noqa: B027
-        """Store in the draft's entries all that `apply` needs, or leave genes out."""
+        """Store in the draft all that `apply` needs, or leave genes out."""
 
     def apply(self, draft: Draft) -> None:  # noqa: B027
         """Transform the draft's table, each sample by itself."""

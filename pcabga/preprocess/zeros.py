@@ -5,6 +5,7 @@ import xarray as xr
 
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft, Step
+from pcabga.results.schema.preprocessing import InputValues
 
 _TINY = 1e-300
 
@@ -18,4 +19,4 @@ class ZerosAreMissing(Step):
         draft.low = draft.low or _TINY
 
     def describe(self, result: xr.Dataset, recipe: Recipe) -> list[str]:
-        return ["Zeros were taken as missing."] if result["input_minimum"] == 0 else []
+        return ["Zeros were taken as missing."] if InputValues.of(result).input_minimum == 0 else []

@@ -11,7 +11,10 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import listing
-from pcabga.present.parts import DataTable, Export, Figure, Listing, Part
+from pcabga.present.parts import DataTable, Figure, Listing, Part
+from pcabga.results.schema.axes import Centroids, Eigenvalues, GeneRanks
+from pcabga.results.schema.design import Groups
+from pcabga.results.schema.preprocessing import SelectedGenes
 from pcabga.results.wording import (
     descriptions,
     gene_frame,
@@ -33,7 +36,7 @@ _MOST_GROUPS_NAMED = 3
 def shares(result: xr.Dataset) -> list[Part]:
     header, rows = ["axis", "eigenvalue", "share of the variation"], []
     for axis, value, share in zip(
-        result["axis"].values, result["eigenvalue"].values, inertia_shares(result), strict=True
+        Eigenvalues.of(result).axis, Eigenvalues.of(result).eigenvalue, inertia_shares(result), strict=True
     ):
         rows.append(
             [
@@ -43,7 +46,7 @@ def shares(result: xr.Dataset) -> list[Part]:
                 *(listing(side, _MOST_GROUPS_NAMED) for side in _sides(result, axis)),
             ]
         )
-    if "centroid" in result:
+    if Centroids.is_in(result):
         header += ["groups on the positive side", "on the negative side"]
     parts: list[Part] = [Listing(header, rows[:_MOST_AXES_LISTED])]
     if len(rows) > _MOST_AXES_LISTED:
@@ -57,7 +60,8 @@ def shares(result: xr.Dataset) -> list[Part]:
 
 
 def genes(result: xr.Dataset) -> list[Part]:
-    described = result["axis"].values[:_MOST_AXES_DESCRIBED].tolist()
+    axes = Eigenvalues.of(result)
+    described = axes.axis[:_MOST_AXES_DESCRIBED].tolist()
     caption = "A gene is high in the samples that lie in its direction. Those furthest out contribute most."
     return [
         Figure(caption, lambda ax: pl.biplot(result, ax=ax)),
@@ -65,19 +69,22 @@ def genes(result: xr.Dataset) -> list[Part]:
         "The genes that contribute most at each end of an axis:",
         _leading_genes(result, described),
         DataTable(
-            "Genes on the axes", "Each gene, on the axis where it holds the most variation.", partial(_table, result)
+            "axis_genes",
+            partial(_table, result),
+            "Genes on the axes",
+            "Each gene, on the axis where it holds the most variation.",
         ),
-        *(_ranked_list(result, axis) for axis in result["axis"].values),
+        *(_ranked_list(result, axis) for axis in axes.axis),
     ]
 
 
 def _sides(result: xr.Dataset, axis: int) -> list[list[str]]:
     """The groups with positive and with negative centroids, the furthest out first. Nothing without groups."""
-    if "centroid" not in result:
+    if not Centroids.is_in(result):
         return []
     centroid = result["centroid"].sel(axis=axis).values
     order = np.argsort(-np.abs(centroid), kind="stable")
-    return [[str(group) for group in result["group"].values[order[sign * centroid[order] > 0]]] for sign in (1, -1)]
+    return [[str(group) for group in Groups.of(result).group[order[sign * centroid[order] > 0]]] for sign in (1, -1)]
 
 
 def _top_genes_figure(result: xr.Dataset, axis: int) -> Figure:
@@ -85,10 +92,12 @@ def _top_genes_figure(result: xr.Dataset, axis: int) -> Figure:
     return Figure(caption, lambda ax: pl.top_genes(result, axis, ax=ax))
 
 
-def _ranked_list(result: xr.Dataset, axis: int) -> Export:
+def _ranked_list(result: xr.Dataset, axis: int) -> DataTable:
     sides = _sides(result, axis)
     sign = f".positive_{'+'.join(sides[0])}" if sides else ""
-    return Export(f"axis{axis}{sign}.rnk", lambda: ranked_list(result, signed_root_contribution(result, axis)))
+    return DataTable(
+        f"axis{axis}{sign}", lambda: ranked_list(result, signed_root_contribution(result, axis)), suffix=".rnk"
+    )
 
 
 def _leading_genes(result: xr.Dataset, axes: list[int]) -> Listing:
@@ -104,10 +113,11 @@ def _leading_genes(result: xr.Dataset, axes: list[int]) -> Listing:
 
 def _table(result: xr.Dataset) -> pd.DataFrame:
     contribution, loading = (result[name].transpose("gene", "axis").values for name in ("contribution", "loading"))
-    main = (contribution * result["eigenvalue"].values).argmax(axis=1)
+    axes = Eigenvalues.of(result)
+    main = (contribution * axes.eigenvalue).argmax(axis=1)
     own = np.arange(len(main)), main
     columns = {"axis": main + 1, "contribution %": 100 * contribution[own], "loading": loading[own]}
     if "selection_frequency" in result:
-        columns["share of folds"] = result["selection_frequency"].values
-    order = np.argsort(-contribution @ result["eigenvalue"].values, kind="stable")
-    return gene_frame(result, **columns).take(order[result["selected"].values[order]])
+        columns["share of folds"] = GeneRanks.of(result).selection_frequency
+    order = np.argsort(-contribution @ axes.eigenvalue, kind="stable")
+    return gene_frame(result, **columns).take(order[SelectedGenes.of(result).selected[order]])

@@ -10,11 +10,14 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import counted, listing
+from pcabga.ordination.stored import has_matched_sets
 from pcabga.present import signature
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, present
 from pcabga.present.verdicts import on_cross_validation
 from pcabga.results.calls import Probabilities, Which
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.calls import Accuracy, HeldOutFolds, NewCalls, NoveltyScale
+from pcabga.results.schema.design import Groups
 from pcabga.results.wording import RULE_NAMES, accuracy_text
 
 if TYPE_CHECKING:
@@ -37,7 +40,7 @@ def section(result: xr.Dataset) -> Section:
 
 def model_section(result: xr.Dataset) -> Section:
     how = [f"Samples were classified by {RULE_NAMES[parameters_of(result)['rule']]}."]
-    of_signature, folds = signature.section(result), [fold_text(result)] if "cv_fold" in result else []
+    of_signature, folds = signature.section(result), [fold_text(result)] if HeldOutFolds.is_in(result) else []
     parts: list[Part] = [*how, *folds, *present([_evidence(result, "cv")])]
     if of_signature is not None:
         parts.append(replace(of_signature, methods=()))
@@ -46,9 +49,9 @@ def model_section(result: xr.Dataset) -> Section:
 
 
 def new_samples_section(result: xr.Dataset) -> Section | None:
-    if "test_predicted" not in result:
+    if not NewCalls.is_in(result):
         return None
-    table = DataTable("Calls", "Every new sample.", lambda: _calls_frame(result).rename(columns={"": "note"}))
+    table = DataTable("calls", lambda: _calls_frame(result).rename(columns={"": "note"}), "Calls", "Every new sample.")
     parts = [*_calls(result), *present([_evidence(result, "test")]), table]
     return Section("New samples", parts, findings=on_new_samples(result), methods=_novelty_methods(result))
 
@@ -61,7 +64,7 @@ def warnings(result: xr.Dataset) -> list[str]:
 
 
 def _on_shift(result: xr.Dataset) -> list[str]:
-    if "test_shift" not in result.variables or not (shift := result.variables["test_shift"].values) > _LARGE_SHIFT:
+    if "test_shift" not in result.variables or not (shift := NewCalls.of(result).test_shift) > _LARGE_SHIFT:
         return []
     return [
         "The new samples are shifted as a whole, as those of another study, platform or tissue are: the shift is "
@@ -71,7 +74,7 @@ def _on_shift(result: xr.Dataset) -> list[str]:
 
 
 def _on_outliers(result: xr.Dataset) -> list[str]:
-    outlier = result.variables["test_outlier"].values
+    outlier = NewCalls.of(result).test_outlier
     if not len(odd := result.indexes["test_sample"][outlier]):
         return []
     far = "from every centroid than held-out training samples are"
@@ -87,15 +90,15 @@ def _on_outliers(result: xr.Dataset) -> list[str]:
 
 
 def _has_ordinary_outliers(result: xr.Dataset) -> bool:
-    return "test_novelty" in result.variables and result.variables["test_outlier"].values.mean() <= _ORDINARY_OUTLIERS
+    return "test_novelty" in result.variables and NewCalls.of(result).test_outlier.mean() <= _ORDINARY_OUTLIERS
 
 
 def on_new_samples(result: xr.Dataset) -> list[str]:
-    if "test_predicted" not in result:
+    if not NewCalls.is_in(result):
         return []
     calls, n_new = (result["test_predicted"].to_series().value_counts().sort_index(), result.sizes["test_sample"])
     findings = [f"Calls for {counted(n_new, 'new sample')}: {listing((f'{g} {n:,}' for g, n in calls.items()), 40)}."]
-    if "test_accuracy" in result:
+    if Accuracy.is_in(result, "test_"):
         n_uncounted = n_new - int(result["test_confusion"].sum())
         uncounted = f" It leaves out {counted(n_uncounted, 'sample')} with no label that the model knows."
         findings = [f"Test accuracy is {accuracy_text(result, 'test')}.{uncounted if n_uncounted else ''}"]
@@ -106,7 +109,7 @@ def on_new_samples(result: xr.Dataset) -> list[str]:
 
 
 def fold_text(result: xr.Dataset) -> str:
-    options, fold = parameters_of(result), result["cv_fold"].values
+    options, fold = parameters_of(result), HeldOutFolds.of(result).cv_fold
     if name := options.get("hold_out"):
         each = "of the given sets of samples" if name == "(array)" else f"value of {' and '.join(np.atleast_1d(name))}"
         return f"Cross-validation held out each {each} in turn, in {counted(int(fold.max()), 'fold')}."
@@ -114,7 +117,7 @@ def fold_text(result: xr.Dataset) -> str:
         return "No sample could be held out for cross-validation."
     if fold.max() == np.count_nonzero(fold):
         return "Cross-validation left out one sample at a time."
-    kept_whole = {"subjects": options["subject"], "matched sets": result.get("matched_sets", options["block"])}
+    kept_whole = {"subjects": options["subject"], "matched sets": has_matched_sets(result)}
     whole = " and ".join(name for name, applies in kept_whole.items() if applies)
     return (
         f"Cross-validation used {counted(int(fold.max()), 'fold')}{f', with {whole} held out whole' if whole else ''}."
@@ -122,11 +125,12 @@ def fold_text(result: xr.Dataset) -> str:
 
 
 def _accuracy_methods(result: xr.Dataset) -> list[str]:
-    if "cv_accuracy" not in result or np.isnan(result["cv_accuracy"]):
+    if not Accuracy.is_in(result, "cv_") or np.isnan(result["cv_accuracy"]):
         return []
-    is_clustered = result.get("cv_n_independent", np.inf) < result["cv_confusion"].sum()
+    held_out = Accuracy.of(result, "cv_")
+    is_clustered = held_out.n_independent < held_out.confusion.sum()
     counting = ", which count subjects or matched sets, not samples" if is_clustered else ""
-    within = ["Balanced accuracy weighs the groups equally within each batch."] if "batch" in result.dims else []
+    within = ["Balanced accuracy weighs the groups equally within each batch."] if result.sizes.get("batch") else []
     return [f"Accuracies have Wilson 95% intervals{counting}.", *within]
 
 
@@ -135,7 +139,7 @@ def _novelty_methods(result: xr.Dataset) -> list[str]:
         return []
     return [
         "A new sample was taken to be unlike any group where its distance from the group that it was called exceeded "
-        f"that of held-out training samples by {float(result['novelty_limit']):.1f} standard deviations."
+        f"that of held-out training samples by {NoveltyScale.of(result).novelty_limit:.1f} standard deviations."
     ]
 
 
@@ -172,7 +176,7 @@ def _on_sure_calls(calls: Probabilities, sample: str) -> str:
 
 
 def _confusion(result: xr.Dataset, which: Which) -> Listing:
-    table, groups = result[f"{which}_confusion"].transpose("group", "predicted_group").values, result["group"].values
+    table, groups = result[f"{which}_confusion"].transpose("group", "predicted_group").values, Groups.of(result).group
     if len(groups) <= _MOST_GROUPS_IN_A_MATRIX and sum(len(str(group)) for group in groups) < 70:
         return Listing(["true \\ called", *groups], [[group, *row] for group, row in zip(groups, table, strict=True)])
     wrong = table - np.diag(np.diag(table))
@@ -184,14 +188,15 @@ def _confusion(result: xr.Dataset, which: Which) -> Listing:
 
 
 def _calls_frame(result: xr.Dataset) -> pd.DataFrame:
-    columns = {"sample": result["test_sample"].values, "called": result["test_predicted"].values}
+    called = NewCalls.of(result)
+    columns = {"sample": result["test_sample"].values, "called": called.test_predicted}
     if "test_label" in result:
-        columns["known"] = result["test_label"].values
+        columns["known"] = called.test_label
     if "test_probability" in result:
         columns["probability"] = result["test_probability"].max("group").values.round(3)
     if "test_novelty" in result:
-        columns["novelty"] = result["test_novelty"].values.round(1) + 0.0  # no minus zero
-    return pd.DataFrame(columns | {"": np.where(result["test_outlier"].values, "unlike any group", "")})
+        columns["novelty"] = called.test_novelty.round(1) + 0.0  # no minus zero
+    return pd.DataFrame(columns | {"": np.where(called.test_outlier, "unlike any group", "")})
 
 
 def _calls(result: xr.Dataset) -> list[Part]:

@@ -3,6 +3,7 @@
 import xarray as xr
 
 from pcabga.data.errors import listing
+from pcabga.results.schema.components import ComponentShares
 
 OPENING = (
     "Principal components were computed with genes as points, "
@@ -11,17 +12,17 @@ OPENING = (
 
 
 def overall_level(result: xr.Dataset) -> list[str]:
+    components = ComponentShares.of(result)
     return [
         f"PC{pc} is only the genes' overall level: it does not tell samples apart."
-        for pc in result["pc"].values[result["is_level"].values]
+        for pc in components.pc[components.is_level]
     ]
 
 
 def lone_samples(result: xr.Dataset) -> dict[int, str]:
     """The components that are mostly one sample, each with its sample."""
-    if "lone_sample" not in result:
-        return {}
-    return {int(pc): name for pc, name in zip(result["pc"].values, result["lone_sample"].values, strict=True) if name}
+    components = ComponentShares.of(result)
+    return {int(pc): name for pc, name in zip(components.pc, components.lone_sample, strict=True) if name}
 
 
 def mostly_one_sample(lone: dict[int, str], ending: str) -> list[str]:

@@ -4,40 +4,49 @@ import re
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pcabga.data.errors import listing
 from pcabga.data.labels import Factor, as_measurement, combined
+from pcabga.data.limits import MAX_GROUPS
 from pcabga.data.types import Floats, Ints
+from pcabga.design.covariates import Covariate
+from pcabga.design.design import Design
+from pcabga.design.term import Term, is_known
+from pcabga.qc.association import Association
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.axes import SampleScores
+from pcabga.results.schema.design import Groups, Roles
 
 _ROLES = ("groups", "subject", "block", "adjust", "replicates")
 _ABOUT_AS_WELL = 0.75
 _BETTER = 1.25
 _LEAST_EXPLAINED = 0.25
+_FEWEST_SAMPLES = 4
 _BATCH_LIKE = re.compile(r"batch|(?<![a-z])(run|plate|lane|chip|study|site|cent(er|re)|platform)(?![a-z])", re.I)
 _CLEARLY, _STRONGLY = 0.01, 0.3
 
 
 def confounders(model: xr.Dataset) -> list[str]:
     options = parameters_of(model)
-    own = {f"obs_{name}" for role in _ROLES for name in np.atleast_1d(options.get(role) or [])}
+    own = {f"obs_{name}" for role in _ROLES for name in np.atleast_1d(options[role] or [])}
     others = [str(key) for key in model.variables if str(key).startswith("obs_") and key not in own]
     # The calls that `tl` left in obs on an earlier run, and the columns that go with them, are no annotations.
     others = [key for key in others if f"{key.rpartition('_')[0]}_predicted" not in others]
     if not others:
         return []
-    score, groups = model.variables["score"].values[:, 0], Factor.of(model.variables["label"].values).codes
-    by_groups = _explained_by_classes(score, groups)
+    score, labels = SampleScores.of(model).score[:, 0], Factor.of(Groups.of(model).label)
+    groups, by_groups = labels.codes, _explained(score, labels)
     least, uneven, findings, numbers = max(_ABOUT_AS_WELL * by_groups, _LEAST_EXPLAINED), [], [], {}
     seen = [groups]
     for key in others:
         name, annotation = key.removeprefix("obs_"), model.variables[key].data
         if (values := as_measurement(annotation)) is not None:
-            numbers[name] = _explained_by_line(score, values)
+            numbers[name] = _explained(score, np.where(np.isfinite(values), values, np.nan))
             continue
-        classes = Factor.of(annotation).codes
-        explained = _explained_by_classes(score, classes)
+        levels = Factor.of(annotation)
+        classes, explained = levels.codes, _explained(score, levels)
         is_uneven = explained < least and _BATCH_LIKE.search(name) and _follows(classes, groups)
         if not (explained >= least or is_uneven):
             continue
@@ -68,23 +77,15 @@ def _explains(shares: dict[str, float], by_groups: float) -> str:
 
 
 def _adjusting(options: dict[str, Any], name: str) -> str:
-    names = '", "'.join([*(options.get("adjust") or []), name])
+    names = '", "'.join([*(options["adjust"] or []), name])
     return f'adjust=["{names}"]'
 
 
 def _follows(classes: Ints, groups: Ints) -> bool:
-    """Whether the two are associated both clearly, by Pearson's chi-squared, and strongly, by Cramér's V."""
-    from scipy.special import chdtrc
-
+    """Tell whether two factors are associated both clearly and strongly."""
     known = classes >= 0
-    classes, groups = (np.unique(codes[known], return_inverse=True)[1] for codes in (classes, groups))
-    n_classes, n_groups = np.bincount(classes), np.bincount(groups)
-    if min(len(n_classes), len(n_groups)) < 2:
-        return False
-    cell, first = combined(classes, groups)
-    phi_squared = np.sum(np.bincount(cell) ** 2 / n_classes[classes[first]] / n_groups[groups[first]]) - 1
-    p_value = chdtrc((len(n_classes) - 1) * (len(n_groups) - 1), len(cell) * phi_squared)
-    return bool(p_value < _CLEARLY and phi_squared / (min(len(n_classes), len(n_groups)) - 1) >= _STRONGLY**2)
+    association = Association.of_factors(Factor.of(classes[known]), Factor.of(groups[known]))
+    return association.strength >= _STRONGLY**2 and association.is_significant(_CLEARLY)
 
 
 def _advice(model: xr.Dataset, options: dict[str, Any], name: str, classes: Ints, groups: Ints) -> str | None:
@@ -92,7 +93,7 @@ def _advice(model: xr.Dataset, options: dict[str, Any], name: str, classes: Ints
     if not _determines(classes, groups):
         option = _adjusting(options, name) if options["block"] else f'block="{name}"'
         return f"If it is a batch or a pairing, remove it with `{option}`."
-    if "subject" in model.variables and _determines(classes, Factor.of(model["subject"].values).codes):
+    if (subject := Roles.of(model).subject) is not None and _determines(classes, Factor.of(subject).codes):
         return None
     could_be_donors = not options["subject"] and classes.max() + 1 >= 2 * (groups.max() + 1)
     donor = f'; if it is a patient or donor, use `subject="{name}"`' if could_be_donors else ""
@@ -106,20 +107,12 @@ def _determines(classes: Ints, others: Ints) -> bool:
     return len(combined(classes, others)[1]) == len(np.unique(classes))
 
 
-def _explained_by_classes(score: Floats, codes: Ints) -> float:
-    """Adjusted for the number of classes, so that ids do not explain everything."""
-    known = codes >= 0
-    score, codes = score[known], np.unique(codes[known], return_inverse=True)[1]
-    n_classes = codes.max(initial=0) + 1
-    if 2 * n_classes > len(score) or not score.var():
+def _explained(score: Floats, annotation: Covariate) -> float:
+    """Return the adjusted R squared, by which ids do not explain everything."""
+    rows = np.flatnonzero(is_known(annotation))
+    if len(rows) < _FEWEST_SAMPLES:
         return 0.0
-    residual = score - (np.bincount(codes, score) / np.bincount(codes))[codes]
-    return float(1 - residual.var() / score.var() * (len(score) - 1) / (len(score) - n_classes))
-
-
-def _explained_by_line(score: Floats, values: Floats) -> float:
-    known = np.isfinite(values)
-    score, values = score[known], values[known]
-    if len(score) < 4 or not score.var() or not values.var():
+    term = Term("", annotation.subset(rows)) if isinstance(annotation, Factor) else Term.of("", {"": annotation[rows]})
+    if not term.numbers and len(term.levels.levels) > min(len(rows) / 2, MAX_GROUPS):
         return 0.0
-    return float(1 - (1 - np.corrcoef(score, values)[0, 1] ** 2) * (len(score) - 1) / (len(score) - 2))
+    return Association.of_number(score[rows], Design(pd.RangeIndex(len(rows)), term)).adjusted

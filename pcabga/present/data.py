@@ -6,6 +6,8 @@ import xarray as xr
 
 from pcabga.data.errors import listing
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.design import GroupQuality, Groups
+from pcabga.results.schema.preprocessing import InputValues
 
 _KINDS = {
     "counts": ("raw counts", "any rare genes were dropped, depth was evened out, and logs were taken"),
@@ -32,18 +34,17 @@ _CONFOUNDERS = {
 
 
 def group_sizes(result: xr.Dataset) -> str:
-    sizes = pd.Series(result["label"].values).value_counts().sort_index()
+    sizes = pd.Series(Groups.of(result).label).value_counts().sort_index()
     return listing((f"{group} ({size:,})" for group, size in sizes.items()), 40)
 
 
 def kind_of_values(result: xr.Dataset) -> list[str]:
     """What was done unasked, and how to undo it; or what would have been done, had nothing been named."""
-    variables = result.variables
-    if "input_is_counts" not in variables:
+    if not InputValues.is_in(result):
         return []
-    kind = variables["input_kind"].values.item() if "input_kind" in variables else "as-is"
-    options = parameters_of(result)
-    if kind in _KINDS and variables["kind_was_read"].values:
+    values, options = InputValues.of(result), parameters_of(result)
+    kind = values.input_kind
+    if kind in _KINDS and values.kind_was_read:
         looks, done = _KINDS[kind]
         done = done.format(gaps=_GAPS.get(options["missing"]))
         return [f'The values look like {looks}, so {done}. To analyse them as they are, use `values="as-is"`.']
@@ -52,7 +53,7 @@ def kind_of_values(result: xr.Dataset) -> list[str]:
             "These values look like counts with one added, from which sequencing depth cannot be removed. The one is "
             "taken off where no method, step or kind of `values` is named."
         ]
-    if variables["input_is_counts"].values and not options["counts"]:
+    if values.input_is_counts and not options["counts"]:
         return [
             "These values look like raw counts. For RNA-seq, add `counts=True`, which corrects for sequencing depth."
         ]
@@ -64,12 +65,13 @@ def kind_of_values(result: xr.Dataset) -> list[str]:
 
 def technical_confounder(result: xr.Dataset) -> list[str]:
     """The verdict's own sentence, where depth, brightness or the genes detected could account for a difference."""
-    if "confounder" not in result.variables:
+    quality = GroupQuality.of(result)
+    if not GroupQuality.is_in(result) or not (confounder := quality.confounder):
         return []
-    means, groups = result["group_confounder"].values, result["group"].values
+    means, groups = quality.group_confounder, Groups.of(result).group
     ends = " against ".join(f"{_number(means[at])} in {groups[at]}" for at in (means.argmax(), means.argmin()))
     row = "cell" if parameters_of(result)["cells"] else "sample"
-    cause = _CONFOUNDERS[result["confounder"].item()].format(ends, row=row)
+    cause = _CONFOUNDERS[confounder].format(ends, row=row)
     return [f"{cause}: a difference may be technical, wholly or in part."]
 
 

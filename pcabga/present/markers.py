@@ -12,10 +12,12 @@ from pcabga import pl
 from pcabga.data.errors import counted, listing
 from pcabga.data.types import Ints
 from pcabga.present import pathways
-from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section
+from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
 from pcabga.present.references import SMYTH
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import UP, Markers, one_gene_a_symbol
+from pcabga.results.schema.markers import MarkerTests
+from pcabga.results.schema.preprocessing import MissingValues
 from pcabga.results.wording import SIGNIFICANCE, descriptions, gene_frame, gene_names, p_text
 
 _MOST_GROUPS_IN_A_FINDING = 12
@@ -38,8 +40,7 @@ def section(result: xr.Dataset) -> Section | None:
     if len(markers.compared):
         note = "Each gene in the groups that it marks, with its effect's 95% interval from low to high. Judge by q."
         parts += [
-            DataTable("Markers", note, lambda: for_reading(table(result), markers)),
-            Export("markers.csv", lambda: table(result)),
+            DataTable("markers", lambda: table(result), "Markers", note, partial(for_reading, markers)),
             *ranked_lists(result),
         ]
     if sets := pathways.section(result, markers):
@@ -108,7 +109,8 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
     if markers.is_tested and not markers.differing().any():
         return
     lists = [(group, side) for group in markers.compared for side in markers.sides][:_MOST_LISTS]
-    low, high, rows = result["marker_low"].values, result["marker_high"].values, []
+    tests = MarkerTests.of(result)
+    low, high, rows = tests.marker_low, tests.marker_high, []
     for group, side in lists:
         genes = markers.leading(group, 5 if len(lists) <= 6 else 3, side)
         genes = genes[markers.q[genes, group] < SIGNIFICANCE] if markers.is_tested else genes
@@ -134,7 +136,7 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
     if not markers.is_log2:
         scaled = ", with each sample scaled to one total" if result["marker_is_scaled"] else ""
         yield f"Effects are differences between means of the analysed values{scaled}, and not fold changes."
-    if parameters_of(result).get("missing") == "low" and "n_missing" in result:
+    if parameters_of(result).get("missing") == "low" and MissingValues.of(result).n_missing.any():
         yield "Where a group lacks a gene's values, its effect rests on the low fill: trust the sign, not the size."
     yield Listing(["group", "gene", markers.effect_name, *["95% interval", "q"] * markers.is_tested, ""], rows)
 
@@ -183,23 +185,28 @@ def table(result: xr.Dataset) -> pd.DataFrame:
         frame = genes.assign(group=markers.groups[group], against=markers.against(group), **columns, listed=listed)
         by = ["t" if markers.is_tested else "effect", "gene"]
         frames.append(frame.dropna(subset="effect").sort_values(by, ascending=[False, True]))
-    return pd.concat(frames).rename(columns={"effect": markers.effect_name.replace(" ", "_")})
+    rows = pd.concat(frames, ignore_index=True)
+    # `contrast` and `effect` are named alike in every result. The other columns say what they are in this one.
+    named = rows.rename(columns={"effect": markers.effect_name.replace(" ", "_")})
+    return named.assign(contrast=rows["group"], effect=rows["effect"])
 
 
-def for_reading(rows: pd.DataFrame, markers: Markers) -> pd.DataFrame:
+def for_reading(markers: Markers, rows: pd.DataFrame) -> pd.DataFrame:
     """The listed rows of a table of markers, strongest first."""
     empty = [] if markers.is_tested else ["low", "high", "t", "p", "q"]
-    rows = rows[rows["listed"]].drop(columns=["listed", "against", *empty])
+    rows = rows[rows["listed"]].drop(columns=["listed", "contrast", "against", "effect", *empty])
     rows = rows.rename(columns=lambda name: name.replace("_", " "))
     return rows.sort_values("t" if "t" in rows else markers.effect_name, key=abs, ascending=False, kind="stable")
 
 
-def ranked_lists(result: xr.Dataset, prefix: str = "") -> Iterator[Export]:
+def ranked_lists(result: xr.Dataset, prefix: str = "") -> Iterator[DataTable]:
     """A .rnk for each group, named for what a positive t means."""
     markers = Markers.of(result)
     for group in markers.compared if markers.is_tested else []:
         other = markers.against(group).replace("the other groups", "rest")
-        yield Export(f"{prefix}up_in_{markers.groups[group]}_vs_{other}.rnk", partial(_ranked, result, markers, group))
+        yield DataTable(
+            f"{prefix}up_in_{markers.groups[group]}_vs_{other}", partial(_ranked, result, markers, group), suffix=".rnk"
+        )
 
 
 def _ranked(result: xr.Dataset, markers: Markers, group: int) -> pd.DataFrame:

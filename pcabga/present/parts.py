@@ -1,7 +1,7 @@
 """What a summary is made of, and how it reads as plain text.
 
 The text has a section's sentences and listings. The report has its figures and data tables too, and `export` writes
-its exports. Those three are made only when they are wanted, so a summary costs no more than its words.
+those tables. Both are made only when they are wanted, so a summary costs no more than its words.
 """
 
 import sys
@@ -39,19 +39,18 @@ class Figure:
 
 @dataclass(frozen=True)
 class DataTable:
-    """A table to sort, search and download, best rows first. A click on an id in a ``gene`` column shows that gene."""
+    """A tidy table, which `table` returns by its name and `export` writes. The report shows it if it has a title.
 
-    title: str
-    note: str
-    frame: Callable[[], pd.DataFrame]
-
-
-@dataclass(frozen=True)
-class Export:
-    """A file that `export` writes. The name follows the prefix, and ends in .csv or .rnk."""
+    There, a click on an id in a ``gene`` column shows that gene.
+    """
 
     name: str
     frame: Callable[[], pd.DataFrame]
+    title: str = ""
+    note: str = ""
+    for_reading: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame.copy
+    """Picks the rows and columns for the report, best rows first."""
+    suffix: Literal[".csv", ".rnk"] = ".csv"
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Explorer:
     """What each axis holds a share of."""
 
 
-type Part = str | Listing | Figure | DataTable | Export | Explorer | Section
+type Part = str | Listing | Figure | DataTable | Explorer | Section
 
 
 @dataclass(frozen=True)

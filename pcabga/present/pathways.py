@@ -6,8 +6,9 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import listing
-from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section
+from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
 from pcabga.results.markers import Markers
+from pcabga.results.schema.markers import GeneSetTests
 from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _MOST_GROUPS_IN_A_FINDING = 6
@@ -26,7 +27,7 @@ REFERENCE = (
 
 
 def section(result: xr.Dataset, markers: Markers) -> Section | None:
-    if "gene_set_t" not in result or result["gene_set_t"].isnull().all():
+    if not GeneSetTests.is_in(result) or result["gene_set_t"].isnull().all():
         return None
     rows = table(result)
     distinct = rows[rows["group"].isin(markers.groups[markers.distinct])]
@@ -36,8 +37,13 @@ def section(result: xr.Dataset, markers: Markers) -> Section | None:
     caption = f"The gene sets with the most evidence. A dot marks strict q < {SIGNIFICANCE}."
     parts += [
         Figure(caption, lambda ax: pl.gene_sets(result, ax=ax), 5.2),
-        DataTable("Gene sets", "Each set against all other genes. Judge by strict_q.", lambda: distinct),
-        Export("gene_sets.csv", lambda: rows),
+        DataTable(
+            "gene_sets",
+            lambda: rows,
+            "Gene sets",
+            "Each set against all other genes. Judge by strict_q.",
+            lambda _: distinct,
+        ),
     ]
     return Section("Which pathways?", parts, [_finding(found, by, markers)], [METHOD], [REFERENCE])
 

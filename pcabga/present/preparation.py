@@ -9,6 +9,9 @@ from pcabga.preprocess.steps import steps_of
 from pcabga.present.data import group_sizes, kind_of_values, technical_confounder
 from pcabga.present.parts import Section
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.axes import GeneWeights, ReplicateScores
+from pcabga.results.schema.design import CovariateColumns, GroupQuality, Groups
+from pcabga.results.schema.preprocessing import InputValues, SelectedGenes
 from pcabga.results.wording import percent
 
 _ANDERS = "Anders S, Huber W (2010). Differential expression analysis for sequence count data. Genome Biology 11:R106."
@@ -18,13 +21,15 @@ def section(result: xr.Dataset) -> Section:
     row = "cell" if parameters_of(result).get("cells") else "sample"
     n_genes, n_samples = counted(result.sizes["gene"], "gene"), counted(result.sizes["sample"], row)
     slot = f" from {result.attrs['layer']}" if "layer" in result.attrs else ""
-    low, high = float(result["input_minimum"]), float(result["input_maximum"])
+    values = InputValues.of(result)
+    low, high = values.input_minimum, values.input_maximum
     parts, groups = [f"{n_genes} x {n_samples}{slot}, with values from {low:.6g} to {high:.6g}."], ""
     if "label" in result:
         parts.append(f"Groups: {group_sizes(result)}.")
         groups = f", in the groups {group_sizes(result)},"
-    if "group_missing_fraction" in result:
-        shares = result["group_missing_fraction"].to_series()
+    quality = GroupQuality.of(result)
+    if GroupQuality.is_in(result) and quality.group_missing_fraction.any():
+        shares = dict(zip(Groups.of(result).group, quality.group_missing_fraction, strict=True))
         parts.append(f"Missing values by group: {listing((f'{g} {percent(s)}' for g, s in shares.items()), 40)}.")
     steps, software = _steps(result), f"pcabga {result.attrs['pcabga_version']}"
     opening = f"Expression values of {n_genes} in {n_samples}{groups} were analysed with {software}."
@@ -48,26 +53,28 @@ def _steps(result: xr.Dataset) -> list[str]:
         steps.append(f"Only samples with {' and '.join(conditions)} were analysed.")
     if genes := options.get("genes"):
         steps.append(f"The analysis was limited to {counted(len(genes), 'chosen gene')}.")
-    if options["replicates"] or "replicate_score" in result:
+    if options["replicates"] or ReplicateScores.is_in(result):
         steps.append("The replicates of each sample were averaged.")
-    recipe = Recipe.stored_in(options)
+    recipe = Recipe.stored_in(result)
     steps += [sentence for step in steps_of(recipe) for sentence in step.describe(result, recipe)]
-    if "offset" in result and result["offset"] > 0:
-        typical = np.median(result["gene_mean"].values[result["selected"].values])
+    weights = GeneWeights.of(result)
+    if "offset" in result and weights.offset > 0:
+        typical = np.median(weights.gene_mean[SelectedGenes.of(result).selected])
         steps.append(
-            f"An offset of {float(result['offset']):g} was added to make all values positive; "
+            f"An offset of {weights.offset:g} was added to make all values positive; "
             f"the typical value is {typical:.4g}."
         )
     if block := options.get("block"):
         steps.append(f"Differences between blocks ({listing(np.atleast_1d(block))}) were removed.")
     if adjust := options.get("adjust"):
         steps.append(f"The analysis was adjusted for {listing((_as_adjusted(result, name) for name in adjust), 20)}.")
-    if "selected" in result and (n_used := int(result["selected"].sum())) < result.sizes["gene"]:
+    if SelectedGenes.is_in(result) and (n_used := int(result["selected"].sum())) < result.sizes["gene"]:
         steps.append(f"{n_used:,} of the {result.sizes['gene']:,} genes were analysed.")
     return steps
 
 
 def _as_adjusted(result: xr.Dataset, name: str) -> str:
     """Whether numbers were taken as classes or as a straight line is a guess, which the reader must see."""
-    levels = result["covariate_level"].values[result["covariate_name"].values == name]
+    covariates = CovariateColumns.of(result)
+    levels = covariates.covariate_level[covariates.covariate_name == name]
     return f"{name} ({'as a number' if list(levels) == [''] else counted(len(levels), 'level')})"

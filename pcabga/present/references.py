@@ -21,3 +21,8 @@ SMYTH = (
     "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential expression in microarray "
     "experiments. Statistical Applications in Genetics and Molecular Biology 3:3."
 )
+
+CHEN = (
+    "Chen SX, Qin YL (2010). A two-sample test for high-dimensional data with applications to gene-set testing. "
+    "Annals of Statistics 38:808."
+)

@@ -6,17 +6,19 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import counted, listing
-from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section
+from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
 from pcabga.results.calls import signature_of
+from pcabga.results.schema.calls import HeldOutFolds, SignatureWeights
+from pcabga.results.schema.design import Groups
 from pcabga.results.wording import gene_frame, gene_names
 
 _MOST_GROUPS_LISTED, _GENES_OF_A_GROUP = 20, 6
 
 
 def section(model: xr.Dataset) -> Section | None:
-    if "signature_weight" not in model:
+    if not SignatureWeights.is_in(model):
         return None
-    (genes, weights), groups = signature_of(model), model["group"].values
+    (genes, weights), groups = signature_of(model), Groups.of(model).group
     if not len(genes):
         return Section(
             "The signature", ["No gene has any weight, so all probabilities are equal."], methods=_how(model)
@@ -29,12 +31,12 @@ def section(model: xr.Dataset) -> Section | None:
         for group, top in enumerate(heaviest)
     ]
 
-    def frame(per_unit: bool) -> pd.DataFrame:
-        columns = {f"{group}, per SD": weights[:, place] for place, group in enumerate(groups)}
-        if per_unit:
-            raw = model["signature_weight"].transpose("gene", "group").values[genes]
-            columns |= {f"{group}, per unit": raw[:, place] for place, group in enumerate(groups)}
-        return gene_frame(model).iloc[genes].assign(**columns).reset_index(drop=True)
+    def frame() -> pd.DataFrame:
+        per_unit = pd.DataFrame(
+            SignatureWeights.of(model).signature_weight[genes], columns=[f"{g}, per unit" for g in groups]
+        )
+        per_sd = pd.DataFrame(weights, columns=[f"{group}, per SD" for group in groups])
+        return pd.concat([gene_frame(model).take(genes).reset_index(drop=True), per_sd, per_unit], axis=1)
 
     parts: list[Part] = [
         f"It weighs {counted(len(genes), 'gene')}, and {n_half:,} of them carry half of the weight. A weight is no "
@@ -42,18 +44,19 @@ def section(model: xr.Dataset) -> Section | None:
         Listing(["group", "genes that most favour it"], rows),
         Figure("The genes that count most in a call.", lambda ax: pl.signature(model, ax=ax), height=5.6),
         DataTable(
+            "signature",
+            frame,
             "The signature",
             "What a gene's moderated standard deviation adds to a group's log odds.",
-            lambda: frame(False),
+            lambda rows: rows.iloc[:, : -len(groups)],
         ),
-        Export("signature.csv", lambda: frame(True)),
     ]
     return Section("The signature", parts, methods=_how(model))
 
 
 def _how(model: xr.Dataset) -> list[str]:
     totals = ", on samples scaled to one total" if model["signature_total"] else ""
-    nested = " All of this was done again within each cross-validation fold." if "cv_fold" in model else ""
+    nested = " All of this was done again within each cross-validation fold." if HeldOutFolds.is_in(model) else ""
     if not np.isfinite(model["novelty_limit"]):
         return ["No sample could be held out to tune it, so it is the nearest group mean on scaled genes."]
     return [

@@ -11,7 +11,8 @@ from pcabga.data.errors import counted, listing
 from pcabga.present.components import OPENING
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
 from pcabga.present.references import RODEN
-from pcabga.results.cube import parameters_of
+from pcabga.results.cube import method_of, parameters_of
+from pcabga.results.schema.components import NoiseLevels, Recovery, SubsetSizes
 from pcabga.results.wording import gene_frame, nearest_threshold
 
 
@@ -25,7 +26,7 @@ def trusted(robust: xr.DataArray) -> str:
 
 
 def overlap_section(result: xr.Dataset, columns: dict[str, list[str]]) -> Section:
-    for threshold in result["threshold"].values:
+    for threshold in Recovery.of(result).threshold:
         at = result[["overlap", "chance_overlap", "n_robust"]].sel(threshold=threshold)
         values = zip(
             at["overlap"].mean("replicate").values, at["chance_overlap"].values, at["n_robust"].values, strict=True
@@ -52,7 +53,7 @@ def section(result: xr.Dataset) -> Section:
             "One repeat's comparison. Components that survive lie on the diagonal.",
             lambda ax: pl.jaccard(result, ax=ax),
         ),
-        DataTable("Genes", note, partial(_recovered_genes, result)),
+        DataTable("recovered_genes", partial(_recovered_genes, result), "Genes", note),
     ]
     seed = f"The random seed was {parameters_of(result)['seed']}."
     return Section("Recovery", parts, methods=[OPENING, *_stability(result), seed], references=[RODEN])
@@ -74,22 +75,22 @@ def _recovered_genes(result: xr.Dataset) -> pd.DataFrame:
 
 def _stability(result: xr.Dataset) -> list[str]:
     options = parameters_of(result)
-    if "sigma" in result:
+    subsets = SubsetSizes.of(result)
+    if NoiseLevels.is_in(result):
         compared = (
             "the table and copies of it with Gaussian noise (sigma "
-            f"{listing((f'{s:.3g}' for s in result['sigma'].values), 20)})"
+            f"{listing((f'{s:.3g}' for s in NoiseLevels.of(result).sigma), 20)})"
         )
     else:
         compared = (
-            f"random subsets of {listing(result['subset_size'].values, 20)} samples a group, "
-            f"and between disjoint halves of {int(result['disjoint_size'])}"
+            f"random subsets of {listing(subsets.subset_size, 20)} samples a group, "
+            f"and between disjoint halves of {subsets.disjoint_size}"
         )
-    recovered = (
+    today = (
         "it was not mostly one sample, its gene scores were found again, among components of near-equal variance, "
         "with a mean multiple correlation of at least"
-        if "score_recovery" in result
-        else "its mean best index was at least"  # a result of format 1
     )
+    (recovered,) = method_of(result, "recovery", [today])
     return [
         (
             f"Extreme genes at tail probabilities of {listing(f'{t:g}' for t in options['thresholds'])} were compared "

@@ -1,4 +1,4 @@
-"""``export``: a result as tidy tables and ranked lists."""
+"""A result as tidy tables and ranked lists: `table` returns one, and `export` writes them all."""
 
 import json
 import os
@@ -15,7 +15,7 @@ import xarray as xr
 from pcabga.data.errors import InputError, listing
 from pcabga.data.notices import notice
 from pcabga.present.kinds import summary_of
-from pcabga.present.parts import Export
+from pcabga.present.parts import DataTable
 from pcabga.results.atomic import make_folder
 from pcabga.results.embedded import as_result
 from pcabga.results.seal import sha256_of
@@ -23,6 +23,33 @@ from pcabga.results.spreadsheet import write_table
 
 _LONGEST_NAME = 100  # in bytes
 _INTERNAL_DIMS = {"listed_gene", "direction", "distance", "shown_gene", "shown_sample"}  # for `predict` and the figures
+
+
+def table(result: Any, name: str, key: str | None = None) -> pd.DataFrame:
+    """One of a result's tables, as a DataFrame. These are the tables that `export` writes and the report shows.
+
+    Parameters
+    ----------
+    result
+        The result of any analysis, or an AnnData after a function of ``tl``.
+    name
+        Such as ``markers``, ``gene_sets``, ``signature``, ``calls`` or ``sample``. A name that the result does not
+        have gets a list of those that it has.
+    key
+        For an AnnData that holds several results: the key of one in ``uns``.
+
+    Examples
+    --------
+    >>> import pcabga
+    >>> markers = pcabga.table(pcabga.markers(pcabga.datasets.srbct()[0], "group"), "markers")
+    >>> markers.query("contrast == 'RMS'").nlargest(1, "t").gene.item()
+    'V1955'
+    """
+    tables = _tables(as_result(result, key=key))
+    found = [each for each in tables if each.name == name] or [each for each in tables if _stem(each.name) == name]
+    if not found:
+        raise InputError(f"This result has no table {name!r}. It has: {listing((each.name for each in tables), 40)}.")
+    return found[0].frame().reset_index(drop=True)
 
 
 def export(result: Any, folder: str | os.PathLike[str], prefix: str = "result") -> list[Path]:
@@ -44,10 +71,9 @@ def export(result: Any, folder: str | os.PathLike[str], prefix: str = "result") 
     The files. The first, the summary, holds the single numbers and lists the other files.
     """
     result, folder = as_result(result), make_folder(folder)
-    own = (part for section in summary_of(result).walk() for part in section.parts if isinstance(part, Export))
-    tables: dict[Path, Export] = {}
-    for table in (*_tidy_tables(result), *own):
-        tables[folder / _file_name(prefix, table.name, tables)] = table
+    tables: dict[Path, DataTable] = {}
+    for named in _tables(result):
+        tables[folder / _file_name(prefix, named, tables)] = named
     summary = folder / f"{prefix}.summary.csv"
     _clear_earlier(summary, prefix, list(tables))
 
@@ -57,13 +83,20 @@ def export(result: Any, folder: str | os.PathLike[str], prefix: str = "result") 
         write_table(values.rename_axis("name").reset_index(name="value"), summary)
 
     write_summary({path.name: None for path in tables})  # first, so that an export that is cut short can be repeated
-    for path, table in tables.items():
-        write_table(table.frame(), path)
+    for path, named in tables.items():
+        write_table(named.frame(), path)
     write_summary({path.name: sha256_of(path) for path in tables})
     return [summary, *tables]
 
 
-def _tidy_tables(result: xr.Dataset) -> Iterator[Export]:
+def _tables(result: xr.Dataset) -> list[DataTable]:
+    of_summary = (
+        part for section in summary_of(result).walk() for part in section.parts if isinstance(part, DataTable)
+    )
+    return [*of_summary, *_tidy_tables(result)]
+
+
+def _tidy_tables(result: xr.Dataset) -> Iterator[DataTable]:
     def frame(dims: tuple[Hashable, ...], names: list[Hashable]) -> pd.DataFrame:
         index = pd.MultiIndex.from_product([result[dim].values for dim in dims], names=dims)
         table = pd.DataFrame({name: result[name].values.ravel() for name in names}, index=index)
@@ -71,18 +104,22 @@ def _tidy_tables(result: xr.Dataset) -> Iterator[Export]:
 
     by_dims: dict[tuple[Hashable, ...], list[Hashable]] = defaultdict(list)
     for name, variable in result.variables.items():
-        if variable.dims and name not in result.dims and _INTERNAL_DIMS.isdisjoint(variable.dims):
+        if variable.dims and variable.size and name not in result.dims and _INTERNAL_DIMS.isdisjoint(variable.dims):
             by_dims[variable.dims].append(name)
     for dims, names in by_dims.items():
-        yield Export(f"{'_'.join(map(str, dims))}.csv", partial(frame, dims, names))
+        yield DataTable("_".join(map(str, dims)), partial(frame, dims, names))
 
 
-def _file_name(prefix: str, wanted: str, taken: dict[Path, Export]) -> str:
-    """Names hold users' labels, which may have slashes, or differ only in what a file system ignores."""
-    stem, suffix = wanted.rsplit(".", 1)
-    stem = re.sub(r"[^\w.+-]+", "_", stem).encode()[:_LONGEST_NAME].decode(errors="ignore")
+def _stem(name: str) -> str:
+    """Make a name fit for a file. Names hold users' labels, which may have slashes."""
+    return re.sub(r"[^\w.+-]+", "_", name).encode()[:_LONGEST_NAME].decode(errors="ignore")
+
+
+def _file_name(prefix: str, table: DataTable, taken: dict[Path, DataTable]) -> str:
+    """Name a table's file, apart from any name that differs only in what a file system ignores."""
+    stem = _stem(table.name)
     used = {path.name.casefold() for path in taken}
-    while (name := f"{prefix}.{stem}.{suffix}").casefold() in used:
+    while (name := f"{prefix}.{stem}{table.suffix}").casefold() in used:
         stem += "_"
     return name
 
@@ -93,7 +130,7 @@ def _clear_earlier(summary: Path, prefix: str, wanted: list[Path]) -> None:
     recorded = _recorded(summary)
     if "files" in recorded:
         earlier = json.loads(recorded["files"])
-    else:  # format 1 listed no files, but had few kinds of name
+    else:  # an export with no list of its files has few kinds of name
         ranked = re.compile(rf"{re.escape(prefix)}\.(axis|pc)\d+\.rnk")
         earlier = {path.name: None for path in beside if recorded and (path in wanted or ranked.fullmatch(path.name))}
     ours = [path for path in beside if path.name in earlier or (path == summary and recorded)]

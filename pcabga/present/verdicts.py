@@ -6,6 +6,7 @@ The test, the held-out calls and the markers are all read here, so that no two o
 from enum import Enum, auto
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pcabga.data.errors import counted, listing
@@ -14,6 +15,10 @@ from pcabga.design.subjects import repeats_in_a_group, subject_names
 from pcabga.present.data import technical_confounder
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import Markers
+from pcabga.results.schema.axes import Inertia
+from pcabga.results.schema.calls import Accuracy, HeldOutCalls
+from pcabga.results.schema.design import Blocks, Groups, Roles
+from pcabga.results.schema.significance import GroupSpreads, GroupTest
 from pcabga.results.wording import SIGNIFICANCE, accuracy_text, p_text, percent
 
 _ROUNDING = 1e-9
@@ -25,7 +30,7 @@ _CELLS_AS_INDEPENDENT = (
 )
 
 
-class Test(Enum):
+class Significance(Enum):
     NOT_RUN = auto()
     TOO_FEW_UNITS = auto()
     TOO_FEW_PERMUTATIONS = auto()
@@ -33,42 +38,38 @@ class Test(Enum):
     NOT_SIGNIFICANT = auto()
 
     @classmethod
-    def of(cls, result: xr.Dataset) -> Test:
-        if "p_value" not in result.variables:
+    def of(cls, result: xr.Dataset) -> Significance:
+        if not GroupTest.is_in(result):
             return cls.NOT_RUN
-        if _number(result, "smallest_p_value") > SIGNIFICANCE:
+        test = GroupTest.of(result)
+        if test.smallest_p_value > SIGNIFICANCE:
             return cls.TOO_FEW_UNITS
-        if _number(result, "p_value") <= SIGNIFICANCE:
+        if test.p_value <= SIGNIFICANCE:
             return cls.SIGNIFICANT
-        too_few = 1 / (result.variables["null_ratio"].size + 1) > SIGNIFICANCE
-        return cls.TOO_FEW_PERMUTATIONS if too_few else cls.NOT_SIGNIFICANT
+        return cls.TOO_FEW_PERMUTATIONS if 1 / (len(test.null_statistic) + 1) > SIGNIFICANCE else cls.NOT_SIGNIFICANT
 
 
-class Calls(Enum):
+class Skill(Enum):
     NONE = auto()
     UNDECIDED = auto()  # the calls are perfect, or would beat chance if they were independent
     ABOVE_CHANCE = auto()
     LIKE_CHANCE = auto()
 
     @classmethod
-    def of(cls, model: xr.Dataset) -> Calls:
-        if "cv_confusion" not in model.variables or _n_groups_called(model) < 2:
+    def of(cls, model: xr.Dataset) -> Skill:
+        if not Accuracy.is_in(model, "cv_") or _n_groups_called(model) < 2:
             return cls.NONE
-        score = _number(model, "cv_balanced_accuracy")
-        sizes, chance = model.variables["cv_confusion"].values.sum(axis=1), _chance(model)
-        if_independent = chance + 2 * np.sqrt(chance * (1 - chance) * np.sum(1 / sizes[sizes > 0])) / np.sum(sizes > 0)
-        if "cv_chance_high" in model.variables:
-            beats_chance = score > _number(model, "cv_chance_high")
-        else:
-            beats_chance = score > if_independent and not _has_repeats(model)
-        if beats_chance:
+        held_out = Accuracy.of(model, "cv_")
+        if held_out.balanced_accuracy > held_out.chance_high:
             return cls.ABOVE_CHANCE
-        return cls.UNDECIDED if score >= min(if_independent, 1 - _ROUNDING) else cls.LIKE_CHANCE
+        sizes, chance = held_out.confusion.sum(axis=1), held_out.chance
+        if_independent = chance + 2 * np.sqrt(chance * (1 - chance) * np.sum(1 / sizes[sizes > 0])) / np.sum(sizes > 0)
+        return cls.UNDECIDED if held_out.balanced_accuracy >= min(if_independent, 1 - _ROUNDING) else cls.LIKE_CHANCE
 
 
 def on_separation(model: xr.Dataset) -> list[str]:
     """One finding: the verdict, with whatever could explain it other than the groups themselves."""
-    verdict = _verdict(model, Test.of(model), Calls.of(model))
+    verdict = _verdict(model, Significance.of(model), Skill.of(model))
     return [" ".join([verdict, *technical_confounder(model), *on_cells(model), *_on_repeats(model)])]
 
 
@@ -78,9 +79,10 @@ def on_cells(result: xr.Dataset) -> list[str]:
 
 
 def unequal_spreads(result: xr.Dataset) -> list[str]:
-    if "group_spread" not in result.variables or not _number(result, "spread_p_value") <= _LEVEL_FOR_SPREADS:
+    spreads = GroupSpreads.of(result)
+    if not GroupSpreads.is_in(result) or not spreads.spread_p_value <= _LEVEL_FOR_SPREADS:
         return []
-    spread = result["group_spread"].to_series()[result["group_units"].values > 2]
+    spread = pd.Series(spreads.group_spread, Groups.of(result).group)[spreads.group_units > 2]
     if not spread.max() >= _LEAST_RATIO_OF_SPREADS * spread.min() > 0:
         return []
     return [
@@ -91,50 +93,49 @@ def unequal_spreads(result: xr.Dataset) -> list[str]:
 
 def warnings(model: xr.Dataset) -> list[str]:
     """The verdict, wherever it is not a plain yes."""
-    test, calls = Test.of(model), Calls.of(model)
-    is_plain = test in (Test.SIGNIFICANT, Test.NOT_RUN) and calls is not Calls.LIKE_CHANCE
+    test, calls = Significance.of(model), Skill.of(model)
+    is_plain = test in (Significance.SIGNIFICANT, Significance.NOT_RUN) and calls is not Skill.LIKE_CHANCE
     return [*([] if is_plain else [_verdict(model, test, calls)]), *on_cells(model), *_on_repeats(model)]
 
 
 def on_cross_validation(model: xr.Dataset) -> list[str]:
-    if "cv_accuracy" not in model:
+    if not Accuracy.is_in(model, "cv_"):
         return ["The fit was not cross-validated, and fitted scores separate even pure noise."]
-    if np.isnan(model["cv_accuracy"]):
+    held_out = Accuracy.of(model, "cv_")
+    if np.isnan(held_out.accuracy):
         return ["No sample could be held out, so there is no cross-validated accuracy."]
     if _n_groups_called(model) < 2:
         return ["Only one group's samples could be held out, so cross-validation says nothing about the calls."]
     sentences = [f"Cross-validated accuracy is {accuracy_text(model, 'cv')}."]
-    if model["cv_balanced_accuracy"] < _chance(model) - _ROUNDING:
-        nothing_differs = Test.of(model) is not Test.SIGNIFICANT and not _n_markers(model)
+    if held_out.balanced_accuracy < held_out.chance - _ROUNDING:
+        nothing_differs = Significance.of(model) is not Significance.SIGNIFICANT and not _n_markers(model)
         why = ", as is usual when groups do not differ: holding a sample out moves its own group's mean away from it"
         sentences.append(f"That is below chance{why if nothing_differs else ''}.")
-    if "block" in model and not model.get("matched_sets", True):
+    if Blocks.is_in(model) and not Blocks.of(model).matched_sets:
         sentences.append("The balanced figure is taken within the batches that hold several groups.")
-    if len(kept_in := model.indexes["sample"][np.isnan(model["cv_distance"].values)]):
+    if len(kept_in := model.indexes["sample"][np.isnan(HeldOutCalls.of(model).cv_distance)]):
         sentences.append(f"It leaves out {listing(kept_in)}, which could not be held out.")
-    if "cv_n_independent" not in model:
-        if _has_repeats(model):
-            sentences.append("The interval takes a subject's samples for independent, and so is too narrow.")
-    elif (count := int(model["cv_n_independent"])) < model["cv_confusion"].sum():
+    if (count := held_out.n_independent) < held_out.confusion.sum():
         clusters = counted(count, _cluster_name(model, count))
-        is_open = Calls.of(model) is Calls.UNDECIDED and Test.of(model) is not Test.SIGNIFICANT
+        is_open = Skill.of(model) is Skill.UNDECIDED and Significance.of(model) is not Significance.SIGNIFICANT
         doubt = ", too few to rule out chance" if is_open else ""
         sentences.append(f"The interval counts the calls as those of {clusters}{doubt}.")
     return [" ".join(sentences)]
 
 
-def _verdict(model: xr.Dataset, test: Test, calls: Calls) -> str:
-    whose = "selected genes' " if parameters_of(model).get("select") else ""
-    share = f"{percent(_number(model, 'inertia_ratio'))} of the {whose}inertia lies between the groups"
-    n_markers = _n_markers(model) if test is not Test.SIGNIFICANT else 0
+def _verdict(model: xr.Dataset, test: Significance, calls: Skill) -> str:
+    selects = parameters_of(model)["select"]
+    whose, on_all = ("selected genes' ", ", on all genes") if selects else ("", "")
+    share = f"{percent(Inertia.of(model).inertia_ratio)} of the {whose}inertia lies between the groups"
+    n_markers = _n_markers(model) if test is not Significance.SIGNIFICANT else 0
     genes = f"{counted(n_markers, 'gene')} {'differs' if n_markers == 1 else 'differ'} at a 5% false discovery rate"
-    if test is Test.NOT_RUN:
+    if test is Significance.NOT_RUN:
         doubt = "" if n_markers else ", so the groups may not really separate"
         weak = f" Held-out samples are classified no better than by chance{doubt}."
-        return f"{share}. No permutation test was run.{weak if calls is Calls.LIKE_CHANCE else ''}"
-    p, smallest = _number(model, "p_value"), _number(model, "smallest_p_value")
-    tested = f"{share} ({'exact ' if _number(model, 'p_value_is_exact') else ''}p = {p_text(p)})"
-    if test is Test.TOO_FEW_UNITS:
+        return f"{share}. No permutation test was run.{weak if calls is Skill.LIKE_CHANCE else ''}"
+    p, smallest = GroupTest.of(model).p_value, GroupTest.of(model).smallest_p_value
+    tested = f"{share} ({'exact ' if GroupTest.of(model).p_value_is_exact else ''}p = {p_text(p)}{on_all})"
+    if test is Significance.TOO_FEW_UNITS:
         limit = "That is" if np.isclose(p, smallest) else f"{p_text(smallest)} is"
         what = "all genes together by permutation" if n_markers else "whether the groups differ"
         one_by_one = f" But {genes}, by a test that assumes normal errors." if n_markers else ""
@@ -142,18 +143,18 @@ def _verdict(model: xr.Dataset, test: Test, calls: Calls) -> str:
             f"There are too few samples to test {what}{_from_subjects(model)}. {tested}. "
             f"{limit} the smallest p-value that this design allows.{one_by_one}"
         )
-    if test is Test.SIGNIFICANT:
+    if test is Significance.SIGNIFICANT:
         weak = " Even so, held-out samples are not classified clearly better than by chance."
-        return f"The groups differ: {tested}.{weak if calls is Calls.LIKE_CHANCE else ''}"
-    if test is Test.TOO_FEW_PERMUTATIONS:
+        return f"The groups differ: {tested}.{weak if calls is Skill.LIKE_CHANCE else ''}"
+    if test is Significance.TOO_FEW_PERMUTATIONS:
         return f"{tested}. That is too few permutations to tell whether the groups differ: raise `n_permutations`."
 
     tested += ", as shuffled labels often give" if _share_is_usual(model) else ", no more than their spreads explain"
     above_chance = "held-out samples are classified better than by chance"
     if n_markers:
-        also = f", and {above_chance}" if calls is Calls.ABOVE_CHANCE else ""
+        also = f", and {above_chance}" if calls is Skill.ABOVE_CHANCE else ""
         return f"No difference shows over all genes together: {tested}. But {genes}{also}."
-    if calls is Calls.ABOVE_CHANCE:
+    if calls is Skill.ABOVE_CHANCE:
         by_spread = ", as unequal spreads alone can make them" if unequal_spreads(model) else ""
         return f"The evidence is mixed: {tested}, but {above_chance}{by_spread}."
     return (
@@ -167,7 +168,7 @@ def _on_repeats(model: xr.Dataset) -> list[str]:
     annotations = [str(key).removeprefix("obs_") for key in model.variables if str(key).startswith("obs_")]
     if "subject" in model.variables or not (names := subject_names(annotations)):
         return []
-    options, groups = parameters_of(model), Factor.of(model.variables["label"].values)
+    options, groups = parameters_of(model), Factor.of(Groups.of(model).label)
     for name in names:
         subjects = Factor.of(model.variables[f"obs_{name}"].data)
         if options.get("cells") or name in np.atleast_1d(options["groups"]) or len(subjects.levels) < 2:
@@ -187,37 +188,25 @@ def _on_repeats(model: xr.Dataset) -> list[str]:
 
 def _share_is_usual(model: xr.Dataset) -> bool:
     """A small group with a wide spread can have an unusual share of the inertia, though the test finds nothing."""
-    null, observed = model.variables["null_ratio"].values, _number(model, "tested_ratio")
-    return "statistic" not in model.variables or bool(np.mean(null >= observed * (1 - _ROUNDING)) > SIGNIFICANCE)
+    test = GroupTest.of(model)
+    null, observed = test.null_ratio, test.tested_ratio
+    return bool(np.mean(null >= observed * (1 - _ROUNDING)) > SIGNIFICANCE)
 
 
 def _from_subjects(model: xr.Dataset) -> str:
-    if "n_subjects" not in model.variables or not parameters_of(model)["subject"]:
+    if not parameters_of(model)["subject"]:
         return ""
-    return f": they come from {counted(int(_number(model, 'n_subjects')), 'subject')}"
+    return f": they come from {counted(int(GroupTest.of(model).n_subjects), 'subject')}"
 
 
 def _cluster_name(model: xr.Dataset, count: int) -> str:
-    called = ~np.isnan(model["cv_distance"].values)
-    return "subject" if "subject" in model and len(set(model["subject"].values[called])) == count else "matched set"
-
-
-def _has_repeats(model: xr.Dataset) -> bool:
-    return "subject" in model.variables and bool(model["subject"].to_series().duplicated().any())
+    called = ~np.isnan(HeldOutCalls.of(model).cv_distance)
+    return "subject" if "subject" in model and len(set(Roles.of(model).subject[called])) == count else "matched set"
 
 
 def _n_groups_called(model: xr.Dataset) -> int:
-    return int(np.count_nonzero(model.variables["cv_confusion"].values.sum(axis=1)))
-
-
-def _chance(model: xr.Dataset) -> float:
-    return _number(model, "cv_chance") if "cv_chance" in model.variables else 1 / model.sizes["group"]
+    return int(np.count_nonzero(Accuracy.of(model, "cv_").confusion.sum(axis=1)))
 
 
 def _n_markers(model: xr.Dataset) -> int:
     return int(Markers.of(model).differing().sum()) if "marker_q" in model.variables else 0
-
-
-def _number(result: xr.Dataset, name: str) -> float:
-    """Without building a DataArray, since `warnings` runs in every analysis."""
-    return float(result.variables[name].values)

@@ -9,6 +9,8 @@ import xarray as xr
 from pcabga.data.ids import positions
 from pcabga.data.labels import Factor
 from pcabga.data.types import Floats, Ints, Mask
+from pcabga.results.schema.calls import ListedGenes, SignatureWeights
+from pcabga.results.schema.design import Groups
 
 type Which = Literal["cv", "test"]
 
@@ -24,7 +26,7 @@ class Probabilities(NamedTuple):
     @classmethod
     def of(cls, result: xr.Dataset, which: Which) -> Probabilities:
         probability = result[f"{which}_probability"].transpose(..., "group").values
-        truth = Factor.of(result["label" if which == "cv" else "test_label"].values).among(result["group"].values)
+        truth = Factor.of(result["label" if which == "cv" else "test_label"].values).among(Groups.of(result).group)
         known = (truth >= 0) & ~np.isnan(probability[:, 0])
         return cls(probability, truth) if known.all() else cls(probability[known], truth[known])
 
@@ -62,7 +64,7 @@ class Probabilities(NamedTuple):
 def signature_of(model: xr.Dataset) -> tuple[Ints, Floats]:
     """The signature's genes, heaviest first, and genes x groups: the log odds that a standard deviation adds."""
     genes = positions(model.indexes["listed_gene"], model.indexes["gene"])
-    weights = model["signature_weight"].transpose("gene", "group").values[genes] / model["listed_scale"].values[:, None]
+    weights = SignatureWeights.of(model).signature_weight[genes] / ListedGenes.of(model).listed_scale[:, None]
     size = np.abs(weights).max(axis=1)
     order = np.argsort(-size, kind="stable")[: np.count_nonzero(size)]
     return genes[order], weights[order]

@@ -1,31 +1,30 @@
 """Result cubes: where labels go onto the kernels' plain arrays."""
 
 import json
-from collections.abc import Hashable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from xarray.indexes import Index, PandasIndex
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.types import Ints, Labels
+from pcabga.results.variables import Stored, Variables, coordinate
 from pcabga.version import __version__
 
-FORMAT = 2
+FORMAT = 3
 
-type Entries = dict[str, tuple[str, Any, str]]
-"""For each variable: its dimensions, separated by spaces; its values; and its long name."""
+type Contents = Iterable[Variables | Stored | None]
+"""What goes into a cube, in order: the answers first, and what only `predict` needs last."""
 
 _PREFIX = {"sample": "obs_", "gene": "var_"}
 
 
-def assemble(command: str, entries: Entries, data: xr.DataArray | None, parameters: Mapping[str, Any]) -> xr.Dataset:
-    """One flat Dataset: the entries, the data's ids and annotations, and a record of how it was made."""
-    variables, coords = _variables(entries)
-    labels = {} if data is None else _labels(data, "gene") | _labels(data, "sample")
-    cube = xr.Dataset(variables, _coordinates(labels | coords))
+def assemble(command: str, contents: Contents, data: xr.DataArray | None, parameters: Mapping[str, Any]) -> xr.Dataset:
+    """Make one flat Dataset of the variables, the data's ids and annotations, and a record of how it was made."""
+    labels = {} if data is None else labels_of(data, "gene") | labels_of(data, "sample")
+    cube = _dataset(merged(contents), labels)
     cube.attrs = {
         "pcabga_format": FORMAT,
         "pcabga_version": __version__,
@@ -38,54 +37,56 @@ def assemble(command: str, entries: Entries, data: xr.DataArray | None, paramete
     return cube
 
 
-def extended(cube: xr.Dataset, entries: Entries, new_samples: xr.DataArray | None = None) -> xr.Dataset:
-    """The cube with more entries, and with the ids and annotations of new samples as ``test_sample``."""
-    variables, coords = _variables(entries)
-    labels = {} if new_samples is None else _labels(new_samples, "sample", "test_")
-    return cube.assign_coords(_coordinates(labels | coords)).assign(variables)
+def extended(cube: xr.Dataset, contents: Contents, new_samples: xr.DataArray | None = None) -> xr.Dataset:
+    """Put more answers at the head of a cube, with the ids and annotations of new samples as ``test_sample``."""
+    labels = {} if new_samples is None else labels_of(new_samples, "sample", "test_")
+    coords = {str(name): cube.variables[name] for name in cube.coords}
+    variables = merged(contents)
+    variables |= {str(name): cube.variables[name] for name in cube.data_vars if name not in variables}
+    return _dataset(variables, coords | labels).assign_attrs(cube.attrs)
 
 
-def _variables(entries: Entries) -> tuple[dict[str, Any], Entries]:
-    """Data and coordinates. An entry that is named after its one dimension is that dimension's coordinate."""
-    variables, coords = {}, {}
-    for name, (dims, values, long_name) in entries.items():
-        if dims == name:
-            coords[name] = (name, values, long_name)
-        else:
-            variables[name] = (dims.split(), np.asarray(values), {"long_name": long_name})
-    return variables, coords
+def merged(contents: Contents) -> Stored:
+    variables: Stored = {}
+    for part in filter(None, contents):
+        variables |= part.stored() if isinstance(part, Variables) else part
+    return variables
 
 
-def _labels(data: xr.DataArray, dim: str, prefix: str = "") -> Entries:
-    labels = {}
-    for key, coordinate in data.coords.variables.items():
+def labels_of(data: xr.DataArray, dim: str, prefix: str = "") -> Stored:
+    """Return the data's ids along a dimension, and its annotations there."""
+    labels: Stored = {}
+    for key, values in data.coords.variables.items():
         if key == dim:
-            labels[prefix + dim] = (prefix + dim, data.get_index(dim), f"{dim} id")
-        elif coordinate.dims == (dim,):
-            labels[f"{prefix}{_PREFIX[dim]}{key}"] = (prefix + dim, coordinate, f"{dim} annotation {key}")
+            labels[prefix + dim] = coordinate(prefix + dim, data.get_index(dim), f"{dim} id")
+        elif values.dims == (dim,):
+            labels[f"{prefix}{_PREFIX[dim]}{key}"] = annotation = values.to_base_variable()  # shares the values
+            annotation.dims, annotation.encoding = (prefix + dim,), {}
+            annotation.attrs = {"long_name": f"{dim} annotation {key}"}
     return labels
 
 
-def _coordinates(entries: Entries) -> xr.Coordinates:
-    """With their indexes ready made, which spares xarray a look at every id."""
-    variables: dict[Hashable, Any] = {}
-    indexes: dict[Any, Index] = {}
-    for name, (dim, values, long_name) in entries.items():
-        if name != dim:
-            variables[name] = annotation = values.to_base_variable()  # a copy, but not of the values
-            annotation.dims, annotation.attrs, annotation.encoding = (dim,), {"long_name": long_name}, {}
-            continue
-        ids = values if isinstance(values, pd.Index) else np.asarray(values)
-        dtype = np.dtype(object) if ids.dtype.kind in "UO" else ids.dtype  # so that a longer id is never cut short
-        indexes[name] = PandasIndex(pd.Index(ids, dtype=dtype, name=name), name, dtype)
-        variables |= indexes[name].create_variables()
-        variables[name].attrs["long_name"] = long_name
-    return xr.Coordinates(variables, indexes)
+def _dataset(variables: Stored, labels: Stored) -> xr.Dataset:
+    """Build a Dataset with its indexes ready made, which spares xarray a look at every id."""
+    coords = labels | {name: values for name, values in variables.items() if values.dims == (name,)}
+    indexes: dict[Any, Index] = {
+        name: PandasIndex(values.to_index(), name, values.dtype)
+        for name, values in coords.items()
+        if values.dims == (name,)
+    }
+    data = {name: values for name, values in variables.items() if name not in indexes}
+    return xr.Dataset(data, xr.Coordinates(coords, indexes))
 
 
 def parameters_of(result: xr.Dataset) -> dict[str, Any]:
     parameters: dict[str, Any] = json.loads(result.attrs["parameters"])
     return parameters
+
+
+def method_of(result: xr.Dataset, topic: str, today: list[str]) -> list[str]:
+    """Return the sentences on how something was computed: the result's own, if it was made in another way."""
+    recorded: dict[str, list[str]] = json.loads(result.attrs.get("methods", "{}"))
+    return recorded.get(topic, today)
 
 
 def require_variables(result: Any, names: list[str], source: str) -> None:

@@ -7,7 +7,9 @@ import xarray as xr
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.ids import positions
+from pcabga.data.types import AnyVariable
 from pcabga.results.cube import require_variables
+from pcabga.results.migration import migrated
 from pcabga.results.plain import from_plain, to_plain
 
 SLOT = "pcabga_result"
@@ -31,7 +33,7 @@ def embedded(result: xr.Dataset) -> dict[str, Any]:
     return {SLOT: {"variables": variables, "attrs": plain.attrs}}
 
 
-def _storable(variable: xr.Variable) -> Any:
+def _storable(variable: AnyVariable) -> Any:
     values = variable.values
     return values.item() if values.ndim == 0 else values.astype(object) if values.dtype.kind == "U" else values
 
@@ -43,8 +45,7 @@ def as_result(
     if isinstance(uns := getattr(source, "uns", None), Mapping):
         source = _restored(source, uns[_chosen_key(uns, needs, maker, key)][SLOT])
     require_variables(source, _unmet(needs, getattr(source, "variables", ())), maker)
-    result: xr.Dataset = source
-    return result
+    return migrated(source)
 
 
 def _unmet(needs: Sequence[Need], variables: Container[str]) -> list[str]:

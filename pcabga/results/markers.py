@@ -10,6 +10,8 @@ import xarray as xr
 
 from pcabga.data.order import leading
 from pcabga.data.types import Floats, Ints, Labels, Mask
+from pcabga.results.schema.design import Groups
+from pcabga.results.schema.markers import MarkerScale, MarkerTests
 from pcabga.results.wording import SIGNIFICANCE
 
 UP, DOWN = 1, -1
@@ -21,20 +23,36 @@ class Markers:
 
     ids: pd.Index[Any]
     groups: Labels
-    is_reference: Mask
-    is_log2: bool
-    mean: Floats
-    effect: Floats
-    t: Floats
-    q: Floats
-    strict_q: Floats  # one a gene
+    tests: MarkerTests
+    scale: MarkerScale
 
     @classmethod
     def of(cls, result: xr.Dataset) -> Markers:
-        held = result.variables
-        arrays = (held[name].transpose("gene", ...).values for name in VARIABLES)
-        about = held["group"].values, held["is_reference"].values.astype(bool), bool(held["marker_is_log2"].values)
-        return cls(result.indexes["gene"], *about, *arrays)
+        return cls(result.indexes["gene"], Groups.of(result).group, MarkerTests.of(result), MarkerScale.of(result))
+
+    @property
+    def is_reference(self) -> Mask:
+        return self.scale.is_reference.astype(bool)
+
+    @property
+    def is_log2(self) -> bool:
+        return bool(self.scale.marker_is_log2)
+
+    @property
+    def mean(self) -> Floats:
+        return self.tests.group_mean
+
+    @property
+    def effect(self) -> Floats:
+        return self.tests.marker_effect
+
+    @property
+    def t(self) -> Floats:
+        return self.tests.marker_t
+
+    @property
+    def q(self) -> Floats:
+        return self.tests.marker_q
 
     @property
     def has_reference(self) -> bool:
@@ -80,7 +98,9 @@ class Markers:
 
     def differing(self, n_strata: int = 1) -> Mask:
         """The genes with q < 0.05 in some contrast, provided that one of them is sure enough for a verdict."""
-        return np.asarray((self.q < SIGNIFICANCE).any(axis=1) & (self.strict_q * n_strata < SIGNIFICANCE).any())
+        return np.asarray(
+            (self.q < SIGNIFICANCE).any(axis=1) & (self.tests.marker_strict_q * n_strata < SIGNIFICANCE).any()
+        )
 
     def leading(self, group: int, count: int, side: int = UP) -> Ints:
         """The listed genes with the largest moderated t or, where there is none, the largest effect."""
@@ -97,9 +117,6 @@ class Markers:
     @cached_property
     def _highest(self) -> Floats:
         return np.asarray(self.mean.max(axis=1))
-
-
-VARIABLES = ["group_mean", "marker_effect", "marker_t", "marker_q", "marker_strict_q"]
 
 
 def one_gene_a_symbol(symbol: Ints, level: Floats) -> Ints:

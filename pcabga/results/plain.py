@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from pcabga.data.types import AnyVariable
+
 _RESTORE = "pcabga_restore"  # JSON: what `from_plain` needs to undo the changes
 
 
@@ -38,7 +40,7 @@ def _legal_names(names: list[Hashable]) -> dict[Hashable, str]:
     return legal
 
 
-def _encoded(variable: xr.Variable, name: Hashable, legal_name: str) -> xr.Variable:
+def _encoded(variable: AnyVariable, name: Hashable, legal_name: str) -> AnyVariable:
     """A new variable, so that no encoding inherited from a loaded file can cut its text short."""
     restore: dict[str, Any] = {} if name == legal_name else {"name": name}
     values = variable.data
@@ -75,7 +77,7 @@ def _plain_values(column: pd.Series[Any], restore: dict[str, Any]) -> Any:
     return text if len(text) else text.astype(str)
 
 
-def _decoded(variable: xr.Variable, name: Hashable) -> tuple[Hashable, xr.Variable]:
+def _decoded(variable: AnyVariable, name: Hashable) -> tuple[Hashable, AnyVariable]:
     attributes, restore = _restored_attributes(variable.attrs)
     values: Any = variable.values.astype(restore["unit"]) if "unit" in restore else variable.values
     if "missing" in restore:

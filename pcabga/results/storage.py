@@ -10,6 +10,7 @@ import xarray as xr
 from pcabga.data.errors import InputError
 from pcabga.results.atomic import FileKind, replacing, uninterrupted
 from pcabga.results.cube import FORMAT
+from pcabga.results.migration import migrated
 from pcabga.results.plain import from_plain, to_plain
 from pcabga.results.seal import is_intact, seal
 
@@ -49,7 +50,7 @@ def save(result: xr.Dataset, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> xr.Dataset:
-    """Read a saved result into memory, as it was when it was saved. A damaged or changed file is refused.
+    """Read a saved result into memory, in the present format. A damaged or changed file is refused.
 
     Parameters
     ----------
@@ -80,11 +81,11 @@ def load(path: str | os.PathLike[str]) -> xr.Dataset:
     _require_known_format(stored, path)
     if stored.attrs.pop(_CHECKSUM, None) and not intact:
         raise changed
-    return from_plain(stored)
+    return migrated(from_plain(stored))
 
 
 def _survives_reading(file: Path) -> bool:
-    """Format 1 has no checksum, and its damage can hang or crash the NetCDF library: so another process goes first."""
+    """Let another process read a file with no checksum first, since damage can hang or crash the NetCDF library."""
     seconds = _TRIAL_SECONDS + file.stat().st_size / _TRIAL_BYTES_A_SECOND
     trial = [sys.executable, "-P", "-c", _TRIAL, str(file.absolute()), str(seconds)]
     same_libraries = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}

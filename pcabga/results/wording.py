@@ -9,6 +9,10 @@ import xarray as xr
 from pcabga.data.order import leading
 from pcabga.data.types import Floats, Ints, Labels
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.axes import Eigenvalues, Inertia
+from pcabga.results.schema.calls import Thresholds
+from pcabga.results.schema.markers import MarkerScale
+from pcabga.results.schema.preprocessing import SelectedGenes
 
 SIGNIFICANCE = 0.05
 
@@ -79,13 +83,13 @@ def top_genes(result: xr.Dataset, signed: Floats, count: int) -> tuple[Ints, Int
 
 
 def inertia_shares(result: xr.Dataset) -> Floats:
-    shares: Floats = result["eigenvalue"].values / float(result["total_inertia"])
+    shares: Floats = Eigenvalues.of(result).eigenvalue / Inertia.of(result).total_inertia
     return shares
 
 
 def nearest_threshold(result: xr.Dataset) -> float:
     """Of a stability result's thresholds, the one nearest to the default of ``interpret_pca``."""
-    thresholds = result["threshold"].values
+    thresholds = Thresholds.of(result).threshold
     return float(thresholds[np.abs(np.log(thresholds / 0.001)).argmin()])
 
 
@@ -109,13 +113,13 @@ def gene_names(result: xr.Dataset, genes: Ints | slice = slice(None)) -> Labels:
     ids = result["gene"].values[genes].astype(str)
     if "gene_symbol" not in result:
         return ids
-    symbols = result["gene_symbol"].values[genes]
+    symbols = MarkerScale.of(result).gene_symbol[genes]
     return np.where(symbols == "", ids, symbols)
 
 
 def ranked_list(result: xr.Dataset, metric: Floats) -> pd.DataFrame:
     """The analysed genes from the highest metric to the lowest, as GSEA's .rnk holds them."""
-    ranked = pd.DataFrame({"gene": result["gene"].values, "metric": metric})[result["selected"].values]
+    ranked = pd.DataFrame({"gene": result["gene"].values, "metric": metric})[SelectedGenes.of(result).selected]
     return ranked.sort_values(["metric", "gene"], ascending=[False, True])
 
 

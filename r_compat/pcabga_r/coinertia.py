@@ -23,7 +23,7 @@ def coinertia_differences(
     ours = coinertia(first, second, n_permutations=0, **options)
     sides, parameters = matched_sides(first, second, options), parameters_of(ours)
     design = sides[0].study.design
-    groups = design.groups.codes if "groups" in design.given else None
+    groups = design.groups.codes if design.interest else None
     blocks = dense(indicator(design.blocks.codes, design.n_blocks)).T[:, 1:]
     nuisance = np.hstack([blocks, design.covariates]) if design.has_nuisance else None
     theirs = matrices_of(call("reference_coinertia", *map(_as_analysed, sides), parameters["n_axes"], groups, nuisance))

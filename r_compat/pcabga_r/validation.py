@@ -18,7 +18,8 @@ from pcabga.data.options import takes_options
 from pcabga.data.types import Floats
 from pcabga.ordination.study import Study
 from pcabga.preprocess.replay import replay
-from pcabga.results.cube import Entries, assemble, parameters_of
+from pcabga.results.cube import assemble, parameters_of
+from pcabga.results.schema.significance import Validation
 from pcabga_r.coinertia import coinertia_differences
 from pcabga_r.comparison import differences
 from pcabga_r.session import ade4_functions, call, matrices_of
@@ -102,15 +103,15 @@ def _coinertia_options(options: dict[str, Any], genes: ArrayLike | None) -> dict
 
 def _verdict(found: dict[str, float], chosen: dict[str, Any], untested: str = "") -> xr.Dataset:
     difference = np.array(list(found.values()))
-    entries: Entries = {
-        "quantity": ("quantity", list(found), "what was compared"),
-        "difference": ("quantity", difference, "largest difference, relative to ade4's largest value"),
-        "note": ("quantity", np.where(np.isnan(difference), untested, ""), "why the quantity was not compared"),
-        "tolerance": ("", TOLERANCE, "the largest difference that passes"),
-        "passed": ("", not (difference > TOLERANCE).any(), "whether every difference is within the tolerance"),
-    }
+    validation = Validation(
+        passed=not (difference > TOLERANCE).any(),
+        difference=difference,
+        note=np.where(np.isnan(difference), untested, ""),
+        tolerance=TOLERANCE,
+        quantity=np.array(list(found)),
+    )
     r_version, ade4_version = call("versions")
-    return assemble("validate", entries, None, chosen).assign_attrs(r_version=r_version, ade4_version=ade4_version)
+    return assemble("validate", [validation], None, chosen).assign_attrs(r_version=r_version, ade4_version=ade4_version)
 
 
 def _why_not_projected(study: Study) -> str:

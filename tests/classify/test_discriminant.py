@@ -7,9 +7,8 @@ from scipy.special import softmax
 from sklearn.metrics import log_loss
 
 import pcabga
-from pcabga.classify import sample
-from pcabga.classify.calibration import HeldOutLoss
-from pcabga.classify.shrunken import SHRINKAGES, Discriminants
+from pcabga.classify.discriminant.shrunken import SHRINKAGES, Discriminants
+from pcabga.classify.temperature import HeldOutLoss
 from pcabga.classify.training_set import TrainingSet
 from pcabga.data.labels import Factor
 from pcabga.design.design import Design

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pcabga.data.labels import Factor
 from pcabga.design.design import Design
-from pcabga.design.linear_model import LinearModel
+from pcabga.model.linear_model import LinearModel
 from pcabga.ordination.study import Study
 from tests.literal import Fit, assert_close, dummies
 from tests.studies import as_sparse, study

@@ -8,7 +8,6 @@ from sklearn.metrics import balanced_accuracy_score
 
 from pcabga.data.labels import Factor
 from pcabga.design.design import Design
-from pcabga.inference.intervals import cv_accuracy_entries
 
 
 def figures(truth, predicted, dims="", **roles):

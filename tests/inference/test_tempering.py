@@ -9,7 +9,6 @@ from calibration.studies import arrays
 from pcabga.data.labels import Factor
 from pcabga.design.design import Design
 from pcabga.inference.robust_f import Gram
-from pcabga.inference.tempering import TrueFit
 
 
 def overdispersion(values, groups):

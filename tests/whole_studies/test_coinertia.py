@@ -12,7 +12,7 @@ from calibration.studies import arrays, labelled
 from calibration.whole_studies import repeated
 from pcabga.design.design import Design
 from pcabga.design.shuffles import Shuffles
-from pcabga.inference.association import _shuffled_products
+from pcabga.inference.agreement import _shuffled_products
 
 UNSCALED = {"method": "pca", "scale": False}
 

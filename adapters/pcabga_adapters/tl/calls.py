@@ -16,6 +16,8 @@ from pcabga.data.types import Ints, Labels
 from pcabga.results.atomic import FileKind, check_writable, replacing
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import embedded
+from pcabga.results.schema.calls import NewCalls
+from pcabga.results.schema.design import Groups
 from pcabga_adapters.tl.slots import categories, forget, plottable, taken, unstructured
 
 H5AD = FileKind("an h5ad file of pcabga's calls", (".h5ad",), b"\x89HDF", (b"pcabga_result", b"bga_predicted"))
@@ -24,25 +26,26 @@ H5AD = FileKind("an h5ad file of pcabga's calls", (".h5ad",), b"\x89HDF", (b"pca
 def annotate(adata: AnnData, result: xr.Dataset, rows: Ints, key_added: str | None) -> None:
     """``rows`` has each cell's place among the result's new samples, or -1."""
     key, groups = key_added or "bga", in_reference_order(result)
-    calls = categories(result["test_predicted"].values, result["group"].values[groups])
+    called = NewCalls.of(result)
+    calls = categories(called.test_predicted, Groups.of(result).group[groups])
     adata.obs[f"{key}_predicted"] = calls.take(rows, allow_fill=True)
     forget(adata, f"{key}_confidence", f"{key}_novelty")
     adata.obsm.pop(f"{key}_probability", None)  # what an earlier run left would pass for this one's
     if "test_probability" in result:
-        probability = taken(result["test_probability"].values[:, groups], rows, np.nan)
+        probability = taken(called.test_probability[:, groups], rows, np.nan)
         names = [str(group).replace("/", "|") for group in calls.categories]  # h5ad takes a slash for a folder
         adata.obs[f"{key}_confidence"] = probability.max(axis=1)
         adata.obsm[f"{key}_probability"] = pd.DataFrame(probability, adata.obs_names, names)
     for name, fill in (("novelty", np.nan), ("distance", np.nan), ("outlier", False)):
         if f"test_{name}" in result:
             adata.obs[f"{key}_{name}"] = taken(result[f"test_{name}"].values, rows, fill)
-    adata.obsm[key_added or "X_bga"] = plottable(taken(result["test_score"].values, rows, np.nan))
+    adata.obsm[key_added or "X_bga"] = plottable(taken(called.test_score, rows, np.nan))
     adata.uns[key] = unstructured(result.isel(group=groups)) | embedded(result)
 
 
 def in_reference_order(model: xr.Dataset) -> Labels:
     """The places of a model's groups, which are sorted, in the order of the categories that they came from."""
-    column, levels = model.variables.get(f"obs_{parameters_of(model)['groups']}"), model["group"].values
+    column, levels = model.variables.get(f"obs_{parameters_of(model)['groups']}"), Groups.of(model).group
     if column is None or not isinstance(column.dtype, pd.CategoricalDtype):
         return np.arange(len(levels))
     places = Factor.of(column.dtype.categories).among(levels)

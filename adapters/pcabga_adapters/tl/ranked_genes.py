@@ -12,6 +12,8 @@ from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.survey import HIGHEST_LOG_VALUE
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import Markers
+from pcabga.results.schema.markers import MarkerTests
+from pcabga.results.schema.preprocessing import InputValues
 from pcabga_adapters.tl.slots import Slots, categories
 
 _TRACE = 1e-9  # what scanpy adds to both means, so that a gene that one group lacks has a finite fold change
@@ -33,7 +35,7 @@ def ranked_genes(result: xr.Dataset, slots: Slots, key: str) -> dict[str, Any]:
     order = genes[np.argsort(-strength[np.ix_(genes, groups)], axis=0, kind="stable")]
     ranked = {
         "scores": markers.t,
-        "pvals": result["marker_p"].values,
+        "pvals": MarkerTests.of(result).marker_p,
         "pvals_adj": markers.q,
         "logfoldchanges": _log2_fold_changes(result, markers, slots.adata.uns.get("log1p")),
     }
@@ -61,10 +63,11 @@ def _log2_fold_changes(result: xr.Dataset, markers: Markers, log1p: Any) -> Floa
     """Of cells' log1p values, the ratio of the unlogged means, as in scanpy. NaN for logs of an unknown base."""
     if markers.is_log2:
         return markers.effect
-    options, low, high = parameters_of(result), float(result["input_minimum"]), float(result["input_maximum"])
+    values = InputValues.of(result)
+    options, low, high = parameters_of(result), values.input_minimum, values.input_maximum
     means = np.maximum([markers.mean, markers.mean - markers.effect], 0)
     came_logged = high <= HIGHEST_LOG_VALUE and not result["input_is_counts"]
-    if Recipe.stored_in(options).logs:
+    if Recipe.stored_in(result).logs:
         means = np.exp2(means) - 1
     elif came_logged and low >= 0 and (log1p is not None or options["cells"]):
         means = np.expm1(means * np.log((log1p or {}).get("base") or np.e))

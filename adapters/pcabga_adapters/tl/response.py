@@ -12,6 +12,7 @@ from pcabga.analyses.response import response as analysis
 from pcabga.data.labels import factor
 from pcabga.data.options import takes_options
 from pcabga.results.embedded import embedded
+from pcabga.results.schema.significance import Responses
 from pcabga_adapters.tl.slots import Slots, unstructured
 
 
@@ -50,7 +51,7 @@ def response(
     result = analysis(
         slots.data, groupby, by=by, n_permutations=n_permutations, seed=seed, genes=slots.genes(mask_var), **options
     )
-    stratum = factor(slots.data, by, "`by`").among(result["stratum"].values)
-    slots.adata.obs[f"{key_added}_effect_size"] = np.append(result["effect_size"].values, np.nan)[stratum]
+    stratum = factor(slots.data, by, "`by`").among(Responses.of(result).stratum)
+    slots.adata.obs[f"{key_added}_effect_size"] = np.append(Responses.of(result).effect_size, np.nan)[stratum]
     slots.adata.uns[key_added] = unstructured(result) | embedded(result)
     return slots.adata if copy else None

@@ -9,9 +9,11 @@ import xarray as xr
 from pcabga import pl
 from pcabga.data.errors import counted, listing
 from pcabga.present import axes, preparation
-from pcabga.present.parts import DataTable, Explorer, Export, Figure, Listing, Part, Section, Summary
+from pcabga.present.parts import DataTable, Explorer, Figure, Listing, Part, Section, Summary
 from pcabga.present.references import DOLEDEC
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.axes import Coinertia
+from pcabga.results.schema.significance import Agreement
 from pcabga.results.views import SIDES, first_grouping, of_table
 from pcabga.results.wording import SIGNIFICANCE, inertia_shares, method_name, p_text, percent
 
@@ -68,14 +70,15 @@ def _agreement(result: xr.Dataset, tables: dict[str, xr.Dataset]) -> Section:
 
 
 def _coefficients(result: xr.Dataset) -> str:
-    corrected = float(result["corrected_rv"])
-    return f"RV of {float(result['rv']):.2f}" + (
+    corrected = Agreement.of(result).corrected_rv
+    return f"RV of {Coinertia.of(result).rv:.2f}" + (
         "" if np.isnan(corrected) else f", or {corrected:z.2f} corrected for noise"
     )
 
 
 def _verdict(result: xr.Dataset) -> list[str]:
-    p, units = float(result["p_value"]), counted(int(result["n_units"]), "independent unit")
+    agreement = Agreement.of(result)
+    p, units = agreement.p_value, counted(agreement.n_units, "independent unit")
     if not parameters_of(result)["n_permutations"]:
         return [f"The tables have an {_coefficients(result)}. That was not tested."]
     if np.isnan(p):
@@ -136,7 +139,7 @@ def _samples(result: xr.Dataset) -> Section:
             {f"{side} table": f"{side}_score" for side in SIDES},
             whole="the co-inertia",
         ),
-        DataTable("Samples", "Those on which the tables disagree most come first.", lambda: table),
+        DataTable("samples", lambda: table, "Samples", "Those on which the tables disagree most come first."),
     ]
     return Section("On which samples do they disagree?", parts)
 
@@ -146,12 +149,12 @@ def _genes(result: xr.Dataset, table: xr.Dataset, side: str) -> Section:
         caption = f"What contributes most to axis {axis}. Variables at the same end of it rise together in both tables."
         return Figure(caption, lambda ax: pl.table_genes(result, side, axis, ax=ax))
 
-    parts: list[Part] = [figure(axis) for axis in result["axis"].values[:_MOST_AXES_DRAWN]]
+    parts: list[Part] = [figure(axis) for axis in Coinertia.of(result).axis[:_MOST_AXES_DRAWN]]
     for part in axes.genes(table):
-        if isinstance(part, Export):
-            parts.append(replace(part, name=f"{side}.{part.name}"))
-        elif isinstance(part, DataTable):
-            parts.append(replace(part, title=f"The {side} table on the axes"))
+        if isinstance(part, DataTable):
+            parts.append(
+                replace(part, name=f"{side}.{part.name}", title=part.title and f"The {side} table on the axes")
+            )
         elif isinstance(part, Listing):
             parts.append(part)
     return Section(f"What leads in the {side} table?", parts)

@@ -8,16 +8,18 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import counted, listing
-from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section, Summary
+from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.present.references import RODEN
+from pcabga.results.schema.components import ComponentMatches
 
 _ALIKE = 0.5
 _MOST_LISTED = 10
 
 
 def summary(result: xr.Dataset) -> Summary:
-    matches, genes = _best_matches(result), counted(int(result["n_shared_genes"]), "gene")
-    if np.isnan(overlap := float(result["overlap"])):
+    compared = ComponentMatches.of(result)
+    matches, genes = _best_matches(result), counted(compared.n_shared_genes, "gene")
+    if np.isnan(overlap := compared.overlap):
         findings = [f"Neither analysis has an extreme gene among the {genes} that both used."]
     else:
         pairs = matches[matches["jaccard"] >= _ALIKE]
@@ -31,8 +33,9 @@ def summary(result: xr.Dataset) -> Summary:
         f"Compared on the {genes} that both analyses used.",
         Listing(["first", "best match in the second", "Jaccard index"], rows[:_MOST_LISTED]),
         Figure("The Jaccard index of every pair of components.", lambda ax: pl.jaccard(result, ax=ax)),
-        DataTable("Best matches", "For each component of the first analysis.", partial(_best_matches, result)),
-        Export("matches.csv", partial(_best_matches, result)),
+        DataTable(
+            "matches", partial(_best_matches, result), "Best matches", "For each component of the first analysis."
+        ),
     ]
     method = (
         f"The components of two analyses were compared by the Jaccard index of their extreme genes, among the {genes} "
@@ -47,7 +50,8 @@ def warnings(result: xr.Dataset) -> list[str]:
 
 def _best_matches(result: xr.Dataset) -> pd.DataFrame:
     """Of the components that share a gene with any other."""
-    jaccard = result["jaccard"].transpose("pc", "other_pc").values
-    match = result["other_pc"].values[jaccard.argmax(axis=1)]
-    frame = pd.DataFrame({"component": result["pc"].values, "match": match, "jaccard": jaccard.max(axis=1)})
+    compared = ComponentMatches.of(result)
+    jaccard = compared.jaccard
+    match = compared.other_pc[jaccard.argmax(axis=1)]
+    frame = pd.DataFrame({"component": compared.pc, "match": match, "jaccard": jaccard.max(axis=1)})
     return frame[frame["jaccard"] > 0]

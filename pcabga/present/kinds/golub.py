@@ -4,6 +4,7 @@ import xarray as xr
 
 from pcabga.present.kinds import sweep as sweep_kind
 from pcabga.present.parts import Section, Summary
+from pcabga.results.schema.calls import Sweep
 from pcabga.results.wording import count_text, percent
 
 _GOLUB = (
@@ -14,7 +15,7 @@ _GOLUB = (
 
 def summary(sweep: xr.Dataset) -> Summary:
     swept, findings = sweep_kind.summary(sweep), []
-    for method in sweep["ordination"].values:
+    for method in Sweep.of(sweep).ordination:
         at = sweep.sel(ordination=method).isel(n_genes=-1, ranking=0)
         findings.append(
             f"{method.upper()} on all genes classifies {count_text(at['test_confusion'])} "

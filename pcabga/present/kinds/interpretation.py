@@ -11,9 +11,10 @@ from pcabga import pl
 from pcabga.data.errors import counted, listing
 from pcabga.present import preparation
 from pcabga.present.components import OPENING, lone_samples, mostly_one_sample, overall_level
-from pcabga.present.parts import DataTable, Explorer, Export, Figure, Part, Section, Summary
+from pcabga.present.parts import DataTable, Explorer, Figure, Part, Section, Summary
 from pcabga.present.references import RODEN
-from pcabga.results.cube import parameters_of
+from pcabga.results.cube import method_of, parameters_of
+from pcabga.results.schema.components import ComponentShares, CovariateScores, Directions, ExtremeGenes
 from pcabga.results.wording import SIGNIFICANCE, gene_frame, p_text, percent, ranked_list, top_genes
 
 _ALWAYS_DESCRIBED = 5
@@ -22,7 +23,7 @@ _MOST_COMPONENTS_DRAWN = 4
 
 
 def summary(result: xr.Dataset) -> Summary:
-    real, described = result["pc"].values[result["variance"].values > 0], _described_components(result)
+    real, described = ComponentShares.of(result).pc[ExtremeGenes.of(result).variance > 0], _described_components(result)
     drawn = [pc for pc in described if not result["is_level"].sel(pc=pc)][:_MOST_COMPONENTS_DRAWN]
     sections = [
         preparation.section(result),
@@ -31,7 +32,7 @@ def summary(result: xr.Dataset) -> Summary:
     ]
     if rest := [pc for pc in real if pc not in described]:
         share = percent(result["variance_ratio"].sel(pc=rest).sum())
-        tested = " No covariate or gene set goes with them." * ("covariate_q" in result or "gene_set_q" in result)
+        tested = " No covariate or gene set goes with them." * (CovariateScores.is_in(result) or "gene_set_q" in result)
         sections.append(Section("Other components", [f"The other {len(rest)} hold {share} of the variance.{tested}"]))
     findings = _findings(result, described)
     return Summary("Interpretation of principal components", findings, [*sections, _tables(result)])
@@ -70,13 +71,13 @@ def _described_components(result: xr.Dataset) -> list[int]:
     for name in ("covariate_q", "gene_set_q"):
         if name in result:
             notable = notable | (result[name] <= SIGNIFICANCE).any([dim for dim in result[name].dims if dim != "pc"])
-    return [int(pc) for pc in result["pc"].values[(notable & (result["variance"] > 0)).values]]
+    return [int(pc) for pc in ComponentShares.of(result).pc[(notable & (result["variance"] > 0)).values]]
 
 
 def _associations(result: xr.Dataset, pc: int, dim: str) -> list[str]:
     """The covariates or gene sets that go with a component, the strongest first."""
     q = result[f"{dim}_q"].sel(pc=pc).to_series()
-    if dim == "covariate" and "covariate_share" in result:  # permutation p-values tie at their smallest
+    if dim == "covariate":  # permutation p-values tie at their smallest
         q = q.iloc[np.argsort(-result["covariate_share"].sel(pc=pc).values, kind="stable")]
     found = q[q <= SIGNIFICANCE].sort_values(kind="stable")
     if dim == "covariate":
@@ -88,10 +89,13 @@ def _associations(result: xr.Dataset, pc: int, dim: str) -> list[str]:
 
 def _component(result: xr.Dataset, pc: int, is_drawn: bool) -> Section:
     one = result[["extreme", "gene_score", "direction", "variance_ratio", "is_level"]].sel(pc=pc)
-    extreme, direction = one["extreme"].values, one["direction"].values
+    extreme, direction = ExtremeGenes.of(one).extreme, Directions.of(one).direction
     parts: list[Part] = []
     for side, sign, genes in zip(
-        ("High", "Low"), (1, -1), top_genes(result, one["gene_score"].values * (extreme != 0), _MOST_NAMED), strict=True
+        ("High", "Low"),
+        (1, -1),
+        top_genes(result, ExtremeGenes.of(one).gene_score * (extreme != 0), _MOST_NAMED),
+        strict=True,
     ):
         leaders = f", led by {listing(result.indexes['gene'][genes])}" if len(genes) else ""
         parts.append(f"{side}: {counted(int((extreme == sign).sum()), 'gene')}{leaders}.")
@@ -111,7 +115,7 @@ def _overview(result: xr.Dataset) -> Section:
     parts: list[Part] = [
         Figure("How much of the variance each component holds.", lambda ax: pl.eigenvalues(result, ax=ax))
     ]
-    if "covariate_q" in result:
+    if CovariateScores.is_in(result):
         parts.append(
             Figure("Stars mark the covariates that go with a component.", lambda ax: pl.covariates(result, ax=ax))
         )
@@ -123,13 +127,20 @@ def _overview(result: xr.Dataset) -> Section:
 
 def _tables(result: xr.Dataset) -> Section:
     parts: list[Part] = [
-        DataTable("Extreme genes", "The high and low genes of every component.", partial(_extreme_genes, result))
+        DataTable(
+            "extreme_genes",
+            partial(_extreme_genes, result),
+            "Extreme genes",
+            "The high and low genes of every component.",
+        )
     ]
     if "gene_set_q" in result:
         note = "All tests with an unadjusted p of 0.05 or less. Judge by the adjusted p."
-        parts.append(DataTable("Gene sets", note, partial(_gene_sets, result)))
-    for pc in result["pc"].values[result["variance"].values > 0]:
-        parts.append(Export(f"pc{pc}.rnk", partial(ranked_list, result, result["gene_score"].sel(pc=pc).values)))
+        parts.append(DataTable("gene_sets", partial(_gene_sets, result), "Gene sets", note))
+    for pc in ComponentShares.of(result).pc[ExtremeGenes.of(result).variance > 0]:
+        parts.append(
+            DataTable(f"pc{pc}", partial(ranked_list, result, result["gene_score"].sel(pc=pc).values), suffix=".rnk")
+        )
     return Section("Genes", parts)
 
 
@@ -147,9 +158,10 @@ def _figures(result: xr.Dataset, pc: int) -> Iterator[Figure]:
 
 
 def _extreme_genes(result: xr.Dataset) -> pd.DataFrame:
-    gene, pc = np.nonzero(result["extreme"].transpose("gene", "pc").values)
-    score = result["gene_score"].transpose("gene", "pc").values[gene, pc]
-    frame = gene_frame(result).iloc[gene].assign(component=pc + 1, side=np.where(score > 0, "high", "low"), score=score)
+    components = ExtremeGenes.of(result)
+    gene, pc = np.nonzero(components.extreme)
+    score = components.gene_score[gene, pc]
+    frame = gene_frame(result).take(gene).assign(component=pc + 1, side=np.where(score > 0, "high", "low"), score=score)
     return frame.iloc[np.lexsort((-np.abs(score), pc))]
 
 
@@ -184,18 +196,14 @@ def _methods(result: xr.Dataset) -> list[str]:
         f"A component's extreme genes were {which}, and samples were called Up, "
         "Flat or Down by a rank-sum test of its high against its low genes at 0.05."
     ]
-    if "covariate_share" in result:
-        sentences.append(
+    if CovariateScores.is_in(result):
+        today = (
             "The ranks of the samples' weights in each component were tested by permutation against each covariate: "
             "by the Kruskal-Wallis statistic for a discrete one, and by Spearman's correlation for a continuous one."
         )
+        sentences += method_of(result, "covariates", [today])
         if options.get("subject"):
             sentences.append("A covariate that was constant within subjects was tested on the subjects' mean weights.")
-    elif "covariate_q" in result:  # a result of format 1
-        sentences.append(
-            "Discrete covariates were scored against those calls by normalised mutual information with a permutation "
-            "test, and continuous ones by rank-sum tests."
-        )
     if "gene_set_q" in result:
         sentences.append(
             f"{result.sizes['gene_set']:,} gene sets were tested by the hypergeometric test, "

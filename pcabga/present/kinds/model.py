@@ -12,6 +12,8 @@ from pcabga.present.confounding import confounders
 from pcabga.present.parts import Explorer, Figure, Section, Summary
 from pcabga.present.references import CULHANE, THIOULOUSE
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.axes import ShownValues
+from pcabga.results.schema.calls import HeldOutCalls
 from pcabga.results.wording import RANKING_NAMES, method_name
 
 
@@ -55,7 +57,7 @@ def _separation(model: xr.Dataset) -> Section:
 
 
 def _has_held_out_scores(model: xr.Dataset) -> bool:
-    return "cv_score" in model and bool(np.isfinite(model["cv_score"].values).any())
+    return "cv_score" in model and bool(np.isfinite(HeldOutCalls.of(model).cv_score).any())
 
 
 def _ordination_text(model: xr.Dataset) -> list[str]:
@@ -65,9 +67,8 @@ def _ordination_text(model: xr.Dataset) -> list[str]:
         size = counted(int(model["selected"].sum()), "gene")
         chosen = ", a number chosen by cross-validation" if options["n_genes"] == "auto" else ""
         sentences.append(f"It used the best {size} by {RANKING_NAMES[options['select']]}{chosen}.")
-        resampled = {"fold": _has_held_out_scores(model), "permutation": "p_value" in model}
-        if repeats := [name for name, was_run in resampled.items() if was_run]:
-            sentences.append(f"Genes were selected again in every {' and '.join(repeats)}.")
+        if _has_held_out_scores(model):
+            sentences.append("Genes were selected again in every fold.")
     return sentences
 
 
@@ -82,7 +83,7 @@ def _axes(model: xr.Dataset) -> Section:
         )
         methods, references = ["Spurious separation was measured as by Thioulouse et al. 2021."], [THIOULOUSE]
     parts += axes.genes(model)
-    if "expression" in model and "marker_t" not in model:  # the markers have their own heat map
+    if ShownValues.is_in(model) and "marker_t" not in model:  # the markers have their own heat map
         caption = "The leading genes' preprocessed values. They were chosen on these same samples."
         parts.append(Figure(caption, lambda ax: pl.heatmap(model, ax=ax), height=5.6))
     return Section("What lies along each axis?", parts, methods=methods, references=references)

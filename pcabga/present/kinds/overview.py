@@ -7,7 +7,9 @@ import xarray as xr
 from pcabga import pl
 from pcabga.data.errors import listing
 from pcabga.present import axes, preparation
-from pcabga.present.parts import DataTable, Explorer, Export, Figure, Listing, Part, Section, Summary
+from pcabga.present.parts import DataTable, Explorer, Figure, Listing, Part, Section, Summary
+from pcabga.results.schema.design import Groups
+from pcabga.results.schema.quality import SampleValues, Suspects
 from pcabga.results.views import first_grouping
 from pcabga.results.wording import inertia_shares, method_name, percent, sample_notes
 
@@ -34,11 +36,12 @@ def _doubts(result: xr.Dataset) -> list[str]:
 
     if outliers := named("is_outlier", "isolation", "{:.1f} times the usual distance", descending=True):
         doubts.append(f"Outliers, far from every other sample: {outliers}.")
-    twins = zip(map(str, ids), result["duplicate_of"].values, strict=True)
+    suspects = Suspects.of(result)
+    twins = zip(map(str, ids), suspects.duplicate_of, strict=True)
     if pairs := sorted({" and ".join(sorted(pair)) for pair in twins if pair[1]}):
         doubts.append(f"Near duplicates, far more alike than other samples: {listing(pairs, _MOST_NAMED)}.")
-    for name, other in zip(result["annotation"].values, result["sits_with"].values.T, strict=True):
-        labels = result["label"].values if "label" in result else np.asarray(sample_notes(result)[name])
+    for name, other in zip(suspects.annotation, suspects.sits_with.T, strict=True):
+        labels = Groups.of(result).label if "label" in result else np.asarray(sample_notes(result)[name])
         if moved := [f"{ids[row]} ({labels[row]}) sits with {other[row]}" for row in np.flatnonzero(other != "")]:
             doubts.append(f"Check the labels in {name}: {listing(moved, _MOST_NAMED)}.")
     if shallow := named("is_shallow", "depth", "{:,.0f}"):
@@ -47,7 +50,7 @@ def _doubts(result: xr.Dataset) -> list[str]:
         doubts.append(
             f"Far fewer genes with a value than the median of {np.median(result['n_present']):,.0f}: {sparse}."
         )
-    if len(shifted := ids[result["is_shifted"].values]):
+    if len(shifted := ids[SampleValues.of(result).is_shifted]):
         doubts.append(f"Values lie well above or below the other samples' throughout: {listing(shifted, _MOST_NAMED)}.")
     return doubts
 
@@ -59,11 +62,8 @@ def _suspects(result: xr.Dataset) -> Section:
     elif not findings:
         labels = ", or sits with another group than its label's" * bool(result.sizes["annotation"])
         findings.append(f"No sample is an outlier or a near duplicate{labels}.")
-    parts: list[Part] = [
-        DataTable("Samples", "The most isolated come first.", lambda: _table(result)),
-        Export("samples.csv", lambda: _table(result)),
-    ]
-    if checked := listing(result["annotation"].values, 12):
+    parts: list[Part] = [DataTable("samples", lambda: _table(result), "Samples", "The most isolated come first.")]
+    if checked := listing(Suspects.of(result).annotation, 12):
         parts.append(f"Labels were checked in {checked}. A wrong one shows only where the classes lie clearly apart.")
     how = (
         f"Samples were compared by their distances in a {method_name(result)}, clustered by average linkage, and "
@@ -76,7 +76,8 @@ def _table(result: xr.Dataset) -> pd.DataFrame:
     names = ("isolation", "is_outlier", "duplicate_of", "depth", "n_present", "missing_fraction")
     columns = {name.replace("_", " "): result[name].values for name in ("sample", *names)}
     columns["median"] = result["sample_percentile"].sel(percentile=50).values
-    for name, other in zip(result["annotation"].values, result["sits_with"].values.T, strict=True):
+    suspects = Suspects.of(result)
+    for name, other in zip(suspects.annotation, suspects.sits_with.T, strict=True):
         if (other != "").any():
             columns[f"sits with ({name})"] = other
     return pd.DataFrame(columns).sort_values("isolation", ascending=False, kind="stable")

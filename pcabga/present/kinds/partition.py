@@ -13,9 +13,10 @@ from pcabga.data.errors import counted, listing
 from pcabga.data.labels import as_measurement
 from pcabga.data.types import Ints
 from pcabga.present import preparation
-from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section, Summary
+from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.present.references import ANDERSON, SMYTH
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.terms import TermGenes, TermShares, TermTests
 from pcabga.results.wording import SIGNIFICANCE, gene_frame, gene_names, method_name, p_text, percent, sample_notes
 
 _MOST_FINDINGS = 5
@@ -82,7 +83,7 @@ def _shares(result: xr.Dataset) -> Section:
             f"{percent(result['residual_share'])} is left unexplained. The p-value is for what a term explains after "
             "the others, its own interactions apart."
         )
-    if nuisance := float(result["nuisance_share"]):
+    if nuisance := TermShares.of(result).nuisance_share:
         parts.append(f"What was removed first, as blocks or covariates, holds {percent(nuisance)} of the variation.")
     parts.append(Figure("Each term's share of the variation between samples.", lambda ax: pl.shares(result, ax=ax)))
     findings = _screen_findings(result) if is_screen else [_verdict(result, at) for at in range(result.sizes["term"])]
@@ -95,11 +96,12 @@ def _p(value: float) -> str:
 
 
 def _screen_findings(result: xr.Dataset) -> list[str]:
-    found, names = _is_found(result).values, result["term"].values
-    undecided = ~(result["smallest_p_value"].values <= SIGNIFICANCE)
+    of_terms = TermShares.of(result)
+    found, names = _is_found(result).values, of_terms.term
+    undecided = ~(TermTests.of(result).smallest_p_value <= SIGNIFICANCE)
     leading = np.flatnonzero(found | undecided)
     findings = [_verdict(result, at) for at in leading[:_MOST_FINDINGS]]
-    if (np.diff(result["share"].values[leading[:_MOST_FINDINGS]]) > 0).any():
+    if (np.diff(of_terms.share[leading[:_MOST_FINDINGS]]) > 0).any():
         findings.append("These are ranked by their share beyond chance, which gives more to a term with more levels.")
     if len(later := [names[at] for at in leading[_MOST_FINDINGS:] if found[at]]):
         findings.append(f"Less of it goes with {listing(later, 10)}.")
@@ -129,7 +131,7 @@ def _verdict(result: xr.Dataset, at: int) -> str:
 
 
 def _methods(result: xr.Dataset) -> list[str]:
-    options, names = parameters_of(result), listing(result["term"].values, 40)
+    options, names = parameters_of(result), listing(TermShares.of(result).term, 40)
     how = f"by each of {names} in turn" if _is_screen(result) else f"among the terms {names}, in that order"
     sentences = [f"The inertia of a {method_name(result)} was partitioned by redundancy analysis {how}."]
     if count := options["n_permutations"]:
@@ -169,7 +171,7 @@ def _confounding(result: xr.Dataset) -> Section | None:
 
 
 def _technical(result: xr.Dataset) -> list[str]:
-    names, measures = result.variables["term"].values, result.variables["term_confounder"].values
+    names, measures = TermShares.of(result).term, TermTests.of(result).term_confounder
     return [
         f"{_MEASURES[measure]} follows {listing(names[measures == measure])}, and was not removed: what that explains "
         "may be technical, wholly or in part."
@@ -191,7 +193,7 @@ def _axes(result: xr.Dataset) -> Section:
         "The samples along what {} explains. The axes were chosen to show it, so even noise seems to separate here: "
         "the p-value says whether it is real."
     )
-    drawn = result["term"].values[result["eigenvalue"].notnull().any("axis").values][:_MOST_FIGURES]
+    drawn = TermShares.of(result).term[result["eigenvalue"].notnull().any("axis").values][:_MOST_FIGURES]
 
     def figure(term: str) -> Figure:
         return Figure(caption.format(term), lambda ax: pl.term_scores(result, term, ax=ax))
@@ -203,15 +205,16 @@ def _genes(result: xr.Dataset) -> Section | None:
     tested = np.flatnonzero(result["term_q"].notnull().any("gene").values).tolist()
     if not tested:
         return None
-    names, is_sure, rows = result["term"].values, has_sure_genes(result).values, []
+    names, is_sure, rows = TermShares.of(result).term, has_sure_genes(result).values, []
     for at in tested[:_MOST_ROWS]:
-        following = _ranked(result, at)[: np.count_nonzero(result["term_q"].values[:, at] < SIGNIFICANCE)]
+        following = _ranked(result, at)[: np.count_nonzero(TermGenes.of(result).term_q[:, at] < SIGNIFICANCE)]
         leaders = ", ".join(gene_names(result, following[:_GENES_NAMED]))
         rows.append([names[at], f"{len(following):,}", leaders if is_sure[at] or not leaders else _DOUBTFUL])
     parts: list[Part] = [Listing(["term", f"genes with q < {SIGNIFICANCE}", "the first of them"], rows)]
     note = "By moderated F. The loading says which way a gene goes along the term's first axis."
-    parts += [DataTable(f"Genes and {names[at]}", note, partial(_table, result, at)) for at in tested[:_MOST_FIGURES]]
-    parts += [Export(f"genes.{names[at]}.csv", partial(_table, result, at)) for at in tested]
+    for place, at in enumerate(tested):
+        title = f"Genes and {names[at]}" if place < _MOST_FIGURES else ""
+        parts.append(DataTable(f"genes.{names[at]}", partial(_table, result, at), title, note))
     how = (
         "Each gene was tested against the same model by a moderated F (Smyth 2004) that allows for unequal spread, and "
         "p-values were adjusted over the genes by Benjamini and Hochberg's method."
@@ -220,7 +223,7 @@ def _genes(result: xr.Dataset) -> Section | None:
 
 
 def _ranked(result: xr.Dataset, at: int) -> Ints:
-    f = result["term_f"].values[:, at]
+    f = TermGenes.of(result).term_f[:, at]
     return np.argsort(-f, kind="stable")[: np.count_nonzero(~np.isnan(f))]
 
 

@@ -1,5 +1,7 @@
 """Which strata respond to a condition, how much, and in which genes."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -7,9 +9,11 @@ import xarray as xr
 from pcabga import pl
 from pcabga.data.errors import listing
 from pcabga.present import markers, pathways, preparation, verdicts
-from pcabga.present.parts import DataTable, Export, Figure, Listing, Part, Section, Summary
+from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import DOWN, UP, Markers
+from pcabga.results.schema.markers import MarkerTests
+from pcabga.results.schema.significance import Responses
 from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _MOST_STRATA = 40
@@ -18,9 +22,10 @@ _SIZE = "as distances between the conditions' means over all genes"
 
 
 def summary(result: xr.Dataset) -> Summary:
-    size = result["effect_size"].values
+    responses = Responses.of(result)
+    size = responses.effect_size
     largest_first = np.argsort(-size, kind="stable")[: np.isfinite(size).sum()]
-    strata = {result["stratum"].values[at]: result.isel(stratum=at) for at in largest_first}
+    strata = {responses.stratum[at]: result.isel(stratum=at) for at in largest_first}
     sections = [
         preparation.section(result),
         _how_much(result, strata),
@@ -54,8 +59,8 @@ def _how_much(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> Section:
         [
             name,
             f"{int(one['n_samples'].sum()):,}",
-            ", ".join(map(str, one["marker_units"].values)),
-            f"{float(one['effect_size']):.3g}",
+            ", ".join(map(str, MarkerTests.of(one).marker_units)),
+            f"{Responses.of(one).effect_size:.3g}",
             p_text(one["p_value"]),
             p_text(one["q_value"]),
         ]
@@ -78,7 +83,7 @@ def _how_much(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> Section:
 
 
 def _findings(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> list[str]:
-    sizes = {name: f"{name} {float(one['effect_size']):.3g}" for name, one in strata.items()}
+    sizes = {name: f"{name} {Responses.of(one).effect_size:.3g}" for name, one in strata.items()}
     if sure := [sizes[name] for name, one in strata.items() if one["q_value"] <= SIGNIFICANCE]:
         verb = "responds" if len(sure) == 1 else "respond"
         return [
@@ -109,9 +114,12 @@ def _genes(strata: dict[object, xr.Dataset]) -> Section:
             for name in list(strata)[:_MOST_VOLCANOES]
         ),
         DataTable(
-            "Genes", "Each gene in each stratum. Judge by q.", lambda: markers.for_reading(table(), found[first])
+            "markers",
+            table,
+            "Genes",
+            "Each gene in each stratum. Judge by q.",
+            partial(markers.for_reading, found[first]),
         ),
-        Export("markers.csv", table),
         *(ranked for name, one in strata.items() for ranked in markers.ranked_lists(one, f"{name}.")),
     ]
     counts = {name: int(one.differing(len(found)).sum()) for name, one in found.items()}

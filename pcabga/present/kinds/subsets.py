@@ -7,12 +7,14 @@ from pcabga.data.errors import counted, listing
 from pcabga.present import preparation, stability
 from pcabga.present.components import lone_samples, overall_level
 from pcabga.present.parts import Summary
+from pcabga.results.schema.components import SubsetSizes
 from pcabga.results.wording import nearest_threshold
 
 
 def summary(result: xr.Dataset) -> Summary:
     at = result.sel(threshold=nearest_threshold(result))
-    size = counted(int(result["disjoint_size"]), "sample")
+    subsets = SubsetSizes.of(result)
+    size = counted(subsets.disjoint_size, "sample")
     overlap, chance = float(at["disjoint_overlap"].mean()), float(at["disjoint_chance_overlap"])
     agreement = f"The halves overlap by {overlap:.2f}, against {chance:.2f} by chance."
     findings = [
@@ -20,10 +22,7 @@ def summary(result: xr.Dataset) -> Summary:
         + ("Neither half has any extreme gene." if np.isnan(overlap) else agreement),
         "The paper's subsets, in the table, share samples, which inflates their overlap.",
     ]
-    columns = {
-        "per group": list(result["subset_size"].values),
-        "shared": [f"{share:.0%}" for share in result["shared_fraction"].values],
-    }
+    columns = {"per group": list(subsets.subset_size), "shared": [f"{share:.0%}" for share in subsets.shared_fraction]}
     if lone := list(lone_samples(result).values()):
         findings.append(
             f"{counted(len(lone), 'component')} of the whole table {'is' if len(lone) == 1 else 'are each'} mostly "

@@ -11,6 +11,9 @@ from pcabga.present import calls, preparation
 from pcabga.present.parts import DataTable, Figure, Listing, Section, Summary
 from pcabga.present.references import CULHANE
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.calls import Accuracy, Sweep
+from pcabga.results.schema.design import Groups
+from pcabga.results.schema.preprocessing import SelectedGenes
 from pcabga.results.wording import RANKING_NAMES, RULE_NAMES, accuracy_text, count_text, gene_frame, percent
 
 
@@ -40,15 +43,16 @@ def warnings(sweep: xr.Dataset) -> list[str]:
 
 
 def _methods(sweep: xr.Dataset, classified: str) -> list[str]:
-    methods = " and ".join(name.upper() for name in sweep["ordination"].values)
+    grid = Sweep.of(sweep)
+    methods = " and ".join(name.upper() for name in grid.ordination)
     opening = f"Between-group analysis (Culhane et al. 2002) by {methods} was run"
     if methods != "PCA" and sweep["input_minimum"] < 0:
         classified += " Except for PCA, an offset was added wherever values were negative."
-    *sizes, everything = (f"{size:,}" for size in sweep["n_genes"].values)
+    *sizes, everything = (f"{size:,}" for size in grid.n_genes)
     if not sizes:
         return [f"{opening} on all {everything} genes.", classified]
     best = " or ".join(filter(None, [", ".join(sizes[:-1]), sizes[-1]]))
-    rankings = " or ".join(RANKING_NAMES[name] for name in sweep["ranking"].values)
+    rankings = " or ".join(RANKING_NAMES[name] for name in grid.ranking)
     return [
         f"{opening} on the best {best} genes by {rankings}, and on all {everything}.",
         classified,
@@ -57,12 +61,12 @@ def _methods(sweep: xr.Dataset, classified: str) -> list[str]:
 
 
 def _blind_test(sweep: xr.Dataset) -> Section | None:
-    if "test_accuracy" not in sweep:
+    if not Accuracy.is_in(sweep, "test_"):
         return None
     figure = Figure(
         "Accuracy on the blind test samples, with 95% intervals.", lambda ax: pl.sweep(sweep, "test", ax=ax)
     )
-    by_group = f"Right calls in each group, in the order {', '.join(map(str, sweep['group'].values))}:"
+    by_group = f"Right calls in each group, in the order {', '.join(map(str, Groups.of(sweep).group))}:"
     return Section("Blind test", [figure, _grid(sweep, "test", ""), by_group, _grid(sweep, "test", "", by_group=True)])
 
 
@@ -71,13 +75,13 @@ def _genes(sweep: xr.Dataset) -> Section:
 
     def frame() -> pd.DataFrame:
         columns = {}
-        for ranking in sweep["ranking"].values:
+        for ranking in Sweep.of(sweep).ranking:
             columns[f"rank by {ranking}"] = sweep["gene_rank"].sel(ranking=ranking).values
             columns[f"top {size} by {ranking}"] = sweep["selection_frequency"].sel(ranking=ranking, n_genes=size).values
-        return gene_frame(sweep, **columns)[sweep["selected"].values].sort_values(next(iter(columns)))
+        return gene_frame(sweep, **columns)[SelectedGenes.of(sweep).selected].sort_values(next(iter(columns)))
 
     note = f"Ranks on all training samples, and the share of folds in which a gene was among the top {size}."
-    return Section("Which genes were selected?", [DataTable("Genes", note, frame)])
+    return Section("Which genes were selected?", [DataTable("selected_genes", frame, "Genes", note)])
 
 
 def _findings(sweep: xr.Dataset) -> list[str]:
@@ -86,13 +90,13 @@ def _findings(sweep: xr.Dataset) -> list[str]:
     merit = sweep["cv_balanced_accuracy"].transpose("n_genes", "ordination", "ranking")
     best = sweep.isel(dict(zip(merit.dims, np.unravel_index(merit.values.argmax(), merit.shape), strict=True)))
     everything = sweep.sel(ordination=best["ordination"].item()).isel(n_genes=-1, ranking=0)
-    method = str(best["ordination"].values).upper()
+    method = str(Sweep.of(best).ordination).upper()
     findings = [f"With all genes, {method} has a cross-validated accuracy of {accuracy_text(everything, 'cv')}."]
     if best["cv_balanced_accuracy"] > everything["cv_balanced_accuracy"]:
         low, high = everything["cv_accuracy_low"], everything["cv_accuracy_high"]
         place = "above" if best["cv_accuracy"] > high else "below" if best["cv_accuracy"] < low else "within"
         findings.append(
-            f"The best setting is {method} with {int(best['n_genes']):,} genes by {best['ranking'].values} "
+            f"The best setting is {method} with {Sweep.of(best).n_genes:,} genes by {Sweep.of(best).ranking} "
             f"(balanced accuracy {percent(best['cv_balanced_accuracy'])}): {count_text(best['cv_confusion'])}, "
             f"which is {place} that interval. The best of many settings flatters itself: `pcabga.bga` with "
             "`select` and `n_genes='auto'` gives an honest figure."
@@ -116,9 +120,7 @@ def _grid(sweep: xr.Dataset, prefix: str, suffix: str, by_group: bool = False) -
         return f"{count_text(tables[at])} {percent(share)} ({100 * low[at]:.0f}-{100 * high[at]:.0f})"
 
     columns = list(np.ndindex(tables.shape[1:3]))
-    names = [
-        f"{method.upper()}, {ranking}"
-        for method, ranking in product(sweep["ordination"].values, sweep["ranking"].values)
-    ]
-    rows = [[size, *(cell((row, *column)) for column in columns)] for row, size in enumerate(sweep["n_genes"].values)]
+    grid = Sweep.of(sweep)
+    names = [f"{method.upper()}, {ranking}" for method, ranking in product(grid.ordination, grid.ranking)]
+    rows = [[size, *(cell((row, *column)) for column in columns)] for row, size in enumerate(grid.n_genes)]
     return Listing(["genes", *names], rows)

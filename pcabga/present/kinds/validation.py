@@ -7,6 +7,7 @@ from pcabga.data.errors import listing
 from pcabga.present.parts import Listing, Section, Summary
 from pcabga.present.references import CULHANE, DOLEDEC
 from pcabga.results.cube import parameters_of
+from pcabga.results.schema.significance import Validation
 
 _ADE4 = (
     "Dray S, Dufour AB (2007). The ade4 package: implementing the duality diagram for ecologists. "
@@ -15,7 +16,8 @@ _ADE4 = (
 
 
 def summary(result: xr.Dataset) -> Summary:
-    names, difference, tolerance = (result["quantity"].values, result["difference"].values, float(result["tolerance"]))
+    validation = Validation.of(result)
+    names, difference, tolerance = (validation.quantity, validation.difference, validation.tolerance)
     versions = f"ade4 {result.attrs['ade4_version']} on R {result.attrs['r_version']}"
     if result["passed"]:
         finding = (
@@ -33,7 +35,7 @@ def summary(result: xr.Dataset) -> Summary:
             "not compared" if np.isnan(value) else f"{value:.1e}",
             note or ("ok" if value <= tolerance else "DIFFERS"),
         ]
-        for name, value, note in zip(names, difference, result["note"].values, strict=True)
+        for name, value, note in zip(names, difference, validation.note, strict=True)
     ]
     analysis, paper = "Between-group analysis (Culhane et al. 2002)", CULHANE
     if "second" in parameters_of(result):

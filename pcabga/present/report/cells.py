@@ -20,7 +20,7 @@ class Shown:
 
     @classmethod
     def of(cls, table: DataTable) -> Shown:
-        frame = table.frame()
+        frame = table.for_reading(table.frame())
         frame = frame.loc[:, [name != "description" or bool((column != "").any()) for name, column in frame.items()]]
         return cls(frame.head(_MOST_CELLS // frame.shape[1]), len(frame))
 

@@ -14,6 +14,8 @@ from pcabga.pl.crowding import Compression, thinned
 from pcabga.pl.style import axis_title, component_title
 from pcabga.present.parts import Explorer
 from pcabga.present.report.cells import cells
+from pcabga.results.schema.components import ComponentShares
+from pcabga.results.schema.design import Groups
 from pcabga.results.wording import sample_notes
 
 _MOST_POINTS = 5000
@@ -35,7 +37,7 @@ def explorer_data(explorer: Explorer, result: xr.Dataset) -> dict[str, Any]:
     notes = pd.concat([known.iloc[rows], new.iloc[new_rows]]) if len(new) else known.iloc[rows]
     axes = result[explorer.dim].values[:_MOST_AXES]
     if explorer.dim == "pc":  # the first two are shown at once, and the overall level does not tell samples apart
-        axes = axes[np.argsort(result["is_level"].values[:_MOST_AXES], kind="stable")]
+        axes = axes[np.argsort(ComponentShares.of(result).is_level[:_MOST_AXES], kind="stable")]
 
     def on_axes(name: str, kept: Any) -> Any:
         return result[name].sel({explorer.dim: axes}).transpose(explorer.dim, ...).values[:, kept]
@@ -81,5 +83,5 @@ def _colouring(name: str, column: pd.Series[Any], result: xr.Dataset) -> dict[st
     factor = Factor.of(column.values)
     levels = factor.levels
     if is_groups:
-        levels = np.array(list(dict.fromkeys([*result["group"].values, *levels])), dtype=object)
+        levels = np.array(list(dict.fromkeys([*Groups.of(result).group, *levels])), dtype=object)
     return {"name": name, "levels": [str(level) for level in levels], "values": factor.among(levels).tolist()}

@@ -9,6 +9,8 @@ import xarray as xr
 
 from pcabga.data.ids import positions
 from pcabga.present.report.cells import cells
+from pcabga.results.schema.axes import ShownValues
+from pcabga.results.schema.design import Groups
 from pcabga.results.wording import descriptions, gene_names
 
 _STATISTICS = {
@@ -27,7 +29,7 @@ def gene_data(result: xr.Dataset, tables: Iterable[pd.DataFrame]) -> dict[str, A
         return {"ids": [], "symbols": []}
     ids = result.indexes["gene"].astype(str)
     leading = result.indexes["shown_gene"].astype(str).tolist() if "shown_sample" in result.indexes else []
-    columns, wanted = pd.DataFrame({"group": result["group"].values}), leading
+    columns, wanted = pd.DataFrame({"group": Groups.of(result).group}), leading
     statistics = {title: result[name].transpose("gene", ...) for title, name in _STATISTICS.items() if name in result}
     if statistics:
         dims = next(iter(statistics.values())).dims[1:]
@@ -53,9 +55,9 @@ def gene_data(result: xr.Dataset, tables: Iterable[pd.DataFrame]) -> dict[str, A
 
 def _samples(result: xr.Dataset) -> dict[str, Any]:
     shown = result.indexes["shown_sample"]
-    labels = result["label"].values[positions(shown, result.indexes["sample"])]
+    labels = Groups.of(result).label[positions(shown, result.indexes["sample"])]
     return {
         "samples": shown.astype(str).tolist(),
         "sampleGroups": positions(pd.Index(labels), result.indexes["group"]).tolist(),
-        "values": [cells(row, digits=6) for row in result["expression"].transpose("shown_gene", "shown_sample").values],
+        "values": [cells(row, digits=6) for row in ShownValues.of(result).expression],
     }

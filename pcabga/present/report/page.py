@@ -10,7 +10,7 @@ import xarray as xr
 
 from pcabga.pl.style import COLOURS
 from pcabga.present.kinds import summary_of
-from pcabga.present.parts import DataTable, Export, Section, Spelling
+from pcabga.present.parts import DataTable, Section, Spelling
 from pcabga.present.report import REPORT_FILE
 from pcabga.present.report.cells import Shown
 from pcabga.present.report.explorer import explorer_data
@@ -40,7 +40,12 @@ def write_page(result: xr.Dataset, path: str | os.PathLike[str], spell: Spelling
     check_writable(path, REPORT_FILE)
     summary, shown = summary_of(result), cache(Shown.of)
     sections = list(summary.walk())
-    tables = [shown(part).frame for section in sections for part in section.parts if isinstance(part, DataTable)]
+    tables = [
+        shown(part).frame
+        for section in sections
+        for part in section.parts
+        if isinstance(part, DataTable) and part.title
+    ]
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("pcabga.present.report", ""), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -73,4 +78,4 @@ def write_page(result: xr.Dataset, path: str | os.PathLike[str], spell: Spelling
 def _is_visible(part: object) -> bool:
     if isinstance(part, Section):
         return bool(part.findings) or any(map(_is_visible, part.parts))
-    return not isinstance(part, Export)
+    return not isinstance(part, DataTable) or bool(part.title)

@@ -1,0 +1,1 @@
+"""The default rule: a linear signature of genes, averaged over shrunken discriminants."""

@@ -1,0 +1,96 @@
+"""The test of a term: its robust F against that of shuffled labels.
+
+It is the labels that are shuffled, and they are freed of the other terms anew each time. Shuffling residuals would
+carry the imprint of those terms along, which with thousands of genes is larger than the noise.
+
+Where units differ in spread they are not exchangeable, and the true labels' F can be biased, or vary more than a
+shuffled one. Both are measured on the residuals, where no effect of the labels is left, and taken off the true F.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcabga.data.matrices import ratio
+from pcabga.data.types import Floats, Ints
+from pcabga.design.shuffles import Shuffles
+from pcabga.inference.permutation import Labellings
+from pcabga.inference.term_fit import TermFit
+
+_ROUNDS = 8
+_DEALS = 8
+_BEYOND_CHANCE = 1.5  # a few residuals tell their directions poorly
+
+
+class FTest(NamedTuple):
+    statistic: float
+    null: Floats
+    labellings: Labellings
+    between: Floats  # the sum of squares that each labelling explains, the true one first
+
+    @classmethod
+    def of(cls, fit: TermFit, n_permutations: int, random: np.random.Generator) -> FTest:
+        gram, labellings = fit.gram, Labellings.of(fit.gram.design, n_permutations, random)
+
+        def statistics(labels: Ints) -> Floats:
+            squares = gram.sums_of_squares(labels)
+            return np.array([squares.f, squares.between])
+
+        f, between = labellings.evaluate(statistics, gram.labellings_per_batch)
+        return cls(corrected(float(f[0]), fit, random), f[1:], labellings, between)
+
+    @property
+    def p_value(self) -> float:
+        return self.labellings.p_value(self.statistic, self.null)
+
+
+def corrected(f: float, fit: TermFit, random: np.random.Generator) -> float:
+    """Lower F for the bias of its denominator and for its overdispersion, on the scale of its cube root."""
+    residual_maker = fit.residuals(np.eye(len(fit.basis)))
+    variance = _unmixed_variance(fit, residual_maker)
+    f /= max(float(ratio(fit.hat @ variance, fit.hat @ fit.variance)), 1.0)
+    overdispersion = max(
+        _overdispersion_by_spreads(fit, random), _overdispersion_by_directions(fit, residual_maker * variance)
+    )
+    return f if overdispersion <= 1 else min(f, float(1 + (np.cbrt(f) - 1) / overdispersion) ** 3)
+
+
+def _unmixed_variance(fit: TermFit, residual_maker: Floats) -> Floats:
+    """Estimate each unit's variance, given that a wide unit passes spread on to the others' residuals.
+
+    Their expected squares are (M * M) @ variances, which is solved by Jacobi's method.
+    """
+    mixing, step, variance = np.square(residual_maker), ratio(1.0, fit.freedom), fit.variance
+    for _ in range(_ROUNDS):
+        variance = variance + fit.variance - step * (mixing @ variance)
+    return variance
+
+
+def _overdispersion_by_spreads(fit: TermFit, random: np.random.Generator) -> float:
+    """Return how many times more F varies with the true labels than with shuffled ones.
+
+    Where one of several contrasts falls on the widely spread units, it swamps the others, and F has in effect fewer
+    degrees of freedom. A shuffle deals those units out among all the contrasts.
+    """
+    units = np.arange(len(fit.basis))
+    orders = np.vstack([units, Shuffles.of(fit.gram.design).shuffled(units, _DEALS, random)])
+    covariances = (fit.basis.T @ (variance[:, None] * fit.basis) for variance in fit.variance[orders])
+    relative_sd = [ratio(np.linalg.norm(covariance), np.trace(covariance)) for covariance in covariances]
+    return float(ratio(relative_sd[0], np.mean(relative_sd[1:])))
+
+
+def _overdispersion_by_directions(fit: TermFit, of_own_variances: Floats) -> float:
+    """Return the same where a small group varies along a few directions of its own, so that its mean is less sure.
+
+    The numerator of F has the variance 2 sum H_ij^2 trace(S_i S_j), over distinct units with covariances S. Each trace
+    is estimated by the square of two residuals' inner product (Chen and Qin 2010, Ann Stat 38:808).
+    """
+    products = fit.residual_products - fit.residuals(of_own_variances.T)
+    traces, weights = ratio(np.square(products), np.outer(fit.freedom, fit.freedom)), np.square(fit.basis @ fit.basis.T)
+    for pairs in (traces, weights):
+        np.fill_diagonal(pairs, 0)
+    n_units = len(traces)
+    of_numerator = ratio(np.vdot(weights, traces) * n_units * (n_units - 1), weights.sum() * traces.sum())
+    of_denominator = ratio(fit.hat @ fit.variance, fit.hat.sum() * fit.variance.mean())
+    times = float(ratio(np.sqrt(of_numerator), of_denominator))
+    return times if times > _BEYOND_CHANCE else 1.0

@@ -1,0 +1,1 @@
+"""Checks of samples, designs and confounders."""
