@@ -76,7 +76,7 @@ _NOISE = {
     "Age, adjusted for": lambda seed: accuracy(older_cases(seed), adjust="age"),
     "Three batches, held out in turn": lambda seed: accuracy(arrays(seed, (12, 12), n_batches=3), hold_out="batch"),
 }
-_chance = partial(Row, measure=_BALANCED, at_least=0.4, at_most=0.6, quick_runs=6)
+_chance = partial(Row, measure=_BALANCED, at_least=0.4, at_most=0.6)
 _planted = partial(Row, planted=True)
 
 ROWS = [
@@ -92,7 +92,6 @@ ROWS = [
         "new samples called above 0.9",
         lambda seed: share_sure(new_calls(seed, 10, 0, select="t", n_genes=20)),
         at_most=0.05,
-        quick_runs=10,
     ),
     *(
         Row(
@@ -100,7 +99,6 @@ ROWS = [
             "ordinary new samples unlike any group",
             lambda seed, size=size: float(new_calls(seed, size, 1).test_outlier.mean()),
             at_most=0.05,
-            quick_runs=10,
         )
         for size in (3, 10)
     ),
@@ -109,14 +107,12 @@ ROWS = [
         _BALANCED,
         lambda seed: accuracy(arrays(seed, (5, 25), effect=1)),
         at_least=0.95,
-        quick_runs=5,
     ),
     _planted(
         "Batches of 8:2 and 2:8, 50 genes doubled",
         _BALANCED,
         lambda seed: accuracy(lopsided_batches(seed, 1), block="batch"),
         at_least=0.95,
-        quick_runs=5,
     ),
     *(
         _planted(

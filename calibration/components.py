@@ -67,7 +67,6 @@ ROWS = [
         "`interpret` names a covariate",
         partial(_names_a_covariate, background, ["group", "age"]),
         at_most=0.08,
-        quick_runs=20,
     ),
     Row(
         "10 against 10, 100 genes doubled",
@@ -75,10 +74,9 @@ ROWS = [
         partial(_names_a_covariate, induced, ["group"]),
         planted=True,
         at_least=0.95,
-        quick_runs=5,
     ),
     *(
-        Row(name, measure, partial(trusted, study), at_most=0.08, quick_runs=4, form=".2f")
+        Row(name, measure, partial(trusted, study), at_most=0.08, form=".2f")
         for name, study in _NO_SIGNAL.items()
         for measure, trusted in _TRUSTED.items()
     ),
@@ -90,7 +88,6 @@ ROWS = [
             planted=True,
             at_least=2.9,
             at_most=3.1,
-            quick_runs=3,
             form=".2f",
         )
         for measure, trusted in _TRUSTED.items()

@@ -90,7 +90,7 @@ _twice_as_wide = UNEQUAL_SPREADS["5 against 20, spread x2"]
 
 ROWS = [
     *(
-        Row(name, _DIFFER, rejects(study), at_most=0.13 if hard else 0.08, runs=1000, quick_runs=30)
+        Row(name, _DIFFER, rejects(study), at_most=0.13 if hard else 0.08, runs=1000)
         for name, study in UNEQUAL_SPREADS.items()
         for hard in ["Groups of" in name or "batches" in name]
     ),
@@ -100,10 +100,9 @@ ROWS = [
         rejects(partial(arrays, sizes=(6, 20), n_own_factors=3)),
         at_most=0.13,
         runs=1000,
-        quick_runs=30,
     ),
-    Row("Twelve patients with three samples each", _DIFFER, rejects(repeats), at_most=0.08, runs=400, quick_runs=20),
-    Row("Six donors, two libraries of cells each", _DIFFER, rejects(libraries), at_most=0.08, quick_runs=10),
+    Row("Twelve patients with three samples each", _DIFFER, rejects(repeats), at_most=0.08, runs=400),
+    Row("Six donors, two libraries of cells each", _DIFFER, rejects(libraries), at_most=0.08),
     Row(
         "Five pairs and seven single samples",
         _DIFFER,
@@ -119,14 +118,7 @@ ROWS = [
         at_most=0.08,
         runs=400,
     ),
-    Row(
-        "An age that follows the groups, as `adjust`",
-        _DIFFER,
-        rejects(_by_age, adjust="age"),
-        at_most=0.08,
-        runs=400,
-        quick_runs=30,
-    ),
+    Row("An age that follows the groups, as `adjust`", _DIFFER, rejects(_by_age, adjust="age"), at_most=0.08, runs=400),
     Row(
         "10 against 12, the best 50 genes by t",
         _DIFFER,
@@ -165,7 +157,6 @@ ROWS = [
         "accuracy's interval above chance",
         partial(interval_above_chance, block="patient"),
         at_most=0.08,
-        quick_runs=10,
     ),
     Row(
         "Six pairs, as `subject`",
@@ -192,7 +183,6 @@ ROWS = [
         planted=True,
         at_least=-0.1,
         runs=400,
-        quick_runs=30,
     ),
     Row("One of four groups differs", "its pairs with q at most 0.05", true_pairs, planted=True, at_least=0.8),
     Row(

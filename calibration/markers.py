@@ -131,14 +131,7 @@ _TISSUE = "Three cell types, eight donors in two conditions"
 
 ROWS = [
     *(
-        Row(
-            study,
-            "any marker listed with q < 0.05",
-            outcome,
-            at_most=0.12,
-            runs=300 if "cells" in study else 1000,
-            quick_runs=30 * ("x2" in study),
-        )
+        Row(study, "any marker listed with q < 0.05", outcome, at_most=0.12, runs=300 if "cells" in study else 1000)
         for study, outcome in _NULL.items()
     ),
     Row("Six samples with three factors of their own, against 20", "any marker listed with q < 0.05", _OWN_FACTORS),
@@ -153,7 +146,7 @@ ROWS = [
         for study, simulate in NOT_NORMAL.items()
     ),
     *(
-        Row(study, "the summary names a marker", partial(names_a_marker, simulate), at_most=0.08, quick_runs=20)
+        Row(study, "the summary names a marker", partial(names_a_marker, simulate), at_most=0.08)
         for study, simulate in ({_FOUR_GROUPS: UNEQUAL_SPREADS[_FOUR_GROUPS]} | NOT_NORMAL).items()
     ),
     Row("6 against 6, independent genes", "gene sets with p < 0.05", partial(sets_found, correlation=0), at_most=0.06),
@@ -162,7 +155,6 @@ ROWS = [
         "gene sets with p < 0.05",
         partial(sets_found, correlation=0.01),
         at_most=0.06,
-        quick_runs=20,
     ),
     Row("6 against 6, correlation 0.05 within sets", "gene sets with p < 0.05", partial(sets_found, correlation=0.05)),
     Row(
@@ -171,7 +163,6 @@ ROWS = [
         lambda seed: bool((set_p_values(seed, 0.25, kind="strict_q") < LEVEL).any()),
         at_most=0.08,
         runs=500,
-        quick_runs=20,
     ),
     Row(
         "10 against 10, logged, a quarter of the genes up fourfold",
@@ -179,7 +170,6 @@ ROWS = [
         false_beside_a_rise,
         planted=True,
         at_most=0.06,
-        quick_runs=10,
     ),
     Row(
         "6 against 6, a set's 50 genes up by their spread",
@@ -195,18 +185,9 @@ ROWS = [
         false_discoveries,
         planted=True,
         at_most=0.07,
-        quick_runs=30,
     ),
     *(
-        Row(
-            study,
-            "95% intervals that hold the effect",
-            outcome,
-            planted=True,
-            at_least=0.94,
-            at_most=0.96,
-            quick_runs=10,
-        )
+        Row(study, "95% intervals that hold the effect", outcome, planted=True, at_least=0.94, at_most=0.96)
         for study, outcome in {
             "3 against 3": partial(coverage, sizes=(3, 3), spreads=(1, 1)),
             "5 against 20 in two batches, spread x2": partial(coverage, sizes=(5, 20), spreads=(2, 1), block="batch"),

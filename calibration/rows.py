@@ -7,6 +7,8 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from pcabga.data.types import Floats
+
 LEVEL = 0.05
 
 
@@ -26,23 +28,20 @@ class Row:
     at_least: float | None = None
     at_most: float | None = None
     runs: int = 200
-    quick_runs: int = 0  # how many of them the test suite repeats
     form: str = ".1%"
 
     HEADER = "| study | measured | runs | figure | bound | |\n|---|---|---|---|---|---|"
 
-    def measured(self, runs: int) -> tuple[float, float]:
-        """The figure, and its standard error."""
+    def totals(self, seeds: range) -> Floats:
+        """The figure's numerator and denominator over some seeds. Those of several ranges add up."""
         with _without_notices():
-            outcomes = [self.outcome(seed) for seed in range(runs)]
-        part, whole = np.array([o if isinstance(o, tuple) else (o, 1) for o in outcomes], dtype=float).T
-        figure = part.sum() / whole.sum()
-        return float(figure), float(np.linalg.norm(part - figure * whole) / whole.sum())
+            outcomes = [self.outcome(seed) for seed in seeds]
+        return np.array([o if isinstance(o, tuple) else (o, 1) for o in outcomes], dtype=float).sum(axis=0)
 
-    def allows(self, figure: float, margin: float = 0.0) -> bool:
+    def allows(self, figure: float) -> bool:
         low = -np.inf if self.at_least is None else self.at_least
         high = np.inf if self.at_most is None else self.at_most
-        return low - margin <= figure <= high + margin
+        return low <= figure <= high
 
     def line(self, figure: float) -> str:
         ends = {"at least": self.at_least, "at most": self.at_most}

@@ -98,7 +98,7 @@ _BRIGHTNESSES: dict[str, Callable[[int], xr.DataArray]] = {
 
 ROWS = [
     *(
-        Row(name, "p <= 0.05", partial(_differs, study), at_most=0.08, runs=1000, quick_runs=20)
+        Row(name, "p <= 0.05", partial(_differs, study), at_most=0.08, runs=1000)
         for name, study in (DEPTHS | _BRIGHTNESSES).items()
     ),
     Row(
@@ -106,7 +106,6 @@ ROWS = [
         "p <= 0.05",
         partial(_differs, with_gaps, missing="mean"),
         at_most=0.08,
-        quick_runs=20,
     ),
     Row(
         "Cells: 120 against 120, at half the depth",
@@ -126,6 +125,5 @@ ROWS = [
         _planted_on_top,
         planted=True,
         at_least=0.85,
-        quick_runs=3,
     ),
 ]

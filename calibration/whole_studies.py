@@ -195,7 +195,7 @@ _P, _Q = "p at most 0.05", "any gene with q below 0.05"
 
 ROWS = [
     *(
-        Row(f"partition. {name}", _P, term_found(*case, **options), at_most=0.08, quick_runs=8)
+        Row(f"partition. {name}", _P, term_found(*case, **options), at_most=0.08)
         for name, (*case, options) in _NULL_TERMS.items()
     ),
     Row("partition. Six donors, two libraries of cells each", _P, lambda seed: float(
@@ -203,23 +203,23 @@ ROWS = [
     ), at_most=0.08),
     Row("partition. A screen of three idle annotations", "any q at most 0.05", screen_finds, at_most=0.08),
     *(
-        Row(f"partition. {name}", _Q, gene_found(*case, **options), at_most=0.12, quick_runs=8)
+        Row(f"partition. {name}", _Q, gene_found(*case, **options), at_most=0.12)
         for name, (*case, options) in _NULL_TERMS.items()
     ),
     *(
-        Row(f"partition. {name}", "the summary names a gene", partial(names_a_gene, study), at_most=0.08, quick_runs=8)
+        Row(f"partition. {name}", "the summary names a gene", partial(names_a_gene, study), at_most=0.08)
         for name, study in NOT_NORMAL.items()
     ),
     *(
-        Row(f"coinertia. Unrelated tables: {name}", _P, outcome, at_most=0.08, quick_runs=8)
+        Row(f"coinertia. Unrelated tables: {name}", _P, outcome, at_most=0.08)
         for name, outcome in _NULL_TABLES.items()
     ),
     *(
-        Row(f"overview. Clean: {name}", "any sample named", names_any(study), at_most=0.08, quick_runs=5)
+        Row(f"overview. Clean: {name}", "any sample named", names_any(study), at_most=0.08)
         for name, study in _CLEAN.items()
     ),
     *(
-        Row(study, measure, outcome, planted=True, at_least=0.9, quick_runs=4)
+        Row(study, measure, outcome, planted=True, at_least=0.9)
         for study, measure, outcome in [
             ("partition. 50 genes doubled in one cell of 2 x 3", f"the interaction's {_P}",
              term_found(partial(two_way, effects=(1, 1, 1)), "a * b", "a:b")),

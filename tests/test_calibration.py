@@ -1,22 +1,52 @@
-"""The first runs of the calibration tables. `make calibrate` does them all."""
+"""The calibration's command, on rows whose figures are known. `make calibrate` measures the real ones."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from calibration import PARTS, rows_of
+import calibration
+
+ROWS = """
 from calibration.rows import Row
 
-QUICK = [row for part in PARTS for row in rows_of(part) if row.quick_runs]
+ROWS = [
+    Row("one in twenty", "found", lambda seed: seed % 20 == 0, at_most=0.08),
+    Row("one in five", "found", lambda seed: seed % 5 == 0, at_most=0.08),
+    Row("few right", "right of those called", lambda seed: (seed % 2, 1 + 2 * (seed % 2)), at_least=0.3, planted=True),
+    Row("seeds", "mean", float, runs=61, form=".1f"),
+]
+"""
 
 
-@pytest.mark.parametrize("row", QUICK, ids=lambda row: f"{row.study}: {row.measure}")
-def test_a_figure_keeps_its_bound_to_within_the_error_of_so_few_runs(row):
-    figure, error = row.measured(row.quick_runs)
-    assert row.allows(figure, margin=2 * error)
+@pytest.fixture
+def calibrate(tmp_path):
+    """Run a copy of the command, in which the part `groups` has the rows above."""
+    copy = shutil.copytree(Path(calibration.__file__).parent, tmp_path / "calibration")
+    (copy / "groups.py").write_text(ROWS)
+    command = [sys.executable, "-m", "calibration", "groups", "--processes", "2"]
+    return lambda *words: subprocess.run([*command, *words], cwd=tmp_path, capture_output=True, text=True)
 
 
-def test_a_row_that_misses_its_bound_says_so():
-    row = Row("coins", "heads", lambda seed: (seed % 2, 2), at_most=0.2)
-    figure, _ = row.measured(10)
-    assert figure == 0.25
-    assert not row.allows(figure)
-    assert row.line(figure) == "| coins | heads | 200 | 25.0% | at most 20% | MISSED |"
+def test_a_missed_bound_is_marked_and_exits_1(calibrate):
+    result = calibrate()
+    assert result.returncode == 1
+    assert "| one in twenty | found | 200 | 5.0% | at most 8% | |" in result.stdout
+    assert "| one in five | found | 200 | 20.0% | at most 8% | MISSED |" in result.stdout
+    assert "| few right | right of those called | 200 | 25.0% | at least 30% | MISSED |" in result.stdout
+
+
+def test_bounds_that_are_kept_exit_0(calibrate):
+    assert calibrate("--only", "one in twenty").returncode == 0
+
+
+@pytest.mark.parametrize(("words", "mean"), [([], 30), (["--seed-offset", "1000"], 1030)])
+def test_a_rows_seeds_start_at_the_offset(calibrate, words, mean):
+    assert f"| seeds | mean | 61 | {mean}.0 |" in calibrate("--only", "seeds", *words).stdout
+
+
+@pytest.mark.parametrize("words", [["--only", "no such row"], ["--seed-offset", "-1"], ["no_such_part"]])
+def test_a_run_that_would_measure_nothing_is_refused(calibrate, words):
+    assert calibrate(*words).returncode == 2
