@@ -14,8 +14,9 @@ import numpy as np
 
 from pcabga.data.errors import InputError
 
-_CONDA = "micromamba install -c conda-forge r-ade4 rpy2"
-_LAST_RPY2_FOR_OLD_R, _OLD_R = "3.5.17", (4, 5)
+_CONDA = "micromamba create -n pcabga -c conda-forge python=3.14 r-ade4 rpy2"
+_WITH_CONDA = f"install pcabga in an environment made with: {_CONDA}"
+_OLDEST_R = (4, 5)  # rpy2 installs against an older one, and then fails on import
 
 
 class RSetupError(InputError):
@@ -26,19 +27,20 @@ class RSetupError(InputError):
 def ade4_functions() -> Any:
     """The R environment that holds the functions of this package's R files."""
     r_version = _find_r()
-    pip = f"{sys.executable} -m pip install " + (f"rpy2=={_LAST_RPY2_FOR_OLD_R}" if r_version < _OLD_R else "rpy2")
+    if tuple(map(int, r_version.split("."))) < _OLDEST_R:
+        raise RSetupError(f"This needs R 4.5 or later, and found R {r_version}. Upgrade R, or {_WITH_CONDA}")
+    pip = f"{sys.executable} -m pip install"
     try:
         rpy2_version = metadata.version("rpy2")
     except metadata.PackageNotFoundError:
-        raise RSetupError(f"This needs rpy2, to talk to R. Install it with: {pip}") from None
+        raise RSetupError(f"This needs rpy2, to talk to R. Install it with: {pip} rpy2") from None
     library_path = os.environ.get("LD_LIBRARY_PATH")
     try:
         from rpy2 import robjects
     except Exception as error:  # a mismatch surfaces as ImportError, OSError or one of cffi's own errors
         raise RSetupError(
-            f"rpy2 {rpy2_version} does not work with R {'.'.join(map(str, r_version))} ({str(error).strip()}). "
-            "Fix it with: "
-            f"{sys.executable} -m pip uninstall -y rpy2 rpy2-rinterface rpy2-robjects && {pip}"
+            f"rpy2 {rpy2_version} does not work with R {r_version} ({str(error).strip()}). Build it again with: "
+            f"{pip} --force-reinstall --no-cache-dir rpy2 (or {_WITH_CONDA})"
         ) from None
     finally:
         # rpy2 puts R's libraries first, and a Python started later, such as a Dask worker, would load those.
@@ -47,7 +49,7 @@ def ade4_functions() -> Any:
     if not robjects.r["requireNamespace"]("ade4", quietly=True)[0]:
         raise RSetupError(
             "R has no ade4. Install it with: Rscript -e 'install.packages(\"ade4\")' "
-            f"(on Debian: sudo apt-get install r-cran-ade4; with conda: {_CONDA})"
+            "(on Debian: sudo apt-get install r-cran-ade4; with conda: micromamba install -c conda-forge r-ade4)"
         )
     functions = robjects.r["new.env"](parent=robjects.baseenv)
     for script in files("pcabga_r").iterdir():
@@ -56,7 +58,7 @@ def ade4_functions() -> Any:
     return functions
 
 
-def _find_r() -> tuple[int, ...]:
+def _find_r() -> str:
     """R's version. An R that stands beside this Python, as in a conda environment, goes before the system's."""
     places = [Path(os.environ["R_HOME"]) / "bin"] if "R_HOME" in os.environ else [Path(sys.executable).parent, None]
     program = next(filter(None, (shutil.which("Rscript", path=place) for place in places)), None)
@@ -66,13 +68,10 @@ def _find_r() -> tuple[int, ...]:
             [program or "", "--vanilla", "-e", question], capture_output=True, text=True, check=True
         )
     except OSError, subprocess.CalledProcessError:
-        raise RSetupError(
-            "This needs R, which was not found. On Debian or Ubuntu, install it with: sudo apt-get install r-base-dev "
-            f"r-cran-ade4 && {sys.executable} -m pip install rpy2=={_LAST_RPY2_FOR_OLD_R} (with conda: {_CONDA})"
-        ) from None
+        raise RSetupError(f"This needs R, which was not found. Install R 4.5 or later, or {_WITH_CONDA}") from None
     home, version = answer.stdout.splitlines()[-2:]
     os.environ.setdefault("R_HOME", home)  # where rpy2 looks first
-    return tuple(int(part) for part in version.split("."))
+    return version
 
 
 def to_r(value: Any) -> Any:

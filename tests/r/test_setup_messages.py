@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-RSCRIPT = "#!/bin/sh\nprintf '%s\\n4.2.2' \"$R_HOME\"\n"
+RSCRIPT = "#!/bin/sh\nprintf '%s\\n4.5.3' \"$R_HOME\"\n"
 NO_ADE4 = "r = {'requireNamespace': lambda *a, **k: [False]}\n"
 MISMATCH = "raise OSError('undefined symbol: R_getVar')\n"
 
@@ -14,11 +14,12 @@ MISMATCH = "raise OSError('undefined symbol: R_getVar')\n"
 @pytest.mark.parametrize(
     ("rscript", "robjects", "expected"),
     [
-        (None, NO_ADE4, ["R, which was not found", "apt-get install r-base-dev r-cran-ade4"]),
+        (None, NO_ADE4, ["R, which was not found", "conda-forge python=3.14 r-ade4 rpy2"]),
+        (RSCRIPT.replace("4.5.3", "4.2.2"), MISMATCH, ["needs R 4.5 or later, and found R 4.2.2", "r-ade4 rpy2"]),
         (RSCRIPT, NO_ADE4, ["R has no ade4", 'install.packages("ade4")']),
-        (RSCRIPT, MISMATCH, ["rpy2 3.6.9 does not work with R 4.2.2", "R_getVar", "-m pip install rpy2==3.5.17"]),
+        (RSCRIPT, MISMATCH, ["rpy2 3.6.9 does not work with R 4.5.3", "R_getVar", "pip install --force-reinstall"]),
     ],
-    ids=["no R", "no ade4", "mismatch"],
+    ids=["no R", "old R", "no ade4", "mismatch"],
 )
 def test_a_broken_setup_exits_2_with_its_fix(tmp_path, rscript, robjects, expected):
     files = {
