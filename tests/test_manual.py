@@ -22,7 +22,6 @@ def squeezed(text):
     return " ".join(text.split())
 
 
-@pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::PendingDeprecationWarning")
 @pytest.mark.parametrize("page", [name for name, path in PAGES.items() if BLOCK.search(path.read_text())])
 def test_the_examples_of_a_page_run(page, cli, request):
     blocks, names = BLOCK.findall(PAGES[page].read_text()), {}

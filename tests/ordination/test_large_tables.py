@@ -90,6 +90,6 @@ def test_the_embedding_is_scanpys_own_pca_and_serves_its_neighbours(tmp_path):
     ordinate(cells, method="pca", scale=False, n_axes=10)
     theirs = scanpy.pp.pca(cells.X.toarray().astype(float), n_comps=10, dtype="float64")
     assert_close(np.abs(cells.obsm["X_ordinate"]), np.abs(theirs), 1e-8)
-    scanpy.pp.neighbors(cells, use_rep="X_ordinate", method="gauss")
+    scanpy.pp.neighbors(cells, use="obsm.X_ordinate", method="gauss")
     cells.write_h5ad(tmp_path / "cells.h5ad")
     assert cells.uns["neighbors"]["params"]["use_rep"] == "X_ordinate"

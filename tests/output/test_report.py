@@ -200,7 +200,6 @@ def test_every_figure_and_table_downloads_with_no_script_and_no_formula(hostile,
     assert [cell for cell in cells if cell.startswith(("=", "@"))] == []
 
 
-@pytest.mark.filterwarnings("error::FutureWarning")
 def test_every_type_of_annotation_colours_known_and_new_samples(open_report):
     data = study((2, 2)).assign_coords({name: ("sample", values) for name, values in ANNOTATIONS.items()})
     explorer = open_report(pcabga.bga(data, "group", rule="centroid", test=data)).locator(".explorer").first

@@ -10,7 +10,7 @@ from tests.literal import assert_close
 from tests.studies import study
 
 
-@pytest.mark.filterwarnings("ignore")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("options", [{}, {"method": "pca"}, {"method": "nsc", "rule": "threshold"}], ids=str)
 def test_it_passes_scikit_learns_checks(options):
     results = check_estimator(pcabga.BGAClassifier(**options), on_fail=None)

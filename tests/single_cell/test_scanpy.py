@@ -12,7 +12,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 import pcabga
 from tests.literal import assert_close
 
-pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def slots(adata):
@@ -41,7 +41,7 @@ def test_the_embedding_serves_scanpy_and_survives_a_file(pbmc, tmp_path, groupby
     assert_close(pbmc.obsm["X_bga_cv"][:, : model.sizes["axis"]], model.cv_score)
     assert_close(pbmc.varm["bga"], model.loading)
 
-    sc.pp.neighbors(pbmc, use_rep="X_bga", method="gauss")
+    sc.pp.neighbors(pbmc, use="obsm.X_bga", method="gauss")
     sc.pl.embedding(pbmc, "bga", color="bga_cv_predicted", show=False)
     pyplot.close("all")
     pbmc.write_h5ad(tmp_path / "x.h5ad")
@@ -78,11 +78,14 @@ def test_labels_transfer_on_the_shared_genes_and_a_scaled_query_is_refused(pbmc)
     assert_close(query.obsm["bga_probability"].sum(axis=1), 1)
     assert "bga" not in reference.uns
 
-    scaled_reference = sc.pp.scale(reference, copy=True)
+    scaled_reference = reference.copy()
+    sc.pp.scale(scaled_reference)
     for scaling in ({}, {"max_value": 10}, {"max_value": 3}, {"zero_center": False}):
+        scaled_query = query.copy()
+        sc.pp.scale(scaled_query, **scaling)
         for known in (reference, scaled_reference):
             with pytest.raises(pcabga.InputError, match=r"on its own.*raw.*layers"):
-                pcabga.tl.transfer_labels(sc.pp.scale(query, copy=True, **scaling), known, "bulk_labels", method="pca")
+                pcabga.tl.transfer_labels(scaled_query, known, "bulk_labels", method="pca")
 
 
 def test_cells_that_were_scaled_together_transfer(pbmc):

@@ -10,7 +10,7 @@ from pcabga import InputError
 from pcabga_adapters.tl.calls import write_calls
 from tests.literal import assert_close
 
-pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 ORDER = ["T/NKT", "B", "NK"]
 
