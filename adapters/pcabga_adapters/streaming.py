@@ -4,6 +4,7 @@ anndata's lazy datasets do the reading. What is here makes sure that the file is
 were read, and that it is whole.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -106,10 +107,14 @@ def _watched_files(store: Path, key: str) -> list[Path]:
 def _require_every_chunk(group: Any, store: Path) -> None:
     """zarr reads a chunk that is absent as zeros. A sparse matrix does not store a chunk of those."""
     for part in ("data", "indices", "indptr") if group["data"].shape[0] > 1 else ():
-        if n_absent := group[part].nchunks - group[part].nchunks_initialized:
+        array = group[part]
+        # zarr counts every chunk that a stored shard has room for, even those beyond the array's end.
+        (length,), (chunk,), (shard,) = array.shape, array.chunks, array.shards or array.chunks
+        n_files = math.ceil(length / shard)
+        if n_absent := n_files - array.nchunks_initialized * chunk // shard:
             raise InputError(
-                f"{store.name} lacks {n_absent:,} of the {group[part].nchunks:,} chunks of {group.path}/{part}. "
-                "Copy or save it again."
+                f"{store.name} lacks {n_absent:,} of the {n_files:,} {'shards' if array.shards else 'chunks'} of "
+                f"{group.path}/{part}. Copy or save it again."
             )
 
 
