@@ -21,7 +21,7 @@ def from_anndata(adata: anndata.AnnData, *, layer: str | None = None, raw: bool 
     layers = [name for name in adata.layers if name is not None]
     has_x = adata.isbacked or adata.X is not None
     key = choose_slot(layer, raw, layers, has_raw=adata.raw is not None, has_x=has_x, name="The AnnData")
-    holder = adata.raw if key == "raw/X" else adata
+    holder: Any = adata.raw if key == "raw/X" else adata
     matrix = adata.layers[layer] if key.startswith("layers/") else holder.X
     return as_data_array(matrix, _in_memory(holder.var), _in_memory(adata.obs), key)
 

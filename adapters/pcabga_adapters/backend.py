@@ -42,7 +42,7 @@ class PcabgaBackend(BackendEntrypoint):
         return data.assign_coords(notes).to_dataset(name=name).drop_vars(drop_variables or (), errors="ignore")
 
 
-def _chunkable(annotation: Variable) -> Variable:
+def _chunkable(annotation: Variable[Any, Any]) -> Variable[Any, Any]:
     """Dask cannot split pandas' own arrays, nor size Python's objects. Missing text is empty, as it is in a result."""
     if isinstance(annotation.dtype, np.dtype) and annotation.dtype.kind != "O":
         return annotation

@@ -196,6 +196,6 @@ def test_public_10x_and_maxquant_files_equal_other_readers_reading(shared_data):
     import scanpy
 
     folder = shared_data / "formats/tenx"
-    np.testing.assert_array_equal(pcabga.read(folder).T, scanpy.read_10x_mtx(folder).X.toarray())
+    np.testing.assert_array_equal(pcabga.read(folder).T, scanpy.io.read_10x_mtx(folder).X.toarray())
     path = shared_data / "formats/proteomics/proteinGroups.txt"
     np.testing.assert_array_equal(pcabga.read(path).fillna(0), pd.read_table(path).filter(like="LFQ.intensity."))

@@ -44,7 +44,8 @@ def _read_store(store: Any, name: str, options: ReadOptions) -> xr.DataArray:
     key = choose_slot(options.layer, options.raw, layers, has_raw=has_raw, has_x=holds("X"), name=name)
     matrix = streamed(store[key])  # first, so that a change while the annotations are read is noticed too
     with warnings.catch_warnings(action="ignore", category=anndata.OldFormatWarning):
-        obs, var = (anndata.io.read_elem(store[part]) for part in ("obs", "raw/var" if key == "raw/X" else "var"))
+        obs: Any = anndata.io.read_elem(store["obs"])
+        var: Any = anndata.io.read_elem(store["raw/var" if key == "raw/X" else "var"])
     return as_data_array(matrix, var, obs, key)
 
 
