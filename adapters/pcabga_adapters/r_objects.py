@@ -1,5 +1,6 @@
 """R's objects as the parser gives them, converted only where they are asked for."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,12 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from rdata.conversion import convert_char
-from rdata.parser import RObject, parse_file
+from rdata.parser import RObject, parse_data
 
 from pcabga.data.errors import InputError
+from pcabga.data.limits import MAX_TEXT_BYTES
 from pcabga_adapters.labelled import counted_off, damage_reported
 from pcabga_adapters.text.decoding import opened
 
+_BLOCK_BYTES = 2**24
 _MATRIX_CLASSES = frozenset(["dgCMatrix", "dgTMatrix", "dgeMatrix"])
 
 
@@ -30,10 +33,9 @@ class RValue:
     def in_file(cls, path: Path) -> RValue:
         """The object of an .rds file, or the named objects of a workspace. No code in the file is run."""
         with damage_reported(path, "an R data file"):
-            with opened(path) as file:
-                is_workspace = file.read(2) == b"RD"
+            data = _unpacked(path)
             try:
-                return cls.of(parse_file(path, extension=".rda" if is_workspace else ".rds").object)
+                return cls.of(parse_data(data, extension=".rda" if data.startswith(b"RD") else ".rds").object)
             except (NotImplementedError, KeyError, RecursionError) as error:
                 raise InputError(
                     f"{path.name} holds a kind of object that cannot be read without R ({error}). In R, save the "
@@ -129,6 +131,19 @@ class RValue:
         if len(names) == 2 and pd.isna(names[0]):  # R's short form of 1 to n
             names = counted_off(abs(int(names[1])))
         return pd.DataFrame(columns, pd.Index([str(name) for name in names], dtype=object) if names else None)
+
+
+def _unpacked(path: Path) -> bytes:
+    data = io.BytesIO()
+    with opened(path) as file:
+        while block := file.read(_BLOCK_BYTES):
+            if data.tell() + len(block) > MAX_TEXT_BYTES:
+                raise InputError(
+                    f"{path.name} holds more than the limit of {MAX_TEXT_BYTES / 2**30:g} GiB for an R file. "
+                    "Save the table as h5ad or zarr, which are streamed."
+                )
+            data.write(block)
+    return data.getvalue()
 
 
 def _pairs(node: RObject | None) -> Iterator[tuple[str, RValue]]:

@@ -13,7 +13,7 @@ from pcabga.data.errors import InputError
 from pcabga.data.limits import MAX_WHOLE_FILE_BYTES
 from pcabga_adapters.labelled import damage_reported
 from pcabga_adapters.options import ReadOptions
-from pcabga_adapters.text.decoding import text_blocks
+from pcabga_adapters.text.decoding import text_blocks, unpacked_name
 from pcabga_adapters.text.grid import Grid
 from pcabga_adapters.text.header import Header, find_header
 from pcabga_adapters.text.workbook import WORKBOOK_MAGIC, largest_sheet
@@ -35,7 +35,7 @@ class Source:
         return self.path.name or str(self.path)
 
     def ends_in(self, *endings: str) -> bool:
-        return self.name.lower().removesuffix(".gz").endswith(endings)
+        return unpacked_name(self.path).lower().endswith(endings)
 
     @cached_property
     def magic(self) -> bytes:

@@ -15,6 +15,7 @@ from pcabga_adapters.labelled import frame, labelled_table, require_size
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.source import Format, Source
 from pcabga_adapters.text.cells import looks_numeric
+from pcabga_adapters.text.decoding import unpacked_name
 
 # Genes come before transcripts.
 _TOOLS_FILES = (
@@ -62,10 +63,10 @@ def _count_files(folder: Path) -> list[Path]:
     """Those of the tool that has written the most, or else any that end in a column of numbers."""
     found = sorted(path for pattern in ("*", "*/*", "*/*/*") for path in folder.glob(pattern))
     found = [path for path in found if not path.name.startswith(".") and path.is_file()]
-    by_tool = [[path for path in found if path.name.removesuffix(".gz").endswith(name)] for name in _TOOLS_FILES]
+    by_tool = [[path for path in found if unpacked_name(path).endswith(name)] for name in _TOOLS_FILES]
     if any(by_tool):
         return max(by_tool, key=len)
-    texts = [path for path in found if counters.ENDING.search(path.name)]
+    texts = [path for path in found if counters.ENDING.search(unpacked_name(path))]
     beside = [path for path in texts if path.parent == folder and _holds_counts(path)]
     files = beside or [path for path in texts if path.parent.parent == folder and _holds_counts(path)]
     if skipped := [path.name for path in texts if path.parent == folder and path not in files]:

@@ -16,11 +16,12 @@ from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.source import Format, Source
 from pcabga_adapters.text.body import Layout, read_body
 from pcabga_adapters.text.cells import looks_numeric, titled
+from pcabga_adapters.text.decoding import unpacked_name
 
 STRANDS = ("unstranded", "forward", "reverse")
 ENDING = re.compile(
     r"(?i)[._-]?(ReadsPerGene\.out\.tab|(rna_seq\.)?(augmented_)?star_gene_counts\.tsv|(genes|isoforms)\.results"
-    r"|abundance\.tsv|quant(\.genes)?\.sf|((htseq|counts?|quant)[._-]?)*\.(txt|tsv|csv|tab|out|sf|htseq|counts?))(\.gz)?$"
+    r"|abundance\.tsv|quant(\.genes)?\.sf|((htseq|counts?|quant)[._-]?)*\.(txt|tsv|csv|tab|out|sf|htseq|counts?))$"
 )
 
 _LEAST_SHARE_OF_A_STRAND = 0.8
@@ -50,7 +51,7 @@ _TOOLS = (
 
 def sample_name(path: Path) -> str:
     """salmon and kallisto give every sample's file the same name, and name the folder after the sample."""
-    return ENDING.sub("", path.name) or path.absolute().parent.name
+    return ENDING.sub("", unpacked_name(path)) or path.absolute().parent.name
 
 
 def _tool(titles: list[str]) -> _Tool | None:

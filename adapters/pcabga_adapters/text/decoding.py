@@ -1,11 +1,10 @@
 """From a file to its text: decompressed and decoded, a block at a time."""
 
-import bz2
 import codecs
-import gzip
-import lzma
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from compression import bz2, gzip, lzma, zstd
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,19 @@ from pcabga_adapters.labelled import damage_reported
 
 _BLOCK_BYTES = 2**26
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_COMPRESSIONS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
+    b"\x50\x2a\x4d\x18": zstd.open,  # a skippable frame, with which pzstd starts
+}
+_COMPRESSED_ENDING = re.compile(r"(?i)\.(gz|bz2|xz|zstd?)$")
+
+
+def unpacked_name(path: Path) -> str:
+    """Return the file's name without the ending that compression added."""
+    return _COMPRESSED_ENDING.sub("", path.name)
 
 
 def opened(path: Path) -> Any:
