@@ -1,6 +1,9 @@
-"""GMT gene sets, and the CHIP files that map an array's probes to their symbols."""
+"""GMT and GMX gene sets, and the CHIP files that map an array's probes to their symbols."""
 
 import os
+import re
+from collections.abc import Sequence
+from itertools import dropwhile, zip_longest
 from pathlib import Path
 
 from pcabga.data.errors import InputError
@@ -8,28 +11,42 @@ from pcabga.data.genes import NO_SYMBOL
 from pcabga_adapters.layout.row_ids import counts_rows
 from pcabga_adapters.layout.titles import could_head_ids
 from pcabga_adapters.source import Source
-from pcabga_adapters.text.grid import Grid
 from pcabga_adapters.text.header import find_header
+
+_NO_DESCRIPTION = re.compile(r"(?i)na|https?://.*")
 
 
 def read_gene_sets(path: str | os.PathLike[str]) -> dict[str, list[str]]:
-    """A GMT file: on each line a set's name, its description, and its genes."""
-    grid = _grid(path).tabbed()
+    """Read each set's name, description and genes from the rows of a GMT file, or from the columns of a GMX file."""
+    source = Source(Path(path).expanduser())
+    grid = source.whole_grid().tabbed()
+    rows = [row for row in grid.rows(0) if not row.cells[0].startswith("#")]
+    listed: list[tuple[str, Sequence[str]]] = [(f"line {row.line}", row.cells) for row in rows]
+    if len(rows) > 1 and (source.ends_in(".gmx") or _describes_sets(rows[1].cells)):
+        width = max(len(row.cells) for row in rows)
+        rows = list(dropwhile(lambda row: len(row.cells) < width, rows))  # any title above the names
+        cells = [row.cells for row in rows]
+        if len(rows) > 1 and rows[1].line > rows[0].line + 1 and not _describes_sets(cells[1]):
+            cells.insert(1, [])  # the row of descriptions is blank
+        listed = [(f"column {i}", column) for i, column in enumerate(zip_longest(*cells, fillvalue=""), start=1)]
     sets: dict[str, list[str]] = {}
-    for row in grid.rows(0):
-        if len(row.cells) < 3 or row.cells[0].startswith("#"):
-            continue
-        if row.cells[0] in sets:
-            raise InputError(f"{grid.name}, line {row.line}: the set {row.cells[0]} appears twice. Rename one.")
-        sets[row.cells[0]] = [gene for gene in row.cells[2:] if gene]
+    for place, (name, *others) in listed:
+        if genes := [gene for gene in others[1:] if gene]:
+            if name in sets:
+                raise InputError(f"{grid.name}, {place}: the set {name} appears twice. Rename one.")
+            sets[name] = genes
     if not sets:
         raise InputError(f"{grid.name} is not a GMT file: no line has a name, a description and genes between tabs.")
     return sets
 
 
+def _describes_sets(cells: list[str]) -> bool:
+    return all(map(_NO_DESCRIPTION.fullmatch, cells))
+
+
 def read_chip(path: str | os.PathLike[str]) -> dict[str, str]:
     """A CHIP file, or any table of probes or transcripts and their genes: each one's symbol or second cell."""
-    grid = _grid(path)
+    grid = Source(Path(path).expanduser()).whole_grid()
     header = find_header(grid)
     titles = header.titles
     first = int(len(titles) > 2 and counts_rows(titles[0], header.columns[0]))
@@ -40,7 +57,3 @@ def read_chip(path: str | os.PathLike[str]) -> dict[str, str]:
     if not symbols:
         raise InputError(f"{grid.name} is not a CHIP file: it needs the columns Probe Set ID and Gene Symbol.")
     return symbols
-
-
-def _grid(path: str | os.PathLike[str]) -> Grid:
-    return Source(Path(path).expanduser()).whole_grid()

@@ -16,7 +16,7 @@ _FILTERED_VALUE = re.compile(rb'\d"?[\t,;]"?Filtered"?[\t,;]"?\d')
 
 
 def _read(source: Source, options: ReadOptions) -> xr.DataArray:
-    if is_cls(source) or source.grid.text.startswith(SHEET_TITLE) or source.ends_in(".gmt", ".chip"):
+    if is_cls(source) or source.grid.text.startswith(SHEET_TITLE) or source.ends_in(".gmt", ".gmx", ".chip"):
         raise NotATable(
             f"{source.name} annotates an expression table, and is not one. Pass it as `groups`, `samples`, "
             "`gene_sets` or `chip`."
