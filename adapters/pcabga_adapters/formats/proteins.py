@@ -19,10 +19,11 @@ from pcabga_adapters.text.cells import titled
 # Titles are matched with any character for a space, since R may have put points there.
 _IDS = re.compile(r"(?i)(majority.)?protein.ids|pg.protein(groups|accessions)|protein.id")
 _NOTES = re.compile(
-    r"(?i)(protein|gene).names|gene|description|pg.(genes|proteinnames|proteindescriptions)|only.identified.by.site"
+    r"(?i)(protein|gene).names|protein|gene|description|pg.(genes|proteinnames|proteindescriptions)|only.identified.by.site"
 )
 _MARKS = re.compile(r"(?i)reverse|decoy|(potential.)?contaminant")
 _MARKED_ID = re.compile(r"REV__|CON__|rev_|contam_")
+_LABELLED = re.compile(r"[LMH][ .]")
 # In order of preference. The group is the sample's name.
 _MEASURES = {
     "lfq": re.compile(r"(?i)lfq.intensity.(.+)|(.+).maxlfq.intensity"),
@@ -43,8 +44,12 @@ def _measures(titles: list[str]) -> dict[str, dict[int, str]]:
         }
         # With several experiments, the columns that have only a channel's number are sums over them.
         by_experiment = {i: sample for i, sample in samples.items() if not sample.isdigit()}
+        if measure not in ("reporter", "uncorrected"):
+            # In SILAC, so are those with only a label, and those with only an experiment are sums over its labels.
+            has_labels = {"L", "H"} <= set(samples.values())
+            by_experiment = {i: sample for i, sample in samples.items() if has_labels and _LABELLED.match(sample)}
         if samples:
-            found[measure] = by_experiment if by_experiment and measure in ("reporter", "uncorrected") else samples
+            found[measure] = by_experiment or samples
     return found
 
 
@@ -68,6 +73,8 @@ def quantified(name: str, values: NDArray[Any], proteins: pd.DataFrame, samples:
     """Without decoys and contaminants. A zero stands for a protein that was not measured."""
     marks = [title for title in proteins if _MARKS.fullmatch(str(title))]
     marked = (proteins[marks] == "+").to_numpy().any(axis=1) | proteins.index.str.match(_MARKED_ID.pattern)
+    if "Protein" in proteins:  # FragPipe marks the database's entry, and not the id
+        marked |= proteins["Protein"].astype(str).str.match(_MARKED_ID.pattern).to_numpy(dtype=bool)
     if marked.any():
         notice(f"Left out {counted(int(marked.sum()), 'protein')} of {name}: decoys and contaminants.")
     return labelled_table(
