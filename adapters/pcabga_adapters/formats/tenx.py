@@ -14,9 +14,10 @@ from pcabga.data.sparse import SparseValues
 from pcabga_adapters.labelled import damage_reported, frame, labelled_table
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.source import Format, Source
-from pcabga_adapters.text.decoding import opened
+from pcabga_adapters.text.decoding import opened, unpacked_name
 
-_MATRIX_ENDING = re.compile(r"(matrix)?\.mtx(\.gz)?$")
+_MATRIX_ENDING = re.compile(r"[^._]*\.mtx$")
+_MOST_STORED_VALUES = 2**32
 _GENE_EXPRESSION = "Gene Expression"
 
 
@@ -35,13 +36,17 @@ def _read_files(source: Source, options: ReadOptions) -> xr.DataArray:
     names = {str(path.relative_to(source.path)): path for path in matrices} if source.path.is_dir() else {}
     path = names[_chosen(list(names), source, options)] if names else source.path
     features, barcodes = (_beside(path, kinds) for kinds in (("features", "genes"), ("barcodes",)))
-    with damage_reported(path, "a Matrix Market file"), opened(path) as file:
-        matrix = io.mmread(file, spmatrix=False)
-    if matrix.shape != (len(features), len(barcodes)):
-        raise InputError(
-            f"{path.name} has {matrix.shape[0]:,} rows and {matrix.shape[1]:,} columns, but the files beside it list "
-            f"{len(features):,} features and {len(barcodes):,} barcodes. Keep the three files of one run together."
-        )
+    with damage_reported(path, "a Matrix Market file"):
+        with opened(path) as file:
+            n_rows, n_columns, n_values, *_ = io.mminfo(file)
+        if (n_rows, n_columns) != (len(features), len(barcodes)):
+            raise InputError(
+                f"{path.name} has {n_rows:,} rows and {n_columns:,} columns, but the files beside it list "
+                f"{len(features):,} features and {len(barcodes):,} barcodes. Keep the three files of one run together."
+            )
+        _require_sparse_size(n_values, path.name)
+        with opened(path) as file:
+            matrix = io.mmread(file, spmatrix=False)
     ids = [row[0] for row in features]
     symbols = [row[1] if len(row) > 1 else row[0] for row in features]
     kinds = [row[2] if len(row) > 2 else _GENE_EXPRESSION for row in features]
@@ -49,10 +54,13 @@ def _read_files(source: Source, options: ReadOptions) -> xr.DataArray:
 
 
 def _beside(matrix: Path, kinds: tuple[str, ...]) -> list[list[str]]:
-    """The rows of a list that belongs to the matrix. GEO puts the sample's name before all three files' names."""
-    names = [f"{_MATRIX_ENDING.sub('', matrix.name)}{kind}.tsv{ending}" for kind in kinds for ending in (".gz", "")]
-    if (path := next(filter(Path.is_file, map(matrix.with_name, names)), None)) is None:
-        raise InputError(f"{matrix} needs {names[1]} or {names[0]} beside it, to name its {kinds[0]}.")
+    """Return the rows of the list whose name starts most like the matrix's. GEO puts a sample's name before each."""
+    name = re.compile(rf"(.*)(?:{'|'.join(kinds)})\.tsv")
+    starts = {path: found[1] for path in matrix.parent.iterdir() if (found := name.fullmatch(unpacked_name(path)))}
+    fitting = sorted(path for path, start in starts.items() if matrix.name.startswith(start))
+    if (path := max(fitting, key=lambda path: len(starts[path]), default=None)) is None:
+        wanted = f"{_MATRIX_ENDING.sub('', unpacked_name(matrix))}{kinds[0]}.tsv"
+        raise InputError(f"{matrix} needs {wanted} beside it, compressed or not, to name its {kinds[0]}.")
     return [line.split("\t") for line in Source(path).whole_grid().text.decode().splitlines() if line]
 
 
@@ -68,6 +76,7 @@ def _read_hdf5(source: Source, options: ReadOptions) -> xr.DataArray:
             return group[key].asstr("utf-8")[()]
 
         n_features, n_cells = group["shape"][()].tolist()
+        _require_sparse_size(group["data"].size, source.name)
         matrix = sparse.csr_array(tuple(group[key][()] for key in ("data", "indices", "indptr")), (n_cells, n_features))
         matrix.check_format()  # SciPy trusts indices, and would crash on those of a damaged file
         if "features" in group:
@@ -77,11 +86,26 @@ def _read_hdf5(source: Source, options: ReadOptions) -> xr.DataArray:
         return _gene_expression(source.name, matrix, *features, text("barcodes"))
 
 
+def _require_sparse_size(n_values: int, name: str) -> None:
+    if n_values > _MOST_STORED_VALUES:
+        raise InputError(
+            f"{name} announces {n_values:,} values, more than the limit of {_MOST_STORED_VALUES:,} for a sparse table "
+            "in memory. Save it as h5ad or zarr, which are streamed."
+        )
+
+
 def _chosen(names: list[str], source: Source, options: ReadOptions) -> str:
-    asked = [name for name in names if (options.name or "") in name]
-    if options.name in names or len(asked) == 1:
-        return options.name if options.name in names else asked[0]
-    raise InputError(f"{source.name} holds these matrices: {listing(names, 20)}. Choose one with `name`.")
+    """A whole word comes before a part of one, so that spliced is not unspliced."""
+    word = options.name or ""
+    asked = [name for name in names if word in (name, *re.split(r"[/.]", name))] or [n for n in names if word in n]
+    main = [name for name in asked if unpacked_name(Path(name)) == "matrix.mtx"]
+    if len(asked) > 1 and len(main) == 1 and len({Path(name).parent for name in asked}) == 1:
+        others = listing(name for name in asked if name not in main)
+        notice(f"Read {main[0]} in {source.name}. Choose another matrix ({others}) with `name`.")
+        return main[0]
+    if len(asked) != 1:
+        raise InputError(f"{source.name} holds these matrices: {listing(names, 20)}. Choose one with `name`.")
+    return asked[0]
 
 
 def _gene_expression(name: str, matrix: Any, ids: Any, symbols: Any, kinds: Any, barcodes: Any) -> xr.DataArray:
