@@ -10,8 +10,8 @@ from pcabga.data.errors import InputError, counted, listing
 from pcabga.data.genes import mapped
 from pcabga.data.ids import as_text, given_ids, one_to_one
 from pcabga.data.notices import notice
-from pcabga.data.types import Labels
-from pcabga_adapters.labelled import annotated
+from pcabga.data.types import Floats, Labels
+from pcabga_adapters.labelled import LENGTHS, annotated
 
 
 def with_chip(data: xr.DataArray, chip: Mapping[str, str], name: str) -> xr.DataArray:
@@ -34,9 +34,17 @@ def with_chip(data: xr.DataArray, chip: Mapping[str, str], name: str) -> xr.Data
 
 def _summed(data: xr.DataArray, genes: Labels) -> xr.DataArray:
     known = genes != ""
-    sums = pd.DataFrame(data.values[known]).groupby(genes[known]).sum(min_count=1)
+
+    def by_gene(values: Floats) -> pd.DataFrame:
+        return pd.DataFrame(values[known]).groupby(genes[known]).sum(min_count=1)
+
+    sums = by_gene(data.values)
     lost = f", and left out {int((~known).sum()):,} that the chip does not list" if not known.all() else ""
     notice(f"Summed {counted(int(known.sum()), 'transcript')} to {counted(len(sums), 'gene')}{lost}.")
     coords = {name: c for name, c in data.coords.variables.items() if "gene" not in c.dims}
+    if LENGTHS in data.coords:
+        # A gene's length is that of its transcripts, weighted by their abundances, which are reads per base.
+        abundances = by_gene((data / data[LENGTHS].where(data[LENGTHS] > 0)).values)
+        coords[LENGTHS] = xr.Variable(data.dims, (sums / abundances.where(abundances > 0)).to_numpy())
     attrs = {key: value for key, value in data.attrs.items() if key != "features"}
     return xr.DataArray(sums.to_numpy(), coords | {"gene": sums.index.to_numpy()}, data.dims, data.name, attrs)

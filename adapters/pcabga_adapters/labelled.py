@@ -16,6 +16,8 @@ from pcabga.data.limits import MAX_TABLE_BYTES
 from pcabga.data.notices import notice
 from pcabga.data.types import Mask
 
+LENGTHS = "effective length in each sample"
+
 _DIMENSIONS = ("gene", "sample", "replicate")
 # htseq writes two underscores before its own, R puts an X before those, and older versions have none.
 _COUNTERS_SUMMARIES = frozenset(
@@ -36,13 +38,17 @@ class NotATable(InputError):
     """The file holds labels or gene sets, and no expression values."""
 
 
-def labelled_table(values: Any, genes: pd.DataFrame, samples: pd.DataFrame, /, **attrs: str) -> xr.DataArray:
-    """``values`` is genes x samples. Each frame has the ids as its index, and annotations as its columns."""
+def labelled_table(
+    values: Any, genes: pd.DataFrame, samples: pd.DataFrame, lengths: Any = None, /, **attrs: str
+) -> xr.DataArray:
+    """``values`` and any ``lengths`` are genes x samples. Each frame has ids as its index, and annotations."""
     ids = {dim: np.asarray(frame.index, dtype=object) for dim, frame in (("gene", genes), ("sample", samples))}
     if len(genes) and all(_TRANSCRIPT.match(str(name)) for name in ids["gene"][:20]):
         attrs["features"] = "transcripts"
     data = xr.DataArray(values, ids, ("gene", "sample"), name="expression", attrs=attrs)
     data = annotated(annotated(data, samples, "sample"), genes, "gene")
+    if lengths is not None:
+        data = data.assign_coords({LENGTHS: (data.dims, lengths)})
     if (summaries := is_summary(genes.index)).any():
         notice(
             f"Left out {counted(int(summaries.sum()), 'row')} of totals, not genes: {listing(ids['gene'][summaries])}."

@@ -16,6 +16,7 @@ from pcabga_adapters.chips import with_chip
 from pcabga_adapters.formats.gene_sets import read_chip
 from pcabga_adapters.formats.known import FORMATS
 from pcabga_adapters.labelled import annotated
+from pcabga_adapters.lengths import length_scaled
 from pcabga_adapters.options import ClsOrder, Decimal, ReadOptions
 from pcabga_adapters.sheets.sheet import Sheet, SheetSource
 from pcabga_adapters.source import Source
@@ -94,10 +95,10 @@ def read_table(
     ):
         notice(f"`sample_column` has no effect on {source.name}, which has no sample sheet.")
     if chip is not None:
-        return with_chip(data, chip if isinstance(chip, Mapping) else read_chip(chip), source.name)
-    if data.attrs.get("features") == "transcripts":
+        data = with_chip(data, chip if isinstance(chip, Mapping) else read_chip(chip), source.name)
+    elif data.attrs.get("features") == "transcripts":
         notice(f"The rows of {source.name} are transcripts, not genes. Sum them to genes with `chip`.")
-    return data
+    return length_scaled(data, source.name)
 
 
 def with_sheet(data: xr.DataArray, sheet: Sheet, name: str, options: ReadOptions) -> tuple[xr.DataArray, pd.DataFrame]:

@@ -199,3 +199,69 @@ def test_public_10x_and_maxquant_files_equal_other_readers_reading(shared_data):
     np.testing.assert_array_equal(pcabga.read(folder).T, scanpy.io.read_10x_mtx(folder).X.toarray())
     path = shared_data / "formats/proteomics/proteinGroups.txt"
     np.testing.assert_array_equal(pcabga.read(path).fillna(0), pd.read_table(path).filter(like="LFQ.intensity."))
+
+
+def test_fragpipes_contaminants_are_marked_in_the_entry_and_not_the_id(write):
+    header = ["Protein", "Protein ID", "a Intensity", "b Intensity"]
+    data = pcabga.read(write("p.tsv", [header, ["contam_sp|P1|X", "P1", 1, 2], ["sp|P2|Y", "P2", 3, 4]]))
+    assert_is_the_table(data, ["P2"], SAMPLES, [[3, 4]])
+
+
+@pytest.mark.parametrize(
+    ("names", "samples"),
+    [
+        ("L,H,x,L x,H x,y,L y,H y", "L x,H x,L y,H y"),
+        ("L,M,H,x,L x,M x,H x", "L x,M x,H x"),
+        ("L,H", "L,H"),
+        ("L 1,H 1,C 1", "L 1,H 1,C 1"),
+    ],
+)
+def test_silac_samples_are_the_channels_of_each_experiment(write, names, samples):
+    names, samples = names.split(","), samples.split(",")
+    table = [["Protein IDs", *(f"Intensity {name}" for name in names)], ["P1", *range(1, len(names) + 1)]]
+    assert_is_the_table(pcabga.read(write("p.txt", table)), ["P1"], samples, [[names.index(s) + 1 for s in samples]])
+
+
+def test_starsolos_other_matrices_share_the_lists_beside_them(write, tmp_path):
+    write("x/features.tsv", FEATURES)
+    write("x/barcodes.tsv", "a\nb\n")
+    for times, name in enumerate(["spliced", "unspliced", "UniqueAndMult-EM"], start=2):
+        io.mmwrite(tmp_path / f"x/{name}.mtx", times * CELLS)
+    with pytest.raises(InputError, match="Choose one with `name`"):
+        pcabga.read(tmp_path / "x")
+    np.testing.assert_array_equal(pcabga.read(tmp_path / "x", name="spliced"), 2 * COUNTS)
+    np.testing.assert_array_equal(pcabga.read(tmp_path / "x/UniqueAndMult-EM.mtx"), 4 * COUNTS)
+    io.mmwrite(tmp_path / "x/matrix.mtx", CELLS)
+    assert_is_the_10x_table(data := pcabga.read(tmp_path / "x"))
+    assert "Choose another matrix" in data.attrs["notices"]
+
+
+def test_a_matrix_that_announces_too_many_values_is_refused_before_it_is_read(write):
+    write("x/features.tsv", FEATURES)
+    write("x/barcodes.tsv", "a\nb\n")
+    with pytest.raises(InputError, match="more than the limit"):
+        pcabga.read(write("x/matrix.mtx", f"%%MatrixMarket matrix coordinate integer general\n4 2 {10**12}\n1 1 1\n"))
+
+
+@pytest.mark.parametrize("prefix", ["{}.", "{}/"])
+def test_logs_beside_the_counts_are_skipped(folder, write, prefix):
+    for start in (f"run/{prefix.format(sample)}" for sample in SAMPLES):
+        write(f"{start}Log.final.out", "  Number of input reads |\t900\n  Average input read length |\t100\n")
+        write(f"{start}Log.std.out", "")
+        write(f"{start}SJ.out.tab", "chr1\t5\t9\t1\nchr2\t7\t20\t2\n")
+        write(f"{start}job.out", "started\nthreads 4\nmapping reads\nfinished well\n")
+    assert_is_the_table(pcabga.read(folder(f"{prefix}featureCounts.txt", "{}/counts.txt")), GENES, SAMPLES, COUNTS)
+
+
+def test_a_folders_only_file_of_counts_may_hold_every_sample(write):
+    write("run/aLog.final.out", "Number of input reads |\t900\n")
+    path = write("run/counts.txt", [["Geneid", *SAMPLES], *([g, *row] for g, row in zip(GENES, COUNTS, strict=True))])
+    assert_is_the_table(pcabga.read(path.parent), GENES, SAMPLES, COUNTS)
+
+
+@pytest.mark.parametrize(
+    ("name", "descriptions"), [("s.gmx", "up in x\tdown"), ("s.gmx", "\t"), ("s.txt", "na\thttps://example.org/B")]
+)
+def test_the_sets_of_a_gmx_file_are_its_columns(write, name, descriptions):
+    path = write(name, f"A\tB\n{descriptions}\ng1\tg2\n\tg3\n")
+    assert pcabga.read_gene_sets(path) == {"A": ["g1"], "B": ["g2", "g3"]}

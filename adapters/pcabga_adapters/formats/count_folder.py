@@ -11,10 +11,11 @@ from pcabga.data.errors import InputError, listing
 from pcabga.data.ids import positions
 from pcabga.data.notices import notice, progress
 from pcabga_adapters.formats import counters, plain
-from pcabga_adapters.labelled import frame, labelled_table, require_size
+from pcabga_adapters.labelled import LENGTHS, frame, labelled_table, require_size
+from pcabga_adapters.layout.row_ids import repeats
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.source import Format, Source
-from pcabga_adapters.text.cells import looks_numeric
+from pcabga_adapters.text.cells import share_of_numbers
 from pcabga_adapters.text.decoding import unpacked_name
 
 # Genes come before transcripts.
@@ -28,6 +29,7 @@ _TOOLS_FILES = (
     "isoforms.results",
 )
 _ABOUT_THE_STUDY = re.compile(r"(?i)readme|manifest|.*sample_?(sheet|info|table|s\b)|metadata|coldata|design")
+_FROM_STAR = re.compile(r"(Log\.(\w+\.)?out|SJ\.out\.tab)$")
 
 
 def _read(source: Source, options: ReadOptions) -> xr.DataArray:
@@ -37,25 +39,36 @@ def _read(source: Source, options: ReadOptions) -> xr.DataArray:
             f"{source.path} holds no files of counts (from STAR, the GDC, RSEM, kallisto, salmon, htseq or 10x), and "
             "is not a zarr store. Pass a file."
         )
-    first = _one_sample(files[0], options)
+    first = _counts(files[0], options)
+    if len(files) == 1 and first.sizes["sample"] > 1:
+        return first
     genes, layers = first.indexes["gene"], set()
     require_size(len(genes), len(files), source.name)
     values = np.empty((len(files), len(genes)))
-    for row, path in zip(values, progress(files, "Reading"), strict=True):
-        table = _one_sample(path, options)
+    lengths = np.full_like(values, np.nan) if LENGTHS in first.coords else None
+    for row, path in enumerate(progress(files, "Reading")):
+        table = _counts(path, options)
+        if table.sizes["sample"] != 1:
+            raise InputError(
+                f"{path} holds several samples. A folder is read as one file for each: pass this file itself."
+            )
         if len(odd := genes.symmetric_difference(table.indexes["gene"])):
             raise InputError(
                 f"{path} and {files[0]} do not list the same genes ({listing(odd)}). One may be cut short, or "
                 "counted against another annotation."
             )
-        row[:] = table.values[positions(genes, table.indexes["gene"]), 0]
+        order = positions(genes, table.indexes["gene"])
+        values[row] = table.values[order, 0]
+        if lengths is not None and LENGTHS in table.coords:
+            lengths[row] = table[LENGTHS].values[order, 0]
         layers.add(table.attrs.get("layer"))
     if len(layers) > 1 and layers <= set(counters.STRANDS):
         notice(f"The libraries in {source.name} differ in strand, so the unstranded counts of all were read.")
         return _read(source, replace(options, layer="unstranded"))
     if options.layer is None and layers <= set(counters.STRANDS):
         notice(f"Read the {first.attrs['layer']} counts in {source.name}, as their strands show.")
-    data = labelled_table(values.T, frame(genes), frame(_sample_names(files)), **first.attrs)
+    samples = frame(_sample_names(files))
+    data = labelled_table(values.T, frame(genes), samples, None if lengths is None else lengths.T, **first.attrs)
     return data.assign_coords({name: c for name, c in first.coords.variables.items() if c.dims == ("gene",)})
 
 
@@ -75,17 +88,17 @@ def _count_files(folder: Path) -> list[Path]:
 
 
 def _holds_counts(path: Path) -> bool:
-    if _ABOUT_THE_STUDY.match(path.name):
+    """Counts are a column of numbers beside ids, whereas a log has a number here and there."""
+    if _ABOUT_THE_STUDY.match(path.name) or _FROM_STAR.search(unpacked_name(path)):
         return False
-    return any(looks_numeric(row.cells[-1]) for row in Source(path).grid.head)
+    rows = [row.cells for row in Source(path).grid.head if not row.cells[0].startswith("#")]
+    rows = rows[1:] or rows
+    return share_of_numbers(row[-1] for row in rows) > 0.5 and not repeats([row[0] for row in rows])
 
 
-def _one_sample(path: Path, options: ReadOptions) -> xr.DataArray:
+def _counts(path: Path, options: ReadOptions) -> xr.DataArray:
     source = Source(path)
-    table = (counters.read_counts if counters.FORMAT.recognises(source) else plain.FORMAT.read)(source, options)
-    if table.sizes["sample"] != 1:
-        raise InputError(f"{path} holds several samples. A folder is read as one file for each: pass this file itself.")
-    return table
+    return (counters.read_counts if counters.FORMAT.recognises(source) else plain.FORMAT.read)(source, options)
 
 
 def _sample_names(files: list[Path]) -> list[str]:

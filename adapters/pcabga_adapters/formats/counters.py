@@ -10,7 +10,7 @@ import xarray as xr
 
 from pcabga.data.notices import notice
 from pcabga_adapters.formats.cls import is_cls
-from pcabga_adapters.labelled import counted_off, frame, is_summary, labelled_table
+from pcabga_adapters.labelled import LENGTHS, counted_off, frame, is_summary, labelled_table
 from pcabga_adapters.layout.titles import could_head_ids
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.source import Format, Source
@@ -21,9 +21,10 @@ from pcabga_adapters.text.decoding import unpacked_name
 STRANDS = ("unstranded", "forward", "reverse")
 ENDING = re.compile(
     r"(?i)[._-]?(ReadsPerGene\.out\.tab|(rna_seq\.)?(augmented_)?star_gene_counts\.tsv|(genes|isoforms)\.results"
-    r"|abundance\.tsv|quant(\.genes)?\.sf|((htseq|counts?|quant)[._-]?)*\.(txt|tsv|csv|tab|out|sf|htseq|counts?))$"
+    r"|abundance\.tsv|quant(\.genes)?\.sf|((htseq|(feature)?counts?|quant)[._-]?)*\.(txt|tsv|csv|tab|out|sf|htseq|counts?))$"
 )
 
+_EFFECTIVE_LENGTHS = ("effective_length", "eff_length", "EffectiveLength")
 _LEAST_SHARE_OF_A_STRAND = 0.8
 
 
@@ -81,6 +82,8 @@ def read_counts(source: Source, options: ReadOptions) -> xr.DataArray:
     start, of_transcripts = first.start, False
     if tool := _tool(titles):
         layers = {titles.index(title): layer for layer, title in tool.layers.items() if title in titles}
+        if options.layer is None and "counts" in tool.layers:
+            layers |= {i: LENGTHS for i, title in enumerate(titles) if title in _EFFECTIVE_LENGTHS}
         notes = {titles.index(title): title for title in tool.notes if title in titles}
         layout, start = Layout(len(titles), titles.index(tool.ids), layers, notes), source.header.row.end
         of_transcripts = tool.of_transcripts and not source.ends_in("genes.sf")
@@ -95,7 +98,8 @@ def read_counts(source: Source, options: ReadOptions) -> xr.DataArray:
         layer = _strand(*np.nansum(values[~is_summary(genes.index), 1:3], axis=0))
     attrs = {"layer": layer, "values": "abundance" if layer in ("tpm", "fpkm") else "counts"}
     attrs |= {"features": "transcripts"} if of_transcripts else {}
-    return labelled_table(values[:, [offered.index(layer)]], genes, frame([sample_name(source.path)]), **attrs)
+    lengths = values[:, [offered.index(LENGTHS)]] if LENGTHS in offered else None
+    return labelled_table(values[:, [offered.index(layer)]], genes, frame([sample_name(source.path)]), lengths, **attrs)
 
 
 def _strand(forward: float, reverse: float) -> str:
