@@ -16,7 +16,7 @@ WITH_GENES = ["se.rds", "ranged.rds", "sce.rds", "dgelist.rds"]
 WITH_SAMPLES = [*WITH_GENES, "seurat.rds", "nested.rds", "workspace.RData"]
 
 
-@pytest.mark.parametrize("name", [*WITH_SAMPLES, "tximport.rds", "dgc.rds", "dgt.rds"])
+@pytest.mark.parametrize("name", [*WITH_SAMPLES, "dgc.rds", "dgt.rds"])
 def test_a_container_gives_its_counts_and_its_annotations(name):
     data = pcabga.read(FILES / name, None if name in WITH_SAMPLES else FILES / "sheet.rds")
     assert_is_the_table(data, GENES, SAMPLES, COUNTS)
@@ -30,6 +30,31 @@ def test_a_layer_names_an_assay_and_a_sparse_one_stays_sparse():
     assert "sparse" in repr(data)
     with pytest.raises(pcabga.InputError, match=r"no layer 'tpm'\. It has: counts, abundance, length"):
         pcabga.read(FILES / "tximport.rds", layer="tpm")
+
+
+def test_tximports_counts_are_corrected_for_their_lengths_unless_they_are_asked_for():
+    assert_is_the_table(pcabga.read(FILES / "tximport.rds", layer="counts"), GENES, SAMPLES, COUNTS)
+    lengths = COUNTS + 99
+    scaled = COUNTS / lengths * lengths.mean(axis=1, keepdims=True)
+    np.testing.assert_allclose(pcabga.read(FILES / "tximport.rds"), scaled * COUNTS.sum(axis=0) / scaled.sum(axis=0))
+
+
+def test_seurats_split_layers_are_joined_with_zeros_for_the_genes_that_one_lacks():
+    data = pcabga.read(FILES / "seurat_merged.rds")
+    assert_is_the_table(data, GENES, SAMPLES, [[5, 2, 0, 0], *COUNTS[1:]])
+    assert data.age.values.tolist() == [30, 41, 52, 63]
+    assert "Choose another (ADT) with `name`" in data.attrs["notices"]
+    part = pcabga.read(FILES / "seurat_merged.rds", layer="counts.2").sortby("gene")
+    assert_is_the_table(part, GENES[1:], SAMPLES[2:], COUNTS[1:, 2:])
+    assert part.age.values.tolist() == [52, 63]
+
+
+def test_a_name_chooses_among_seurats_assays():
+    data = pcabga.read(FILES / "seurat_merged.rds", name="ADT")
+    assert_is_the_table(data, GENES[:2], ["s2", "s4"], COUNTS[:2, 1::2] + 100)
+    assert data.age.values.tolist() == [41, 63]
+    with pytest.raises(pcabga.InputError, match=r"no assay 'SCT'\. Choose one of RNA, ADT"):
+        pcabga.read(FILES / "seurat_merged.rds", name="SCT")
 
 
 def test_a_data_frame_is_read_as_the_same_table_in_text_would_be():

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from pcabga.data.ids import aligned_to_samples, as_text
 from pcabga.data.labels import sample_annotations, title_among
 from pcabga.data.notices import notice
 from pcabga.data.sparse import SparseValues
+from pcabga_adapters.formats.seurat import is_seurat, read_seurat
 from pcabga_adapters.labelled import NotATable, annotated, counted_off, frame, labelled_table
 from pcabga_adapters.layout.columns import OPTIONS, read_columns
 from pcabga_adapters.layout.matrix import sorted_out
@@ -77,10 +77,8 @@ def _container(value: RValue) -> _Container | None:
         listed = slots["assays"].attributes.get("data") or slots["assays"].items[".->data"]
         ranges = slots["rowRanges"].attributes if "rowRanges" in slots else {}
         return _Container(listed.items, ranges.get("elementMetadata") or slots.get("elementMetadata"), slots["colData"])
-    if "meta.data" in slots and "assays" in slots:  # Seurat
-        assay = slots["assays"].items[value.text("active.assay")[0]].attributes
-        layers = assay["layers"].items if "layers" in assay else {name: s for name, s in assay.items() if s.shape}
-        return _Container(layers, None, slots["meta.data"])
+    if is_seurat(value):
+        return _Container({}, None, slots["meta.data"])
     members = value.items if value.type == "VEC" and not value.is_frame else {}
     shapes = {members[name].shape for name in _MAIN_ASSAYS if name in members} - {()}
     if shapes and (value.classes or not {"countsFromAbundance", "stat"}.isdisjoint(members)):
@@ -95,7 +93,8 @@ def _read(source: Source, options: ReadOptions) -> xr.DataArray:
     with _unknown_layout_reported(source.name):
         objects = _objects(source)
         frames = {name: value.frame() for name, value in objects.items() if value.is_frame}
-        name = _chosen(source.name, objects, frames, options.name)
+        asked, assay = _object_and_assay(options.name, objects)
+        name = _chosen(source.name, objects, frames, asked)
         factors = _factors_beside(name, objects)
         if name in frames:
             named = title_among(options.groups[0], factors) if options.groups else None
@@ -103,6 +102,8 @@ def _read(source: Source, options: ReadOptions) -> xr.DataArray:
                 options = replace(options, samples_in_rows=len(frames[name]) != frames[name].shape[1] or None)
             grid = _as_grid(frames.pop(name), source.name)
             data = read_columns(grid, Header(grid.head[0], grid.head[0].cells, grid.head[1:]), options)
+        elif is_seurat(objects[name]):
+            data = read_seurat(source.name, objects[name], assay, options)
         elif container := _container(objects[name]):
             data = _from_container(source.name, objects[name], container, options)
         else:
@@ -122,6 +123,19 @@ def _unknown_layout_reported(file: str) -> Iterator[None]:
             f"{file} holds an object whose layout pcabga does not know ({error!r}). In R, save its values as a matrix, "
             "and its sample annotations as a data frame."
         ) from error
+
+
+def _object_and_assay(asked: str | None, objects: dict[str, RValue]) -> tuple[str | None, str | None]:
+    """A name that is no object's may be that of a Seurat object's assay: ``RNA``, or ``pbmc$RNA``."""
+    seurats = [name for name, value in objects.items() if is_seurat(value)]
+    if asked is None or not seurats or any(f"${name}".endswith(f"${asked}") for name in objects):
+        return asked, None
+    name, _, assay = asked.rpartition("$")
+    if not name and len(seurats) > 1:
+        raise InputError(
+            f"Say whose assay {asked} is: pass one of {listing(f'{n}${asked}' for n in seurats)} as `name`."
+        )
+    return name or seurats[0] or None, assay
 
 
 def _chosen(file: str, objects: dict[str, RValue], frames: dict[str, pd.DataFrame], asked: str | None) -> str:
@@ -145,6 +159,8 @@ def _chosen(file: str, objects: dict[str, RValue], frames: dict[str, pd.DataFram
 
 
 def _column_names(value: RValue) -> list[str]:
+    if is_seurat(value):
+        return value.attributes["meta.data"].text("row.names")
     assays = container.assays.values() if (container := _container(value)) else [value]
     return next((assay.dimnames[1] for assay in assays if assay.shape), [])
 
@@ -197,10 +213,18 @@ def _from_container(file: str, value: RValue, container: _Container, options: Re
         others = listing(name for name in assays if name != layer)
         notice(f"Read the assay {layer} of {file}. Choose another ({others}) with `layer`.")
     values, rows, columns = _assay(assays[layer])
-    genes = _annotations(container.genes, _gene_names(value, layer) or rows, values.shape[0])
+    genes = _annotations(container.genes, _gene_names(value) or rows, values.shape[0])
     samples = _annotations(container.samples, columns, values.shape[1])
     attrs = {"layer": layer} | ({"values": "counts"} if layer == "counts" else {})
-    return labelled_table(_held(values), genes, samples, **attrs)
+    is_plain = options.layer is None and layer == "counts" and isinstance(values, np.ndarray)
+    return labelled_table(_held(values), genes, samples, _lengths(value, assays) if is_plain else None, **attrs)
+
+
+def _lengths(value: RValue, assays: dict[str, RValue]) -> Any:
+    """Return the lengths that tximport, tximeta or DESeq2 keep beside counts which are not yet corrected for them."""
+    made = value.attributes.get("metadata", value).items.get("countsFromAbundance")
+    lengths = assays.get("length" if made is not None and list(made.vector()) == ["no"] else "avgTxLength")
+    return None if lengths is None else _assay(lengths)[0]
 
 
 def _assay(assay: RValue) -> tuple[Any, list[str], list[str]]:
@@ -211,17 +235,12 @@ def _assay(assay: RValue) -> tuple[Any, list[str], list[str]]:
     return table.to_numpy(dtype=float), list(table.index), list(table.columns)
 
 
-def _gene_names(value: RValue, layer: str) -> list[str]:
-    """SummarizedExperiment and Seurat 5 keep them beside the matrix, which may have none, or stale ones."""
+def _gene_names(value: RValue) -> list[str]:
+    """A SummarizedExperiment keeps them beside the matrix, which may have none, or stale ones."""
     slots = value.attributes
     if "rowRanges" in slots:
         parts = slots["rowRanges"].attributes
         return next((parts[key].text("NAMES") for key in ("partitioning", "ranges") if key in parts), [])
-    if "meta.data" in slots and (
-        features := slots["assays"].items[value.text("active.assay")[0]].attributes.get("features")
-    ):
-        names, layers = features.dimnames
-        return list(compress(names, features.vector().reshape(len(layers), -1)[layers.index(layer)]))
     return value.text("NAMES")
 
 
