@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pcabga.data.errors import InputError, counted
 from pcabga.data.notices import notice, progress
 from pcabga.data.types import Floats, Labels, Mask
-from pcabga_adapters.labelled import NotATable, counted_off, frame, require_size
+from pcabga_adapters.labelled import NotATable, counted_off, frame, is_summary, require_size
 from pcabga_adapters.text.cells import annotation
 from pcabga_adapters.text.grid import Grid
 from pcabga_adapters.text.numbers import as_numbers, shown_mark, trimmed, unshown_mark
@@ -67,6 +67,9 @@ def read_body(grid: Grid, start: int, layout: Layout, decimal: str | None) -> Bo
     if not len(values):
         raise InputError(f"{grid.name} has a header but no rows of numbers. The file may be cut short.")
     columns = {i: np.concatenate([part[i] for part in texts]) for i in texts[0]}
+    if layout.id_column and 0 in columns:  # a row of totals is called so in the first column, wherever the ids stand
+        is_total = (columns[layout.id_column] == "") & is_summary(pd.Index(columns[0], dtype=object))
+        columns[layout.id_column] = np.where(is_total, columns[0], columns[layout.id_column])
     ids = counted_off(len(values)) if layout.id_column is None else _named(columns[layout.id_column], layout, grid.name)
     notes = {title: annotation(columns[i], layout.no_annotation) for i, title in layout.annotations.items()}
     return Body(values, frame(ids, notes), {title: annotation(row) for title, row in label_rows.items()})
@@ -132,7 +135,7 @@ def _texts(table: pa.Table, layout: Layout, grid: Grid) -> dict[int, Labels]:
 
 
 def _place(block: _Block, layout: Layout, row: int, column: int) -> str:
-    row_id = row + 1 if layout.id_column is None else block.texts[layout.id_column][row]
+    row_id = row + 1 if layout.id_column is None else block.texts[layout.id_column][row] or "without id"
     return f"{layout.nouns[0]} {row_id}, {layout.nouns[1]} {list(layout.measured.values())[column]}"
 
 

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from pcabga.data.errors import InputError
+from pcabga.data.notices import notice
 from pcabga.data.types import Labels
 
 NO_LABEL = ("", "NA", "<NA>", "N/A", "n/a", "NaN", "nan", "#N/A", "#NV", "#VALUE!", "#DIV/0!", "#NUM!")
@@ -22,6 +23,7 @@ MISSING = (*NO_LABEL, "na", "NULL", "null", "Filtered")  # as labels, these can 
 _DELIMITERS = ["\t", ",", ";", "|", " "]
 _SNIFFED_LINES, _SNIFFED_BYTES = 30, 2**14
 _HEAD_ROWS, _HEAD_BYTES = 200, 2**19
+_NUMBER = re.compile(r"[-+\d.,eE]+")
 _UNCLOSED_QUOTE = re.compile(rb'"(?<![^\t\n]")(?!(?:(?:[^"\n]|"")*+|(?:[^"\t]|"")*+)" *(?:\t|\n|\Z))')
 
 
@@ -189,21 +191,37 @@ class Grid:
         """Row by row: even out harmless raggedness, and name the line of any other kind."""
         tidy = io.StringIO()
         writer = csv.writer(tidy, delimiter="\t", lineterminator="\n")
+        narrowest = 0
         for row in self.rows(start):
             if row.width < least and row.cells[0].startswith("#"):
                 continue
-            if len(row.cells) > width or row.width < least:
-                cause = "The file may be cut short" if row.width < least else "Look for a stray separator"
+            if row.width < least and self._starts_footer(row, width, least):
+                notice(
+                    f"Left out the text below the table in {self.name}, from line {row.line}: {row.cells[0][:60]!r}."
+                )
+                break
+            # Where a format allows short rows, one that is shorter than all others and has no line end was cut.
+            is_cut = least > 1 and row.width < narrowest and not self.text.endswith(b"\n", 0, row.end)
+            if len(row.cells) > width or row.width < least or is_cut:
+                cause = "Look for a stray separator" if len(row.cells) > width else "The file may be cut short"
                 raise InputError(
                     f"{self.name}, line {row.line}: expected {width} cells but found {row.width}. "
-                    f"{cause}, or a quote may be left open."
+                    f"{cause}, or a quote may be left open. Remove any text that is no part of the table."
                 )
             if any("\n" in cell and cell.count(self.delimiter) >= max(width - 1, 1) for cell in row.cells):
                 raise InputError(
                     f"{self.name}, line {row.line}: a cell swallows whole rows. Close the quote before it."
                 )
             writer.writerow([*row.cells, *[""] * (width - len(row.cells))])
+            narrowest = min(narrowest or width, row.width)
         return tidy.getvalue().encode() or b"\t" * (width - 1) + b"\n"
+
+    def _starts_footer(self, row: Row, width: int, least: int) -> bool:
+        """A footer opens with a whole line of text, and no row of the table follows it."""
+        is_whole = self.text.endswith(b"\n", 0, row.end) or self.text.endswith(b"\n\n", 0, row.start)
+        is_text = not any("\n" in cell for cell in row.cells) and not any(map(_NUMBER.fullmatch, row.cells[1:]))
+        later = (other for other in self.rows(row.end) if least <= other.width and len(other.cells) <= width)
+        return is_whole and is_text and next(later, None) is None
 
     def _lines(self, start: int) -> Iterator[bytes]:
         end = len(self.text) if self.end is None else self.end
