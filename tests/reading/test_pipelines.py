@@ -265,3 +265,19 @@ def test_a_folders_only_file_of_counts_may_hold_every_sample(write):
 def test_the_sets_of_a_gmx_file_are_its_columns(write, name, descriptions):
     path = write(name, f"A\tB\n{descriptions}\ng1\tg2\n\tg3\n")
     assert pcabga.read_gene_sets(path) == {"A": ["g1"], "B": ["g2", "g3"]}
+
+
+def test_a_counters_file_may_have_been_retitled_or_have_a_comment_above_it(write):
+    salmon = rows([["name", "length", "effective length", "tpm", "num reads"]], lambda n: [900, 750.5, 1.5, n], 0)
+    for table in (salmon, rows([["# Exported today"]], lambda n: [n], 0), rows([["Counts", ""]], lambda n: [n], 0)):
+        assert_is_the_table(pcabga.read(write("a.txt", table)), GENES, ["a"], COUNTS[:, :1])
+
+
+def test_a_total_is_known_by_the_first_column_where_the_ids_stand_in_another(write):
+    table = [["a", "b", "gene"], *([*row, gene] for gene, row in zip(GENES, COUNTS, strict=True))]
+    table = [[kind, *row] for kind, row in zip(["class", *"xxx"], table, strict=True)] + [["Total", 750, 969, ""]]
+    assert_is_the_table(pcabga.read(write("t.tsv", table)), GENES, SAMPLES, COUNTS)
+
+
+def test_a_chips_columns_may_stand_in_any_order(write):
+    assert pcabga.read_chip(write("a.chip", "Gene Title\tGene Symbol\tProbe Set ID\nx y\tA\t1_at\n")) == {"1_at": "A"}

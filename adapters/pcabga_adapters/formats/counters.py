@@ -1,7 +1,7 @@
 """What read counters write for a sample: STAR, the GDC, RSEM, kallisto, salmon and htseq."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,8 +15,9 @@ from pcabga_adapters.layout.titles import could_head_ids
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.source import Format, Source
 from pcabga_adapters.text.body import Layout, read_body
-from pcabga_adapters.text.cells import looks_numeric, titled
+from pcabga_adapters.text.cells import is_missing, looks_numeric, titled
 from pcabga_adapters.text.decoding import unpacked_name
+from pcabga_adapters.text.grid import Row
 
 STRANDS = ("unstranded", "forward", "reverse")
 ENDING = re.compile(
@@ -24,7 +25,7 @@ ENDING = re.compile(
     r"|abundance\.tsv|quant(\.genes)?\.sf|((htseq|(feature)?counts?|quant)[._-]?)*\.(txt|tsv|csv|tab|out|sf|htseq|counts?))$"
 )
 
-_EFFECTIVE_LENGTHS = ("effective_length", "eff_length", "EffectiveLength")
+_EFFECTIVE_LENGTHS = ("effective_length", "eff_length")
 _LEAST_SHARE_OF_A_STRAND = 0.8
 
 
@@ -56,17 +57,29 @@ def sample_name(path: Path) -> str:
 
 
 def _tool(titles: list[str]) -> _Tool | None:
-    return next((tool for tool in _TOOLS if {tool.ids, next(iter(tool.layers.values()))} <= set(titles)), None)
+    wanted = ({tool.ids, next(iter(tool.layers.values()))} for tool in _TOOLS)
+    return next((tool for tool, own in zip(_TOOLS, wanted, strict=True) if len(_columns(titles, own)) == 2), None)
+
+
+def _columns(titles: list[str], wanted: Iterable[str]) -> dict[str, int]:
+    """Return the place of each wanted title that is there, in any case and with any spaces."""
+    spelt = [re.sub(r"[ _.]", "", title).lower() for title in titles]
+    return {title: spelt.index(key) for title in wanted if (key := title.replace("_", "").lower()) in spelt}
+
+
+def _first_row(source: Source) -> Row:
+    """Return the first row that is no title or comment."""
+    head = source.grid.head
+    return next((row for row in head if row.cells[0][:1] != "#" and row.cells[1:]), head[0])
 
 
 def _lacks_header(source: Source) -> bool:
     """STAR and htseq write none. One count for each gene is known for theirs, and so are their rows of totals."""
-    first = source.grid.head[0].cells
-    if len(first) < 2 or not looks_numeric(first[-1]) or source.header.row.start > source.grid.head[0].start:
+    first = (row := _first_row(source)).cells
+    is_count = [looks_numeric(cell) for cell in first[1:-1]] + [looks_numeric(first[-1]) or is_missing(first[-1])]
+    if len(first) < 2 or not is_count[-1] or source.header.row.start > row.start or could_head_ids(first[0]):
         return False
-    if could_head_ids(first[0]):
-        return False
-    is_narrow = sum(map(looks_numeric, first[1:])) == 1 and len(first) <= 3
+    is_narrow = sum(is_count) == 1 and len(first) <= 3
     return is_narrow or first[0] == "N_unmapped" or b"\n__no_feature" in source.grid.text
 
 
@@ -78,14 +91,15 @@ def _read(source: Source, options: ReadOptions) -> xr.DataArray:
 
 
 def read_counts(source: Source, options: ReadOptions) -> xr.DataArray:
-    titles, first = source.header.titles, source.grid.head[0]
+    titles, first = source.header.titles, _first_row(source)
     start, of_transcripts = first.start, False
     if tool := _tool(titles):
-        layers = {titles.index(title): layer for layer, title in tool.layers.items() if title in titles}
+        at = _columns(titles, [tool.ids, *tool.layers.values(), *tool.notes, *_EFFECTIVE_LENGTHS])
+        layers = {at[title]: layer for layer, title in tool.layers.items() if title in at}
         if options.layer is None and "counts" in tool.layers:
-            layers |= {i: LENGTHS for i, title in enumerate(titles) if title in _EFFECTIVE_LENGTHS}
-        notes = {titles.index(title): title for title in tool.notes if title in titles}
-        layout, start = Layout(len(titles), titles.index(tool.ids), layers, notes), source.header.row.end
+            layers |= {at[title]: LENGTHS for title in _EFFECTIVE_LENGTHS if title in at}
+        notes = {at[title]: title for title in tool.notes if title in at}
+        layout, start = Layout(len(titles), at[tool.ids], layers, notes), source.header.row.end
         of_transcripts = tool.of_transcripts and not source.ends_in("genes.sf")
     elif first.cells[0] == "N_unmapped" and len(first.cells) == 1 + len(STRANDS):
         layout = Layout(len(first.cells), 0, dict(enumerate(STRANDS, start=1)))
@@ -112,7 +126,7 @@ def _strand(forward: float, reverse: float) -> str:
 def _read_htseq(source: Source, options: ReadOptions) -> xr.DataArray:
     """Ids, any further attributes such as the gene's name, and then a column for each file of reads."""
     options.chosen_layer(["counts"], source.name)
-    first = source.grid.head[0]
+    first = _first_row(source)
     width = len(first.cells)
     n_texts = 1 + max(i for i, cell in enumerate(first.cells) if not i or (not cell.isdigit() and i < width - 1))
     names = [sample_name(source.path)] if width - n_texts == 1 else counted_off(width - n_texts)

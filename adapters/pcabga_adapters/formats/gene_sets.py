@@ -13,6 +13,7 @@ from pcabga_adapters.layout.titles import could_head_ids
 from pcabga_adapters.source import Source
 from pcabga_adapters.text.header import find_header
 
+_PROBE = re.compile(r"(?i)probe[ _.]?(set)?[ _.]?(id)?")
 _NO_DESCRIPTION = re.compile(r"(?i)na|https?://.*")
 
 
@@ -22,7 +23,7 @@ def read_gene_sets(path: str | os.PathLike[str]) -> dict[str, list[str]]:
     grid = source.whole_grid().tabbed()
     rows = [row for row in grid.rows(0) if not row.cells[0].startswith("#")]
     listed: list[tuple[str, Sequence[str]]] = [(f"line {row.line}", row.cells) for row in rows]
-    if len(rows) > 1 and (source.ends_in(".gmx") or _describes_sets(rows[1].cells)):
+    if rows and (source.ends_in(".gmx") or (len(rows) > 1 and _describes_sets(rows[1].cells))):
         width = max(len(row.cells) for row in rows)
         rows = list(dropwhile(lambda row: len(row.cells) < width, rows))  # any title above the names
         cells = [row.cells for row in rows]
@@ -36,7 +37,7 @@ def read_gene_sets(path: str | os.PathLike[str]) -> dict[str, list[str]]:
                 raise InputError(f"{grid.name}, {place}: the set {name} appears twice. Rename one.")
             sets[name] = genes
     if not sets:
-        raise InputError(f"{grid.name} is not a GMT file: no line has a name, a description and genes between tabs.")
+        raise InputError(f"{grid.name} is not a GMT or GMX file: it has no set with a name, a description and genes.")
     return sets
 
 
@@ -50,10 +51,14 @@ def read_chip(path: str | os.PathLike[str]) -> dict[str, str]:
     header = find_header(grid)
     titles = header.titles
     first = int(len(titles) > 2 and counts_rows(titles[0], header.columns[0]))
-    column = next((i for i, title in enumerate(titles) if i > first and "symbol" in title.lower()), first + 1)
+    probes = next((i for i, title in enumerate(titles) if _PROBE.fullmatch(title)), first)
+    others = [i for i in range(first, max(len(titles), 2)) if i != probes]
+    column = next((i for i, title in enumerate(titles) if i in others and "symbol" in title.lower()), others[0])
     has_header = any(could_head_ids(title) for title in titles if title)
-    rows = (row.padded(column + 1) for row in grid.rows(header.row.end if has_header else header.row.start))
-    symbols = {cells[first]: cells[column] for cells in rows if cells[column] not in NO_SYMBOL}
+    rows = (
+        row.padded(max(probes, column) + 1) for row in grid.rows(header.row.end if has_header else header.row.start)
+    )
+    symbols = {cells[probes]: cells[column] for cells in rows if cells[probes] and cells[column] not in NO_SYMBOL}
     if not symbols:
         raise InputError(f"{grid.name} is not a CHIP file: it needs the columns Probe Set ID and Gene Symbol.")
     return symbols
