@@ -52,6 +52,7 @@ class ReadOptions:
 
     groups: Sequence[str] = ()  # names of annotations that the table itself should hold
     listed: Sequence[Sequence[str]] = ()  # the columns of the sample sheets, of which some hold sample ids
+    sheet_titles: Collection[str] = ()  # of those columns
     known_genes: Collection[str] = ()  # those of a table that this one will be matched to
 
     def __post_init__(self) -> None:

@@ -77,12 +77,18 @@ def read_table(
     source = Source(path.expanduser(), options.name)
     chosen = next(known for known in FORMATS if known.recognises(source))
     options.refuse_all_but([*chosen.options, *["name"] * source.is_workbook], source.name, chosen.title)
+    if source.is_workbook:  # which may hold the sample sheet too
+        sheets = [
+            replace(s, tables=[t for t in s.tables if t.titles != source.header.titles] or s.tables) for s in sheets
+        ]
     titles = [title for sheet in sheets for title in sheet.titles]
     groups = [group for group in options.groups if title_among(group, titles) is None]
     listed = [ids for sheet in sheets for ids in sheet.possible_ids]
     by_position = any(sheet.by_position is not None for sheet in sheets)
     in_rows = False if by_position and options.samples_in_rows is None else options.samples_in_rows
-    data = chosen.read(source, replace(options, groups=groups, listed=listed, samples_in_rows=in_rows))
+    data = chosen.read(
+        source, replace(options, groups=groups, listed=listed, sheet_titles=titles, samples_in_rows=in_rows)
+    )
     data = data.assign_attrs(format=chosen.title)
     if not data.size:
         raise InputError(f"{source.name} holds no values.")

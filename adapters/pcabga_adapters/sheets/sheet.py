@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from pcabga.data.errors import InputError
-from pcabga.data.ids import aligned_to_samples, as_text
+from pcabga.data.ids import aligned_to_samples, as_text, given_ids
 from pcabga_adapters.formats import r_data
 from pcabga_adapters.formats.cls import is_cls, read_cls
 from pcabga_adapters.options import ReadOptions
@@ -64,6 +64,18 @@ class Sheet:
                 )
             return self.by_position.set_axis(samples), "by position"
         ids = list(as_text(samples))
-        cells = listing_most(self.tables, ids)
+        cells = listing_most(self._without_values(data), ids)
         key = key_column(cells, ids, column)
         return aligned_to_samples(cells.indexed_by(key), data, cells.name), f"on {shown(cells, key)}"
+
+    def _without_values(self, data: xr.DataArray) -> list[SheetCells]:
+        """Return the tables that are not the data itself, which lists the genes and has a cell for each value."""
+        if len(self.tables) == 1:
+            return self.tables
+        genes = set(as_text(given_ids(data, "gene")))
+
+        def holds_values(cells: SheetCells) -> bool:
+            lists_genes = any(2 * len(genes.intersection(ids)) > len(genes) for ids in (cells.titles, *cells.distinct))
+            return lists_genes and len(cells.columns) * len(cells.columns[0]) > data.size
+
+        return [cells for cells in self.tables if not holds_values(cells)] or self.tables
