@@ -1,7 +1,12 @@
 """A table with a header: which of its columns hold annotations, and which hold measurements."""
 
+import re
+from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise, takewhile
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from pcabga.data.errors import InputError, listing
@@ -9,7 +14,9 @@ from pcabga.data.labels import title_among
 from pcabga.data.notices import notice
 from pcabga_adapters.labelled import NotATable, frame
 from pcabga_adapters.layout import titles as kinds
-from pcabga_adapters.layout.long import crossed_columns, long_columns, read_long
+from pcabga_adapters.layout.crossing import crossed_columns, long_columns
+from pcabga_adapters.layout.evidence import stem
+from pcabga_adapters.layout.long import read_long
 from pcabga_adapters.layout.matrix import is_listed, sorted_out
 from pcabga_adapters.layout.orientation import SHORT_TABLE, are_listed, has_samples_in_rows, sign_of_samples_in_rows
 from pcabga_adapters.layout.row_ids import id_column, opens_with_row_numbers, repeats
@@ -21,6 +28,9 @@ from pcabga_adapters.text.header import Header
 
 OPTIONS = ("samples_in_rows", "annotations", "id_column", "decimal", "layer")
 
+_PROSE = re.compile(r"^[#*]|: |\w \w+ \w+ \w")
+_MEASUREMENTS_TO_AN_ANNOTATION, _MOST_ANNOTATIONS = 4, 50
+
 
 def read_columns(grid: Grid, header: Header, options: ReadOptions) -> xr.DataArray:
     name = grid.name
@@ -28,12 +38,23 @@ def read_columns(grid: Grid, header: Header, options: ReadOptions) -> xr.DataArr
         raise InputError(f"{name} is not a table: it has one column. Separate cells by tabs, commas or semicolons.")
     if pair := long_columns(header, options):
         return read_long(grid, header, *pair, options)
-    layout, in_rows = _layout(grid, header, options)
-    values, rows, label_rows = read_body(grid, header.row.end, layout, options.decimal)
-    if pair := crossed_columns(rows, layout, header):
+    said: list[str] = []  # which holds only if the table proves to be a wide one
+    layout, in_rows = _layout(grid, header, options, said.append)
+    values, rows, label_rows = body = read_body(grid, header.row.end, layout, options.decimal)
+    if pair := crossed_columns(body, layout, header, options):
         return read_long(grid, header, *pair, options)
+    for text in said:
+        notice(text)
+    if layout.id_column is None and not in_rows:
+        _allow_numbered_genes(name, header, layout, options)
     options.refuse_all_but({*OPTIONS, "name"} - {"layer"}, name, "a plain table")
 
+    end = len(rows)
+    while end > 1 and np.isnan(values[end - 1]).all() and _PROSE.search(rows.index[end - 1]):
+        end -= 1  # a spreadsheet pads a footnote to the table's width
+    if end < len(rows):
+        notice(f"Left out the text below the table in {name}: {rows.index[end][:60]!r}.")
+        values, rows = values[:end], rows.iloc[:end]
     if label_rows := _labels_above(grid, header, layout) | label_rows:
         notice(f"Read the row {listing(label_rows)} of {name} as annotation: it holds text.")
     columns = frame(list(layout.measured.values()), label_rows)
@@ -48,11 +69,11 @@ def read_columns(grid: Grid, header: Header, options: ReadOptions) -> xr.DataArr
     )
 
 
-def _layout(grid: Grid, header: Header, options: ReadOptions) -> tuple[Layout, bool]:
+def _layout(grid: Grid, header: Header, options: ReadOptions, say: Callable[[str], None]) -> tuple[Layout, bool]:
     """What each column is, and whether the rows are samples."""
     name, titles, cells = grid.name, header.titles, header.columns
     first = int(opens_with_row_numbers(header))
-    ids = id_column(name, header, first, options)
+    ids = id_column(name, header, first, options, say)
     others = [i for i in range(first, len(titles)) if i != ids and (titles[i] or (i and any(cells[i])))]
     texts = [i for i in others if _holds_text(titles[i], cells[i])]
     numeric = sorted(set(others) - set(texts))
@@ -61,14 +82,20 @@ def _layout(grid: Grid, header: Header, options: ReadOptions) -> tuple[Layout, b
     # Where the header says that rows are genes, a column that the groups name is no reason to turn the table.
     across = [titles[i] for i in (numeric if ids is not None and kinds.GENE.fullmatch(titles[ids]) else others)]
     sign = sign_of_samples_in_rows(grid, header, ids, others)
-    in_rows = has_samples_in_rows(name, [] if ids is None else cells[ids], across, options, sign)
-    notes = {*texts, *_numeric_annotations(name, titles, numeric, in_rows, options)}
+    in_rows = has_samples_in_rows(name, [] if ids is None else cells[ids], across, options, sign, say)
+    notes = {*texts, *_numeric_annotations(name, titles, numeric, in_rows, options, say)}
+    if in_rows and (apart := _set_apart(titles, others, texts, notes, options)):
+        say(
+            f"Read {listing((titles[i] for i in apart), 10)} in {name} as annotation, since annotations stand between "
+            "it and the measurements. If it is one of those, move it beside them."
+        )
+        notes.update(apart)
     measured = {i: titles[i] for i in numeric if i not in notes}
     if measured:
-        _require_labels(name, header, ids, measured, in_rows, options)
+        _require_header(name, header, ids, measured, options)
         amid = [i for i in texts if min(measured) < i < max(measured) or share_of_numbers(cells[i]) > 0]
         if strays := [titles[i] for i in amid if not kinds.NOTE.search(titles[i])]:
-            notice(f"Read {listing(strays)} in {name} as annotation, not as measurements: it holds text.")
+            say(f"Read {listing(strays)} in {name} as annotation, not as measurements: it holds text.")
     nouns = ("sample", "gene") if in_rows else ("gene", "sample")
     return Layout(len(titles), ids, measured, titled(titles, sorted(notes)), nouns=nouns, has_label_rows=True), in_rows
 
@@ -89,20 +116,39 @@ def _refuse_sample_sheet(name: str, header: Header, n_numeric: int, options: Rea
 
 
 def _numeric_annotations(
-    name: str, titles: list[str], numeric: list[int], in_rows: bool, options: ReadOptions
+    name: str, titles: list[str], numeric: list[int], in_rows: bool, options: ReadOptions, say: Callable[[str], None]
 ) -> set[int]:
     asked = {title_among(title, titles) for title in (*options.annotations, *(options.groups if in_rows else ()))}
     telling = (kinds.LABEL, kinds.COVARIATE, kinds.OF_A_SAMPLE) if in_rows else (kinds.OF_A_GENE, kinds.STATISTIC)
     by_title = [i for i in numeric if titles[i] not in asked and any(kind.fullmatch(titles[i]) for kind in telling)]
     by_title = [i for i in by_title if in_rows or not is_listed(i, titles, options)]
     if by_title and len(by_title) < len(numeric):
-        notice(f"Read {listing((titles[i] for i in by_title), 10)} in {name} as annotation, by its title.")
+        say(f"Read {listing((titles[i] for i in by_title), 10)} in {name} as annotation, by its title.")
     return {*by_title, *(i for i in numeric if titles[i] in asked)}
 
 
-def _require_labels(
-    name: str, header: Header, ids: int | None, measured: dict[int, str], in_rows: bool, options: ReadOptions
-) -> None:
+def _set_apart(
+    titles: list[str], columns: list[int], texts: list[int], notes: set[int], options: ReadOptions
+) -> list[int]:
+    """Return the few numeric columns at either end that belong to a block of the samples' annotations.
+
+    Two neighbouring columns of text make such a block, and so do columns that the sample sheet has too.
+    """
+    measured = [i for i in columns if i not in notes]
+    usual = {start for start, n in Counter(stem(titles[i]) for i in measured).items() if 2 * n > len(measured)}
+    apart = []
+    for side in (columns, columns[::-1]):
+        outer = side[: len(measured) // _MEASUREMENTS_TO_AN_ANNOTATION + len(notes)][:_MOST_ANNOTATIONS]
+        shared = list(takewhile(lambda i: titles[i] in options.sheet_titles, outer))
+        ends = [at for at, i in enumerate(shared) if i in texts]
+        ends += [at for at, pair in enumerate(pairwise(outer)) if set(pair) <= set(texts)]
+        beyond = [i for i in outer[: max(ends, default=0)] if i not in notes]
+        if _MEASUREMENTS_TO_AN_ANNOTATION * len(beyond) <= len(measured):
+            apart += [i for i in beyond if stem(titles[i]) not in usual and titles[i] not in options.known_genes]
+    return sorted(set(apart))
+
+
+def _require_header(name: str, header: Header, ids: int | None, measured: dict[int, str], options: ReadOptions) -> None:
     if untitled := [i + 1 for i, title in measured.items() if not title]:
         raise InputError(f"{name}: column {listing(untitled)} holds numbers but has no title. Name it or remove it.")
     titles = list(measured.values())
@@ -112,18 +158,21 @@ def _require_labels(
             f"{name} seems to have no header: its first row is {listing(header.titles)}. Add a row of ids above it "
             "or, if this is one, name its column of ids with `id_column`."
         )
-    if ids is None and not in_rows:
-        if options.samples_in_rows is None and not are_listed(titles, options):
-            raise InputError(
-                f"{name} has no column of ids: its first, {header.titles[0]}, holds measurements. Say whether its "
-                "rows are samples (`samples_in_rows=True`) or genes (`samples_in_rows=False`), and they will be "
-                "numbered. Or name the column of ids with `id_column`."
-            )
-        notice(f"{name} has no column of gene ids, so its genes are numbered from 1.")
+
+
+def _allow_numbered_genes(name: str, header: Header, layout: Layout, options: ReadOptions) -> None:
+    if options.samples_in_rows is None and not are_listed(list(layout.measured.values()), options):
+        raise InputError(
+            f"{name} has no column of ids: its first, {header.titles[0]}, holds measurements. Say whether its "
+            "rows are samples (`samples_in_rows=True`) or genes (`samples_in_rows=False`), and they will be "
+            "numbered. Or name the column of ids with `id_column`."
+        )
+    notice(f"{name} has no column of gene ids, so its genes are numbered from 1.")
 
 
 def _labels_above(grid: Grid, header: Header, layout: Layout) -> dict[str, Any]:
     """A row of labels may stand over the header, as it does in many spreadsheets."""
-    above = [row.cells for row in grid.head if row.start < header.row.start and len(row.cells) == layout.width]
+    rows_above = (row for row in grid.head if row.start < header.row.start)
+    above = [row.cells for row in rows_above if max(layout.measured) < len(row.cells) <= layout.width]
     rows = {cells[layout.id_column or 0] or "label": [cells[i] for i in layout.measured] for cells in above}
     return {title: annotation(cells) for title, cells in rows.items() if all(cells) and repeats(cells)}

@@ -13,7 +13,8 @@ from pcabga.data.ids import match_ids
 from pcabga.data.labels import title_among
 from pcabga.data.notices import notice
 from pcabga_adapters.labelled import is_summary, labelled_table, selection
-from pcabga_adapters.layout.evidence import no_samples
+from pcabga_adapters.layout.evidence import bookkeeping, empty_columns, no_samples
+from pcabga_adapters.layout.lineages import higher_ranks
 from pcabga_adapters.layout.titles import COVARIATE, LABEL, STATISTIC
 from pcabga_adapters.options import ReadOptions
 
@@ -32,9 +33,19 @@ def sorted_out(
     describes = genes.index.str.fullmatch(f"{LABEL.pattern}|{COVARIATE.pattern.removeprefix('(?i)')}")
     if unasked := [gene for gene in genes.index[describes] if gene not in named]:
         notice(f"Read {listing(unasked)} in {name} as an annotation of the samples, not as a gene.")
-    if (coded := describes | genes.index.isin(named)).any():
+    higher = higher_ranks(name, values, gene_ids)
+    by_value = {
+        i: why
+        for i, why in bookkeeping(values.T, gene_ids).items()
+        if not (describes[i] or higher[i] or gene_ids[i] in named or gene_ids[i] in options.known_genes)
+    }
+    if by_value:
+        notice(f"Not read as genes of {name}: {listing(f'{gene_ids[i]} ({why})' for i, why in by_value.items())}.")
+    coded = describes | genes.index.isin(named) | np.isin(np.arange(len(genes)), list(by_value))
+    if coded.any():
         samples = samples.assign(**_as_annotations(dict(zip(genes.index[coded], values[coded], strict=True))))
-        values, genes = values[selection(~coded)], genes[~coded]
+    if (dropped := coded | higher).any():
+        values, genes = values[selection(~dropped)], genes[~dropped]
 
     reasons = _not_samples(values[selection(~is_summary(genes.index))], samples.index.tolist(), options)
     if reasons:
@@ -47,11 +58,12 @@ def sorted_out(
 
 
 def _not_samples(values: NDArray[Any], titles: list[str], options: ReadOptions) -> dict[int, str]:
-    by_title = {i: "a statistic" for i, title in enumerate(titles) if STATISTIC.fullmatch(title)}
-    by_title |= {i: "as asked" for i, title in enumerate(titles) if title in options.annotations}
-    rest = np.delete(np.arange(len(titles)), list(by_title))
-    by_value = no_samples(values[:, rest] if by_title else values, [titles[i] for i in rest])
-    reasons = by_title | {int(rest[i]): reason for i, reason in by_value.items()}
+    reasons = empty_columns(values, titles) | bookkeeping(values, titles)
+    reasons |= {i: "a statistic" for i, title in enumerate(titles) if STATISTIC.fullmatch(title)}
+    reasons |= {i: "as asked" for i, title in enumerate(titles) if title in options.annotations}
+    rest = np.delete(np.arange(len(titles)), list(reasons))
+    by_value = no_samples(values[:, rest] if reasons else values, [titles[i] for i in rest])
+    reasons |= {int(rest[i]): reason for i, reason in by_value.items()}
     return {
         i: reasons[i] for i in sorted(reasons) if titles[i] in options.annotations or not is_listed(i, titles, options)
     }

@@ -1,7 +1,7 @@
 """Whether a table's rows are its genes or its samples."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pcabga.data.ids import match_ids
 from pcabga.data.labels import title_among
@@ -16,7 +16,12 @@ SHORT_TABLE = 100  # rows; as many samples are common, and as few genes are not
 
 
 def has_samples_in_rows(
-    name: str, row_ids: Sequence[str], titles: Sequence[str], options: ReadOptions, own_sign: str | None = None
+    name: str,
+    row_ids: Sequence[str],
+    titles: Sequence[str],
+    options: ReadOptions,
+    own_sign: str | None = None,
+    say: Callable[[str], None] = notice,
 ) -> bool:
     """By the user's word, the sample sheets, the groups, another table's genes, or a sign in the table itself.
 
@@ -24,9 +29,11 @@ def has_samples_in_rows(
     """
     if options.samples_in_rows is not None:
         return options.samples_in_rows
-    if are_listed(titles, options):
+    # Both are listed where a table carries some of its sheet's columns.
+    across, down = _share_listed(titles, options), _share_listed(row_ids, options)
+    if across and across >= down:
         return False
-    if are_listed(row_ids, options):
+    if down:
         reason = "the sample sheet lists them"
     elif any(title_among(group, row_ids) for group in options.groups):
         return False
@@ -38,15 +45,20 @@ def has_samples_in_rows(
         reason = own_sign
     else:
         return False
-    notice(f"Read the rows of {name} as samples, since {reason}. If they are genes, pass `samples_in_rows=False`.")
+    say(f"Read the rows of {name} as samples, since {reason}. If they are genes, pass `samples_in_rows=False`.")
     return True
 
 
 def are_listed(ids: Sequence[str], options: ReadOptions) -> bool:
-    """Whether a column of a sheet has much in common with the ids. Numbers meet by chance, so both must be alike."""
+    return _share_listed(ids, options) > 0
+
+
+def _share_listed(ids: Sequence[str], options: ReadOptions) -> float:
+    """Only a column of a sheet that has much in common with the ids counts. Numbers meet by chance, so need more."""
     size = max if all(map(str.isdigit, ids)) else min
-    columns = (column for column in options.listed if min(len(column), len(ids)) > 1)
-    return any(2 * match_ids(ids, column).n_matched >= size(len(ids), len(column)) for column in columns)
+    matched = ((match_ids(ids, column).n_matched, len(column)) for column in options.listed)
+    shares = (n / len(ids) for n, length in matched if min(length, len(ids)) > 1 and 2 * n >= size(len(ids), length))
+    return max(shares, default=0)
 
 
 def sign_of_samples_in_rows(grid: Grid, header: Header, ids: int | None, others: list[int]) -> str | None:

@@ -1,10 +1,11 @@
 """Which column of a table holds the ids of its rows."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import title_among
-from pcabga_adapters.layout.titles import LABEL, NOTE, UNTITLED, could_head_ids, names_rows
+from pcabga_adapters.layout.titles import GENE, LABEL, NOTE, OF_A_SAMPLE, SAMPLE, UNTITLED, could_head_ids, names_rows
 from pcabga_adapters.options import ReadOptions
 from pcabga_adapters.text.cells import share_of_numbers
 from pcabga_adapters.text.header import Header
@@ -34,7 +35,7 @@ def opens_with_row_numbers(header: Header) -> bool:
     return counts_rows(title, cells) and _could_be_ids(following, following_cells)
 
 
-def id_column(name: str, header: Header, first: int, options: ReadOptions) -> int | None:
+def id_column(name: str, header: Header, first: int, options: ReadOptions, say: Callable[[str], None]) -> int | None:
     """The first column, unless that holds measurements or labels. Then it is one that is titled as ids, or of text."""
     titles, cells = header.titles, header.columns
     if options.id_column is not None:
@@ -43,10 +44,19 @@ def id_column(name: str, header: Header, first: int, options: ReadOptions) -> in
         return titles.index(title)
     title = titles[first]
     is_label = LABEL.fullmatch(title) or any(title_among(group, [title]) for group in options.groups)
-    if could_head_ids(title) or not (share_of_numbers(cells[first]) > 0.5 or (is_label and repeats(cells[first]))):
+    holds_no_ids = not could_head_ids(title) and (
+        share_of_numbers(cells[first]) > 0.5 or (is_label and repeats(cells[first]))
+    )
+    is_class = repeats(cells[first]) and not any(kind.fullmatch(title) for kind in (GENE, SAMPLE, OF_A_SAMPLE))
+    if not (holds_no_ids or is_class):
         return first
     candidates = [i for i in range(first + 1, len(titles)) if _could_be_ids(titles[i], cells[i])]
-    return min(candidates, key=lambda i: not names_rows(titles[i]), default=None)
+    if holds_no_ids:
+        return min(candidates, key=lambda i: not names_rows(titles[i]), default=None)
+    best = min(candidates, key=lambda i: not names_rows(titles[i]), default=first)
+    if best != first:
+        say(f"Took the ids of {name} from {titles[best]}, as its first column repeats. Choose them with `id_column`.")
+    return best
 
 
 def repeats(cells: list[str]) -> bool:

@@ -5,6 +5,7 @@ import re
 _SUFFIX = r"s?[ _.]?(id|name|symbol|accession)?s?"
 
 GENE = re.compile(rf"(?i)(gene|probe|probe[ _.]?set|feature|protein|transcript|metabolite|otu){_SUFFIX}|symbol|id_ref")
+ASSAYED = re.compile(rf"(?i)(target|assay|analyte|detector|compound){_SUFFIX}")  # a gene, or else a label
 SAMPLE = re.compile(rf"(?i)sample{_SUFFIX}")
 OF_A_SAMPLE = re.compile(rf"(?i)(patient|subject|run|cell|library|array|file|specimen){_SUFFIX}|barcode|geo_accession")
 ANY_ID = re.compile(r"(?i:(.*[ _.])?(id|name)s?|.*(entrez|ensembl|accession|symbol).*)|.*[a-z]I[Dd]s?")
@@ -17,11 +18,13 @@ COVARIATE = re.compile(r"(?i)batch|age|sex|gender|time|day|dose|replicate|respon
 NOTE = re.compile(r"(?i)descr|note|comment|remark|symbol|name")
 OF_A_GENE = re.compile(
     r"(?i)chr|chrom|chromosome|start|end|strand|width|(gene|effective|transcript)?[ _.]?length|entrez.*"
-    r"|(.*[ _.])?(gene|tax)[ _.]?id"
+    r"|(.*[ _.])?((gene|tax)[ _.]?id|m[/.]z|retention.time)|(precursor.)?charge|proteotypic"
+    r"|((n|#|unique|proteotypic)[ _.]?)*(peptides|sequences)"
 )
 STATISTIC = re.compile(
     r"(?i)(grand|row|base)?[ _.]?(totals?|sums?|means?|median|average)|sd|stdev|variance|aveexpr|logcpm|lfcse|stat"
-    r"|min|max|(.*[ _.])?((log2?[ _.]?)?fold[ _.]?change|log2?[ _.]?fc|[pq][ _.-]?val(ue)?|p[ _.]?adj|fdr)([\d _.].*)?"
+    r"|min|max|[lu]?lo[dq]"
+    r"|(.*[ _.])?((log2?[ _.]?)?fold[ _.]?change|log2?[ _.]?fc|[pq][ _.-]?val(ue)?|p[ _.]?adj|fdr)([\d _.].*)?"
 )
 
 
@@ -34,8 +37,13 @@ def could_head_ids(title: str) -> bool:
     return names_rows(title) or any(kind.fullmatch(title) for kind in (UNTITLED, _NAMES_OF_THINGS))
 
 
+def describes(title: str) -> bool:
+    """Return whether the title is that of a label or a covariate."""
+    return bool(LABEL.fullmatch(title) or COVARIATE.fullmatch(title))
+
+
 def describes_samples(titles: list[str], n_numeric: int) -> bool:
     """Whether these are a sample sheet's, with a few columns of numbers among its labels."""
-    n_telling = sum(bool(LABEL.fullmatch(title) or COVARIATE.fullmatch(title)) for title in titles)
+    n_telling = sum(map(describes, titles))
     has_text = len(titles) > n_numeric + 1
     return has_text and 4 * n_telling >= n_numeric and n_telling > 0 and not any(map(GENE.fullmatch, titles))

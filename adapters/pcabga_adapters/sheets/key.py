@@ -9,7 +9,7 @@ from pcabga.data.ids import match_ids, one_to_one
 from pcabga.data.labels import title_among
 from pcabga.data.types import Ints
 from pcabga_adapters.layout.row_ids import counts_rows
-from pcabga_adapters.layout.titles import COVARIATE, LABEL, OF_A_SAMPLE, SAMPLE, UNTITLED
+from pcabga_adapters.layout.titles import OF_A_SAMPLE, SAMPLE, UNTITLED, describes
 from pcabga_adapters.sheets.cells import SheetCells
 from pcabga_adapters.text.cells import looks_numeric
 
@@ -36,7 +36,7 @@ class Title(IntEnum):
             return cls.SAMPLE
         if UNTITLED.fullmatch(title) or title.casefold() in ("id", "name"):
             return cls.ROW_NUMBERS if counts_rows("", ids) and ids == sorted(ids, key=int) else cls.ID
-        if LABEL.fullmatch(title) or COVARIATE.fullmatch(title):
+        if describes(title):
             return cls.LABEL
         return cls.ID if OF_A_SAMPLE.fullmatch(title) else cls.OTHER
 

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
-from pcabga_adapters.text.cells import is_missing, looks_numeric
+from pcabga_adapters.text.cells import is_missing, looks_numeric, share_of_numbers
 from pcabga_adapters.text.grid import Grid, Row
 
 ID_TITLE = re.compile(r"(?i)(sample|gene|probe|patient|feature)s?[ _.]?(id|name|symbol)?|id|id_ref|name|symbol")
@@ -35,11 +36,21 @@ def find_header(grid: Grid) -> Header:
         if len(row.cells) >= width and ID_TITLE.fullmatch(row.cells[0]) and _is_all_text(row):
             at = i  # in a narrow table, a title with a comma in it is as wide as the header
             break
+    at += _n_label_rows(head[at : at + _MOST_TITLE_ROWS])
     header, below = head[at], head[at + 1 :]
     titles = list(header.cells)
     if below and header.width == len(titles) == width - 1 and all(row.width > header.width for row in below[:-1]):
         titles.insert(0, "")  # R's write.table has no title for the row names
     return Header(header, titles, below)
+
+
+def _n_label_rows(rows: list[Row]) -> int:
+    """Of several rows of text above the numbers, those that repeat a few labels cannot name the columns."""
+    texts = list(takewhile(lambda row: not share_of_numbers(row.cells[1:]) >= 0.5, rows))
+    if len(texts) == len(rows):
+        return 0
+    names = (i for i, row in enumerate(texts) if 2 * len(set(row.cells[1:])) > len(rows[0].cells) - 1)
+    return next(names, 0)
 
 
 def _could_be_header(row: Row, following: list[Row], width: int) -> bool:
