@@ -3,6 +3,7 @@
 from itertools import chain, permutations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pcabga.data.ids import as_text
@@ -42,17 +43,19 @@ def crossed_columns(body: Body, layout: Layout, header: Header, options: ReadOpt
     ids of their own, or it has more columns of numbers than labels of a kind.
     """
     titles, n_rows, n_measured = header.titles, len(body.rows), len(layout.measured)
-    has_own_ids = layout.id_column is not None and 2 * body.rows.index.nunique() > n_rows
-    if options.samples_in_rows or (has_own_ids and n_measured > _MOST):
+    if options.samples_in_rows:
         return None
+    has_own_ids = layout.id_column is not None and (body.rows.index.is_unique or 2 * body.rows.index.nunique() > n_rows)
     # The positions of wells tell the rows of a long table apart too.
     id_title = titles[layout.id_column or 0]
     has_true_ids = has_own_ids and any(kind.fullmatch(id_title) for kind in (GENE, SAMPLE, OF_A_SAMPLE))
+    if has_own_ids and n_measured > (_MOST if any(map(SAMPLE.fullmatch, titles)) else _FEW):
+        return None
     columns: dict[int, Any] = {i: body.rows[title].to_numpy() for i, title in layout.annotations.items()}
     columns |= {} if layout.id_column is None else {layout.id_column: body.rows.index.to_numpy()}
     groups = {titles[i]: columns.pop(i) for i in list(columns) if title_among(titles[i], options.groups)}
     columns |= {i: body.values[:, at] for at, i in enumerate(layout.measured) if n_measured <= _MOST}
-    may_be_numbers = n_measured <= _TOO_FEW and not has_own_ids
+    may_be_numbers = 1 < n_measured <= _TOO_FEW and not has_own_ids
     ids = {
         i: pd.factorize(cells, use_na_sentinel=False)
         for i, cells in columns.items()
@@ -73,7 +76,7 @@ def crossed_columns(body: Body, layout: Layout, header: Header, options: ReadOpt
         least, n_possible = min(sizes[sample], sizes[gene]), sizes[sample] * sizes[gene]
         if n_possible >= 2 * n_rows:
             return False
-        n_pairs = len(pd.unique(ids[gene][0] * sizes[sample] + ids[sample][0]))
+        n_pairs = int(np.count_nonzero(np.bincount(ids[gene][0] * sizes[sample] + ids[sample][0])))
         if n_possible >= 2 * n_pairs or {sample, gene} >= layout.measured.keys():
             return False
         if SAMPLE.fullmatch(titles[sample]) and ASSAYED.fullmatch(titles[gene]):

@@ -1,6 +1,5 @@
 """Rows that add up other rows, as a phylum's does in a table that holds every rank of a taxonomy."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,18 @@ from pcabga.data.errors import counted, listing
 from pcabga.data.notices import notice
 from pcabga.data.types import Mask
 
-_LAST_RANK = re.compile(r"\s*[|;][^|;]+[|;]?$")
+_SCREENED_IDS = 1000
 _ROUNDING = 0.01
 
 
 def higher_ranks(name: str, values: NDArray[Any], ids: list[str]) -> Mask:
     """Return the rows whose id others extend by one rank, if most of them are the sums of those others."""
     dropped = np.zeros(len(ids), dtype=bool)
-    if not any(mark in "".join(ids) for mark in "|;"):
+    screened = {_parent(row_id) for row_id in ids[:: len(ids) // _SCREENED_IDS + 1]} - {""}
+    if not screened or screened.isdisjoint(row_id.rstrip(";") for row_id in ids):
         return dropped
     place = {row_id.rstrip(";"): row for row, row_id in enumerate(ids)}
-    above = np.array([place.get(row_id[: m.start()], -1) if (m := _LAST_RANK.search(row_id)) else -1 for row_id in ids])
+    above = np.array([place.get(_parent(row_id), -1) for row_id in ids])
     sums = pd.DataFrame(values[above >= 0]).groupby(above[above >= 0]).sum()
     parents = sums.index.to_numpy()
     own = np.nan_to_num(values[parents])
@@ -37,3 +37,7 @@ def higher_ranks(name: str, values: NDArray[Any], ids: list[str]) -> Mask:
     elif holds.all() and (above[parents] >= 0).any():
         notice(f"{name} holds several ranks, and some rows include others: {shown}. Keep the rows of one rank.")
     return dropped
+
+
+def _parent(lineage: str) -> str:
+    return lineage.rstrip(";").rpartition("|" if "|" in lineage else ";")[0].rstrip()

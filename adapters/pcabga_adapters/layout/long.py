@@ -31,11 +31,11 @@ def read_long(grid: Grid, header: Header, gene: int, sample: int, options: ReadO
     notes = {i: title for i, title in titles.items() if i not in numeric}
     layout = Layout(len(header.titles), gene, numeric, notes | {sample: ""}, nouns=("gene", "column"))
     numbers, rows, _ = read_body(grid, header.row.end, layout, options.decimal)
-    rows = pd.concat([rows, pd.DataFrame(numbers, rows.index, list(numeric.values()))], axis=1)
-    rows[""] = as_text(rows[""])
-    if (is_blank := (rows[""] == "").to_numpy()).any() and not is_blank.all():
+    rows[list(numeric.values())] = numbers
+    if (is_blank := rows[""].isna().to_numpy()).any() and not is_blank.all():
         notice(f"Left out {counted(int(is_blank.sum()), 'row')} of {grid.name} with no {header.titles[sample]}.")
         rows = rows[~is_blank]
+    rows[""] = rows[""] if rows[""].dtype == "str" else as_text(rows[""])
     (in_gene, genes), (in_sample, samples) = pd.factorize(rows.index), pd.factorize(rows[""])
     require_size(len(genes), len(samples), grid.name)
     repeated = pd.Index(in_gene * len(samples) + in_sample).duplicated()
