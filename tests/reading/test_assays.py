@@ -190,6 +190,7 @@ def test_a_short_row_that_may_be_damage_is_refused(read, rest):
 def test_protein_groups_that_are_cut_after_their_intensities_are_refused(read):
     whole = "Protein IDs,Intensity a,Intensity b,Reverse,id,Sites\nP1,1,2,,0,\nP2,3,4,,1,\nP3,55,66,,2,"
     assert read(whole).shape == read(whole.replace(",\n", "\n").removesuffix(",")).shape == (3, 2)
+    assert ["cut short" in read(whole + end).attrs["notices"] for end in ("3;3", "3;34\n")] == [True, False]
     for lost in range(1, 12):
         with pytest.raises(InputError, match="cut short"):
             read(whole[:-lost])

@@ -65,6 +65,8 @@ def _read(source: Source, options: ReadOptions) -> xr.DataArray:
     notes = titled(titles, (i for i, title in enumerate(titles) if _NOTES.fullmatch(title) or _MARKS.fullmatch(title)))
     layout = Layout(len(titles), ids, measures[layer], notes, max(measures[layer]) + 1)
     values, proteins, _ = read_body(source.grid, source.header.row.end, layout, options.decimal)
+    if not source.grid.text.endswith(b"\n"):  # the only trace of a cut within the last cell of a row
+        notice(f"{source.name} may be cut short: its last line has no end. Compare it with the original.")
     data = quantified(source.name, values, proteins, frame(list(measures[layer].values())))
     return data.assign_attrs(layer=layer, values="intensity", id_column=titles[ids])
 
