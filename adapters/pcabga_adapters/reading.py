@@ -16,6 +16,7 @@ from pcabga_adapters.chips import with_chip
 from pcabga_adapters.formats.gene_sets import read_chip
 from pcabga_adapters.formats.known import FORMATS
 from pcabga_adapters.labelled import annotated
+from pcabga_adapters.lengths import length_scaled
 from pcabga_adapters.options import ClsOrder, Decimal, ReadOptions
 from pcabga_adapters.sheets.sheet import Sheet, SheetSource
 from pcabga_adapters.source import Source
@@ -76,12 +77,18 @@ def read_table(
     source = Source(path.expanduser(), options.name)
     chosen = next(known for known in FORMATS if known.recognises(source))
     options.refuse_all_but([*chosen.options, *["name"] * source.is_workbook], source.name, chosen.title)
+    if source.is_workbook:  # which may hold the sample sheet too
+        sheets = [
+            replace(s, tables=[t for t in s.tables if t.titles != source.header.titles] or s.tables) for s in sheets
+        ]
     titles = [title for sheet in sheets for title in sheet.titles]
     groups = [group for group in options.groups if title_among(group, titles) is None]
     listed = [ids for sheet in sheets for ids in sheet.possible_ids]
     by_position = any(sheet.by_position is not None for sheet in sheets)
     in_rows = False if by_position and options.samples_in_rows is None else options.samples_in_rows
-    data = chosen.read(source, replace(options, groups=groups, listed=listed, samples_in_rows=in_rows))
+    data = chosen.read(
+        source, replace(options, groups=groups, listed=listed, sheet_titles=titles, samples_in_rows=in_rows)
+    )
     data = data.assign_attrs(format=chosen.title)
     if not data.size:
         raise InputError(f"{source.name} holds no values.")
@@ -94,10 +101,10 @@ def read_table(
     ):
         notice(f"`sample_column` has no effect on {source.name}, which has no sample sheet.")
     if chip is not None:
-        return with_chip(data, chip if isinstance(chip, Mapping) else read_chip(chip), source.name)
-    if data.attrs.get("features") == "transcripts":
+        data = with_chip(data, chip if isinstance(chip, Mapping) else read_chip(chip), source.name)
+    elif data.attrs.get("features") == "transcripts":
         notice(f"The rows of {source.name} are transcripts, not genes. Sum them to genes with `chip`.")
-    return data
+    return length_scaled(data, source.name)
 
 
 def with_sheet(data: xr.DataArray, sheet: Sheet, name: str, options: ReadOptions) -> tuple[xr.DataArray, pd.DataFrame]:
