@@ -1,10 +1,13 @@
 """Simulated studies with planted truth."""
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from scipy import sparse
 
+from pcabga.data.labels import Factor
 from pcabga.data.sparse import SparseValues
+from pcabga.design.design import Design
 
 
 def labelled(values, groups=None, **annotations):
@@ -78,3 +81,9 @@ def modules(seed=0, n_genes=3000, n_samples=32):
     )
     sets = {name: list(data.gene.values[60 * module : 60 * module + 60]) for module, name in enumerate(drivers)}
     return data, sets | {f"random{i}": list(random.choice(data.gene.values[180:], 50)) for i in range(20)}
+
+
+def design_of(groups, samples=None, adjust=None, **roles):
+    samples = pd.RangeIndex(len(groups)) if samples is None else pd.Index(samples)
+    factors = {role: Factor.of(np.asarray(values)) for role, values in roles.items() if values is not None}
+    return Design(samples, adjust=adjust or {}, **factors).with_groups(Factor.of(np.asarray(groups)))

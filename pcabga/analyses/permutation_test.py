@@ -15,7 +15,7 @@ from pcabga.ordination.options import CheckOptions, DesignOptions, MethodOptions
 from pcabga.ordination.ranking import RankingName
 from pcabga.ordination.study import Study
 from pcabga.present.kinds import with_warnings
-from pcabga.results.cube import assemble, merged
+from pcabga.results.cube import Contents, assemble, merged
 
 
 class PermutationTestOptions(MethodOptions, DesignOptions, TableOptions, CheckOptions, total=False):
@@ -65,6 +65,6 @@ def permutation_test(
     training = Training.of(study, selection, cv=None)
     _, inertia, _ = training.scores()
     of_study = {name: values for name, values in merged(study.variables()).items() if set(values.dims) <= {"group"}}
-    contents = [*group_tests(training, inertia, n_permutations, seed), inertia, of_study]
+    contents: Contents = [*group_tests(training, inertia, n_permutations, seed), inertia, of_study]
     parameters = study.method.parameters | selection_parameters(selection, n_permutations, seed) | study.parameters
     return with_warnings(assemble("permutation test", contents, None, parameters))

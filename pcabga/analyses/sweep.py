@@ -27,7 +27,7 @@ from pcabga.ordination.ranking import STATISTICS, SWEEP_SIZES, RankingName, cand
 from pcabga.ordination.study import Study
 from pcabga.preprocess.replay import replay
 from pcabga.present.kinds import with_warnings
-from pcabga.results.cube import assemble, extended
+from pcabga.results.cube import Contents, assemble, extended
 from pcabga.results.schema.calls import Sweep
 from pcabga.results.schema.preprocessing import SelectedGenes
 from pcabga.results.variables import Stored
@@ -128,7 +128,13 @@ def selection_sweep(
         gene_mean=study.on_all_genes(whole.moments.origin + whole.moments.mean),
     )
     candidates = SelectedGenes(selected=study.on_all_genes(np.ones(study.table.n_genes, dtype=bool)))
-    contents = [accuracy(honest, ""), accuracy(optimistic, "_ranked_once"), grid, folds.variables(), candidates]
+    contents: Contents = [
+        accuracy(honest, ""),
+        accuracy(optimistic, "_ranked_once"),
+        grid,
+        folds.variables(),
+        candidates,
+    ]
     parameters = {"method": names, "scale": scale, "rule": rule, "cv": cv} | study.parameters
     cube = assemble("sweep", [*contents, *study.variables()], study.data, parameters)
     if test is not None:

@@ -68,7 +68,7 @@ def new_accuracy(new: NewSamples, predicted: Ints, along: str = "") -> Stored:
     )
 
 
-def _figures(truth: Ints, predicted: Ints, dependence: Dependence) -> list[float]:
+def _figures(truth: Ints, predicted: Ints, dependence: Dependence) -> list[Any]:
     known = (truth >= 0) & (predicted >= 0)
     if not known.any():
         return [np.nan] * 6 + [0]

@@ -27,7 +27,7 @@ class Model[P](Protocol):
 class Learner[P](Protocol):
     @property
     def fits_stacks(self) -> bool:
-        """Whether it can fit several training sets along a leading axis, so that small folds cost one round of calls."""
+        """Whether it can fit several training sets along a leading axis, in one round of calls."""
 
     def fit(self, training: TrainingSet) -> Model[P] | None:
         """Learn a model, unless the training set has too little in it."""
@@ -46,7 +46,7 @@ class HeldOut[P](NamedTuple):
 def cross_validate[P](
     learners: Sequence[Learner[P]], training: TrainingSet, fold: Ints, *, in_matched_sets: bool | None = None
 ) -> Iterator[HeldOut[P]]:
-    """Hold out each fold of a training set in turn. Matched sets come whole, unless the folds are said to split them."""
+    """Hold out each fold of a training set in turn. Matched sets come whole, unless the caller says otherwise."""
     design, parts = training.study.design, training.moments.parts
     in_matched_sets = design.has_matched_sets if in_matched_sets is None else in_matched_sets
     can_stack = all(learner.fits_stacks for learner in learners) and not design.has_nuisance

@@ -34,7 +34,7 @@ class HeldOutLoss:
         """Return the inverse temperatures that are worth trying, each twice the last, along a last axis."""
         group = np.unique(self.truth, return_inverse=True)[1]
         centred = scores - scores.mean(axis=-1, keepdims=True)
-        means = sum_by(np.moveaxis(centred, -2, 0), group, group.max() + 1)
+        means = sum_by(np.moveaxis(centred, -2, 0), group, int(group.max()) + 1)
         total = np.einsum("...ig,...ig,i->...", centred, centred, self.weight)
         between = np.einsum("h...g,h...g,h->...", means, means, 1 / np.bincount(group) ** 2.0) / len(means)
         variance = (total - between + total / len(group)) / scores.shape[-1]

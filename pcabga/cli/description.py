@@ -96,7 +96,7 @@ def _columns(data: xr.DataArray) -> dict[str, list[str]]:
 
 
 def describe_annotation_file(path: Path, options: ReadOptions) -> Description:
-    if ".gmt" in path.suffixes:
+    if {".gmt", ".gmx"} & set(path.suffixes):
         sets = read_gene_sets(path)
         return Description(
             Summary(path.name, [f"{counted(len(sets), 'gene set')}: {listing(sets)}"]), {"n_gene_sets": len(sets)}

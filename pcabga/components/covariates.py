@@ -98,7 +98,7 @@ def _by_trend(covariate: Floats, unit_ranks: Floats) -> Floats:
 
 def _nmi(codes: Ints, direction: Ints) -> Floats:
     has_direction = direction.T[:, :, None] == np.array([-1, 0, 1])
-    return normalised_mutual_information(np.moveaxis(sum_by(has_direction, codes, codes.max() + 1), 0, -1))
+    return normalised_mutual_information(np.moveaxis(sum_by(has_direction, codes, int(codes.max()) + 1), 0, -1))
 
 
 def _contrasts(values: Floats, direction: Ints) -> Floats:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pcabga.data.matrices import gene_slices, ratio
+from pcabga.data.matrices import ratio, strips_of
 from pcabga.data.types import Floats, Ints, Mask
 
 _STRIP_VALUES = 2**16
@@ -29,7 +29,7 @@ class ExtremeSets:
     def beyond(cls, cuts: Floats, standardiser: Floats, values: Callable[[slice], Floats], n_genes: int) -> ExtremeSets:
         """``values`` gives the table a few genes at a time, so that neither it nor its scores leave the cache."""
         found = []
-        for genes in gene_slices(standardiser.shape[1], n_genes, _STRIP_VALUES):
+        for genes in strips_of(standardiser.shape[1], n_genes, _STRIP_VALUES):
             scores = standardiser @ values(genes)
             places = np.flatnonzero(np.abs(scores, out=scores) >= cuts.min())
             component = places // scores.shape[1]

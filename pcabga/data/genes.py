@@ -137,7 +137,7 @@ def match_gene_sets(
         raise InputError(
             f"No gene of the gene sets ({listing(listed, 3) or 'they are empty'}) is among the analysed genes "
             f"({listing(distinct[title] if len(distinct[title]) else given_ids(data, 'gene'), 3)}). "
-            "Map their ids to symbols by reading the data with `chip`, an option of `pcabga.read`."
+            "Map their ids to symbols by reading the data with `chip`."
         )
     if symbols is None and title != "ids":
         notice(f"Matched the gene sets to the genes' {title}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pcabga.data.matrices import by_rows, gene_slices, is_sparse, sparse_less, square_in_place, strips, with_stored
+from pcabga.data.matrices import by_rows, is_sparse, sparse_less, square_in_place, strips, strips_of, with_stored
 from pcabga.data.types import Floats, Ints, Mask, Matrix
 
 _MOST_CODES_FOR_BLAS = 16  # beyond this, a dense indicator matrix is mostly multiplications by zero
@@ -39,7 +39,7 @@ def sums_by(chunk: Matrix, codes: Ints, n_codes: int, pivot: Floats | None = Non
             _unsummed(sparse_less(chunk, pivot), codes, n_codes, power).toarray(out=out)
     elif by_rows(chunk):
         for code, rows in enumerate(_members(codes, n_codes)):
-            for genes in gene_slices(len(rows), chunk.shape[1]):
+            for genes in strips_of(len(rows), chunk.shape[1]):
                 part = chunk[rows, genes].astype(np.float64, copy=False)
                 if pivot is not None:
                     part -= pivot[genes]

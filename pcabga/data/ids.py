@@ -143,7 +143,9 @@ def _normal_forms(ids: Labels, others: Labels) -> Iterator[tuple[list[str], list
 
     def spelled(side: Iterable[str]) -> list[str]:
         names = [normal_form(name) for name in side]
-        return [_ADDED_BY_R.sub("", _NOT_ALPHANUMERIC.sub(".", name)) for name in names] if from_r else names
+        names = [_ADDED_BY_R.sub("", _NOT_ALPHANUMERIC.sub(".", name)) for name in names] if from_r else names
+        # A spreadsheet drops the zeros before a number.
+        return [name.lstrip("0") or "0" if name.isdecimal() else name for name in names]
 
     whole, others_whole = spelled(ids), spelled(others)
     yield whole, others_whole

@@ -66,9 +66,10 @@ def stack_rows(parts: list[Matrix]) -> Matrix:
     return sparse.vstack(parts, format="csr")
 
 
-def gene_slices(n_rows: int, n_genes: int, n_values: int = _STRIP_VALUES) -> Iterator[slice]:
+def strips_of(n_rows: int, n_columns: int, n_values: int = _STRIP_VALUES) -> Iterator[slice]:
+    """Cut the columns of a matrix into strips of about so many values."""
     width = max(n_values // max(n_rows, 1), 128)
-    return (slice(start, start + width) for start in range(0, max(n_genes, 1), width))
+    return (slice(start, start + width) for start in range(0, max(n_columns, 1), width))
 
 
 def slabs(chunk: Matrix) -> Iterator[Floats]:
@@ -91,7 +92,7 @@ def strips(chunk: Matrix, pivot: Floats | None = None) -> Iterator[tuple[slice, 
         yield slice(None), sparse_less(with_stored(chunk, chunk.data.astype(np.float64)), pivot)
         return
     scratch = None
-    for genes in gene_slices(*chunk.shape):
+    for genes in strips_of(*chunk.shape):
         part = chunk[:, genes]
         if scratch is None or scratch.shape != part.shape:
             scratch = np.empty_like(part, dtype=np.float64)

@@ -8,7 +8,7 @@ it as ``**options: Unpack[Family]``, which editors and type checkers expand, and
 import inspect
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cache, wraps
@@ -27,7 +27,9 @@ class Default:
 
 def options_of[Family](family: type[Family], given: Mapping[str, Any]) -> Family:
     """Return every option of a family, as it was given or else with its default."""
-    return cast(Family, {name: given.get(name, option.default) for name, option in _declared(family).items()})
+    return cast(
+        Family, {name: given.get(name, option.default) for name, option in _declared(cast(Hashable, family)).items()}
+    )
 
 
 def takes_options[**P, R](*documented_in: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:

@@ -187,7 +187,7 @@ class Table:
 
 def totals_by(table: Table, codes: Ints) -> Floats:
     """Codes x genes, about the baseline, in one pass."""
-    totals = Accumulator(codes.max() + 1)
+    totals = Accumulator(int(codes.max()) + 1)
     for (of_chunk,) in table.map(lambda chunk, rows: partial_sums(chunk, codes[rows]), "Summing"):
         totals.include(*of_chunk)
     return totals.values

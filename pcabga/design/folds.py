@@ -46,7 +46,7 @@ def deal_folds(design: Design, cv: CrossValidation) -> Folds:
             f"({listing(design.samples[stays])}): a group's only subject or matched set cannot be held out"
             f"{', nor can a set of one sample' if design.has_matched_sets else ''}."
         )
-    return Folds(_dealt(turn, _fold_count(cv, n_units, turn.max() + 1)), inner, units_per_group)
+    return Folds(_dealt(turn, _fold_count(cv, n_units, int(turn.max()) + 1)), inner, units_per_group)
 
 
 def deal(design: Design, n_folds: int) -> Ints:

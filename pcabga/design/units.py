@@ -119,7 +119,7 @@ def _unit_means(term: Covariate, unit: Ints) -> Floats:
         columns = indicator(term.codes, len(term.levels), most_dense=0).T
     else:
         columns = (term / term.std())[:, None]
-    return dense(indicator(unit, unit.max() + 1, most_dense=0) @ columns) / np.bincount(unit)[:, None]
+    return dense(indicator(unit, int(unit.max()) + 1, most_dense=0) @ columns) / np.bincount(unit)[:, None]
 
 
 def _block_shares(block: Ints, unit: Ints, strata: Ints) -> Floats:
@@ -135,6 +135,6 @@ def _imbalances(means: Floats, strata: Ints) -> Floats:
     Donors that were all spread over the same lanes differ in their shares by chance alone, and a covariate for
     each lane would use up every degree of freedom.
     """
-    usual = sum_by(means, strata, strata.max() + 1) / np.bincount(strata)[:, None]
+    usual = sum_by(means, strata, int(strata.max()) + 1) / np.bincount(strata)[:, None]
     directions, sizes, _ = np.linalg.svd(means - usual[strata], full_matrices=False)
     return np.asarray(directions[:, sizes > _LEAST_IMBALANCE])

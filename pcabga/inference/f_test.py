@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcabga.data.matrices import ratio
+from pcabga.data.matrices import product, ratio, strips_of
 from pcabga.data.types import Floats, Ints
 from pcabga.design.shuffles import Shuffles
 from pcabga.inference.permutation import Labellings
@@ -46,23 +46,20 @@ class FTest(NamedTuple):
 
 def corrected(f: float, fit: TermFit, random: np.random.Generator) -> float:
     """Lower F for the bias of its denominator and for its overdispersion, on the scale of its cube root."""
-    residual_maker = fit.residuals(np.eye(len(fit.basis)))
-    variance = _unmixed_variance(fit, residual_maker)
+    variance = _unmixed_variance(fit)
     f /= max(float(ratio(fit.hat @ variance, fit.hat @ fit.variance)), 1.0)
-    overdispersion = max(
-        _overdispersion_by_spreads(fit, random), _overdispersion_by_directions(fit, residual_maker * variance)
-    )
+    overdispersion = max(_overdispersion_by_spreads(fit, random), _overdispersion_by_directions(fit, variance))
     return f if overdispersion <= 1 else min(f, float(1 + (np.cbrt(f) - 1) / overdispersion) ** 3)
 
 
-def _unmixed_variance(fit: TermFit, residual_maker: Floats) -> Floats:
+def _unmixed_variance(fit: TermFit) -> Floats:
     """Estimate each unit's variance, given that a wide unit passes spread on to the others' residuals.
 
-    Their expected squares are (M * M) @ variances, which is solved by Jacobi's method.
+    The equations of their expected squares are solved by Jacobi's method.
     """
-    mixing, step, variance = np.square(residual_maker), ratio(1.0, fit.freedom), fit.variance
+    step, variance = ratio(1.0, fit.freedom), fit.variance
     for _ in range(_ROUNDS):
-        variance = variance + fit.variance - step * (mixing @ variance)
+        variance = variance + fit.variance - step * fit.expected_residual_squares(variance)
     return variance
 
 
@@ -79,18 +76,21 @@ def _overdispersion_by_spreads(fit: TermFit, random: np.random.Generator) -> flo
     return float(ratio(relative_sd[0], np.mean(relative_sd[1:])))
 
 
-def _overdispersion_by_directions(fit: TermFit, of_own_variances: Floats) -> float:
+def _overdispersion_by_directions(fit: TermFit, variance: Floats) -> float:
     """Return the same where a small group varies along a few directions of its own, so that its mean is less sure.
 
     The numerator of F has the variance 2 sum H_ij^2 trace(S_i S_j), over distinct units with covariances S. Each trace
     is estimated by the square of two residuals' inner product (Chen and Qin 2010, Ann Stat 38:808).
     """
-    products = fit.residual_products - fit.residuals(of_own_variances.T)
-    traces, weights = ratio(np.square(products), np.outer(fit.freedom, fit.freedom)), np.square(fit.basis @ fit.basis.T)
-    for pairs in (traces, weights):
-        np.fill_diagonal(pairs, 0)
-    n_units = len(traces)
-    of_numerator = ratio(np.vdot(weights, traces) * n_units * (n_units - 1), weights.sum() * traces.sum())
+    n_units, per_freedom, sums = len(fit.basis), ratio(1.0, fit.freedom), np.zeros(3)
+    for units in strips_of(n_units, n_units):
+        products = fit.residual_products(units) - fit.residuals(variance[:, None] * fit.residual_maker(units))
+        traces = np.square(products) * np.outer(per_freedom, per_freedom[units])
+        weights = np.square(product(fit.basis, fit.basis[units].T))
+        for pairs in (traces, weights):
+            np.fill_diagonal(pairs[units], 0)
+        sums += [np.vdot(weights, traces), weights.sum(), traces.sum()]
+    of_numerator = ratio(sums[0] * n_units * (n_units - 1), sums[1] * sums[2])
     of_denominator = ratio(fit.hat @ fit.variance, fit.hat.sum() * fit.variance.mean())
     times = float(ratio(np.sqrt(of_numerator), of_denominator))
     return times if times > _BEYOND_CHANCE else 1.0

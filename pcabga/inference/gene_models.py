@@ -16,7 +16,7 @@ import pandas as pd
 from pcabga.data.grouping import sum_by
 from pcabga.data.ids import label_order
 from pcabga.data.labels import combined
-from pcabga.data.matrices import dense, gene_slices, ratio
+from pcabga.data.matrices import dense, ratio, strips_of
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Mask, Matrix
 from pcabga.design.design import Design
@@ -83,7 +83,7 @@ class Residuals(NamedTuple):
 def fit_genes(table: Table, design: Design, ids: pd.Index[Any], n_rounds: int) -> tuple[GroupWeights, GeneFits]:
     """Learn the groups' weights in so many rounds, and fit every gene. Unless the strata are many, in one pass."""
     n_sums = len(combined(design.groups.codes, design.blocks.codes)[1]) + design.n_groups * design.covariates.shape[1]
-    slices = list(gene_slices(n_sums, table.n_genes, _MOST_SUMS))
+    slices = list(strips_of(n_sums, table.n_genes, _MOST_SUMS))
     if len(slices) == 1:
         return _reweighted(_moments(table, design), n_rounds)
     some = np.flatnonzero(label_order(ids) % len(slices) == 0)

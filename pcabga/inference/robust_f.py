@@ -59,7 +59,8 @@ class Gram:
         self.design, self.weight, self.root = design, weight, np.sqrt(weight)
         self.nuisance = NuisanceProjection(design, weight)
         self.products = self.nuisance.residual_products(products)
-        self.products *= np.outer(self.root, self.root)
+        self.products *= self.root
+        self.products *= self.root[:, None]
         levels, coding = design.term.levels, design.term.coding
         n_units, n_levels, n_pairs = len(weight), len(levels.levels), int(np.square(levels.sizes).sum())
         cost = n_levels * n_units * (n_units + 4 * n_levels)
@@ -96,7 +97,7 @@ class Gram:
         def group_total(values: Floats) -> Floats:
             return np.repeat(np.add.reduceat(values, starts, axis=1), sizes, axis=1)
 
-        unit = np.argsort(labellings, axis=1, kind="stable")
+        unit: Ints = np.argsort(labellings, axis=1, kind="stable")
         weight, root = self.weight[unit], np.sqrt(self.weight)[unit]
         pairs = self.products.take(np.repeat(unit * len(self.weight), n_mates, axis=1) + unit[:, mates])
         per_group, share = ratio(1.0, group_total(weight)), weight / self.weight.sum()
@@ -105,7 +106,7 @@ class Gram:
         residual = self.products.diagonal()[unit] - 2 * with_fitted + leverage * group_total(with_fitted)
         freedom = (1 - leverage) * ratio(1 - self.nuisance.leverage[unit], 1 - share)
 
-        by_unit = np.empty((3, *unit.shape))
+        by_unit: Floats = np.empty((3, *unit.shape))
         np.put_along_axis(by_unit, unit[None], [leverage - share, np.maximum(residual, 0), freedom], axis=2)
         return SumsOfSquares(with_fitted.sum(axis=1), *by_unit)
 
@@ -121,7 +122,7 @@ def shuffled_basis(term: Term, labellings: Ints, nuisance: NuisanceProjection) -
     else:
         columns = np.ascontiguousarray(term.coding[labellings].mT)
     least = _RESIDUE * np.einsum("tgi,tgi,i->tg", columns, columns, nuisance.weight)
-    basis = nuisance.residuals(columns.reshape(-1, columns.shape[-1]).T).T.reshape(columns.shape)
+    basis: Floats = nuisance.residuals(columns.reshape(-1, columns.shape[-1]).T).T.reshape(columns.shape)
     basis *= np.sqrt(nuisance.weight)
     for done in range(basis.shape[1]):  # Gram and Schmidt, on the whole stack at once
         earlier, vector = basis[:, :done], basis[:, done : done + 1]

@@ -57,14 +57,39 @@ class TermFit:
         left -= product(self.basis, self.basis.T @ left)
         return left
 
+    def residual_maker(self, units: slice) -> Floats:
+        """Return some columns of M, the matrix that makes residuals."""
+        n_units = len(self.basis)
+        return self.residuals(np.eye(n_units, len(range(n_units)[units]), -units.start))
+
+    def expected_residual_squares(self, variance: Floats) -> Floats:
+        """Return the diagonal of M diag(variance) M, where I - M is the blocks' averaging plus a thin U U'."""
+        nuisance, root = self.gram.nuisance, self.gram.root
+        block, thin = nuisance.design.blocks.codes, np.hstack([root[:, None] * nuisance.covariate_basis, self.basis])
+        share = root * ratio(1.0, np.sqrt(nuisance.block_weight))[block]
+        in_block = sum_by((share * variance)[:, None] * np.column_stack([share, thin]), block, int(block.max()) + 1)[
+            block
+        ]
+        fitted = share * (share * in_block[:, 0] + 2 * np.vecdot(thin, in_block[:, 1:]))
+        fitted += np.vecdot(thin @ (thin.T * variance @ thin), thin)
+        return np.asarray(variance * (1 - 2 * (nuisance.leverage + self.hat)) + fitted)
+
+    def residual_products(self, units: slice) -> Floats:
+        """Return some columns of M G M, the inner products of the units' residuals."""
+        left, right = self._explained
+        return np.asarray(self.gram.products[:, units] - left @ right[units].T)
+
     @cached_property
-    def residual_products(self) -> Floats:
-        return self.residuals(self.residuals(self.gram.products).T)
+    def _explained(self) -> tuple[Floats, Floats]:
+        """Two thin matrices whose product is G - M G M. G has lost the nuisance terms already."""
+        on_basis = self.gram.products @ self.basis
+        on_basis -= self.basis @ (self.basis.T @ on_basis) / 2
+        return np.hstack([self.basis, on_basis]), np.hstack([on_basis, self.basis])
 
     @cached_property
     def variance(self) -> Floats:
         """Each unit's variance, as F estimates it."""
-        return ratio(np.maximum(self.residual_products.diagonal(), 0), self.freedom)
+        return ratio(np.maximum(self.gram.products.diagonal() - np.vecdot(*self._explained), 0), self.freedom)
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def gene_tests(fits: Sequence[TermFit], table: WeightedTable, as_shares: bool, h
     if not (freedom.any() and squares.any()):
         return [untested] * len(fits)
     factor = _variance_factors(unit_shares, freedom, int(np.count_nonzero(squares)))
-    df = freedom.sum() ** 2 / (freedom @ np.square(factor))
+    df = float(freedom.sum() ** 2 / (freedom @ np.square(factor)))
     scale = 1 / weighting.metric[varies]  # variances are moderated on the scale of the values
     variance = moderated(scale * squares[varies] / freedom.sum(), df, weighting.mean[varies])
 

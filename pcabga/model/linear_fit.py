@@ -6,7 +6,7 @@ import numpy as np
 
 from pcabga.data.grouping import sum_by
 from pcabga.data.labels import combined
-from pcabga.data.matrices import gene_slices, ratio
+from pcabga.data.matrices import ratio, strips_of
 from pcabga.data.types import Floats, Ints
 from pcabga.model.linear_model import CrossProducts, LinearModel, Solution, cross_products
 from pcabga.model.moments import Moments
@@ -47,7 +47,7 @@ class LinearFit:
     def solution(self) -> Solution:
         """The coefficients, which are solved a strip of genes at a time so that the block totals stay small."""
         columns, strips = np.arange(len(self.moments.origin))[self.genes], []
-        for strip in gene_slices(self.design.n_blocks + self.design.n_groups, len(columns)):
+        for strip in strips_of(self.design.n_blocks + self.design.n_groups, len(columns)):
             genes = strip if isinstance(self.genes, slice) else columns[strip]
             solved = self.model.solve(self.centred(self.moments.cross_products(genes, self._group_weight), strip))
             strips.append(solved if self._keep_blocks else solved._replace(blocks=solved.blocks[:0].copy()))

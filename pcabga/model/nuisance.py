@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pcabga.data.grouping import indicator, sum_by
-from pcabga.data.matrices import by_rows, dense, ratio
+from pcabga.data.matrices import by_rows, dense, ratio, strips_of
 from pcabga.data.types import Floats, Ints, Matrix
 from pcabga.design.design import Design
 
@@ -62,8 +62,12 @@ class NuisanceProjection:
         return left
 
     def residual_products(self, products: Floats) -> Floats:
-        """Turn the inner products of samples into those of their residuals."""
-        return self.residuals(self.residuals(products).T)
+        """Turn the inner products of samples into those of their residuals, in one copy."""
+        left = np.array(products)
+        for side in (left.T, left):
+            for samples in strips_of(len(left), len(left)):
+                side[:, samples] = self.residuals(side[:, samples])
+        return left
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from pcabga.data.errors import InputError
 from pcabga.data.grouping import Accumulator, indicator, partial_extremes, partial_sums, sum_by, sums_by
 from pcabga.data.labels import combined
 from pcabga.data.limits import MAX_TABLE_VALUES
-from pcabga.data.matrices import dense, gene_slices, is_sparse, strips
+from pcabga.data.matrices import dense, is_sparse, strips, strips_of
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Matrix
 from pcabga.design.design import Design
@@ -103,7 +103,7 @@ class Parts(ABC):
         }
 
     def _strips(self, n_parts: int) -> list[slice]:
-        return list(gene_slices(n_parts, self.table.n_genes))
+        return list(strips_of(n_parts, self.table.n_genes))
 
 
 class PooledParts(Parts):
@@ -166,7 +166,7 @@ class SampleParts(Parts):
         everyone, rows = np.arange(table.n_samples), table.gathered()
         super().__init__(table, design, statistics, everyone, everyone, pivot)
         is_copied = not table.sparse and rows.size <= _MOST_VALUES_COPIED  # folds take whole rows
-        self.rows = np.ascontiguousarray(rows) if is_copied else rows
+        self.rows: Matrix = np.ascontiguousarray(rows) if is_copied else rows
 
     def values(self, statistic: Statistic, parts: Ints | slice = ALL, genes: Columns = ALL) -> Floats:
         values = dense(self._by_gene[parts, genes])

@@ -69,7 +69,7 @@ def coinertia_variables(sides: tuple[Side, Side], n_axes: int) -> Contents:
     normed = [ratio(score, score.std(axis=0)) for score in scores]
     shared = Coinertia(
         rv=total / most,
-        total_inertia=total,
+        total_inertia=float(total),
         eigenvalue=eigenvalue,
         correlation=np.mean(normed[0] * normed[1], axis=0),
         disagreement=np.sqrt(np.square(normed[0] - normed[1]) @ eigenvalue / eigenvalue.sum()),

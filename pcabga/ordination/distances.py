@@ -16,7 +16,7 @@ def sample_distances(weighted: WeightedTable) -> Floats:
 
 
 def dendrogram(design: Design, distance: Floats, wanted: Mask) -> Dendrogram:
-    """Cluster by average linkage. Of too many samples to draw, the ``wanted`` are kept, and the rest are thinned evenly."""
+    """Cluster by average linkage. Of too many samples to draw, keep the ``wanted`` and thin the rest."""
     from scipy.cluster.hierarchy import leaves_list, linkage
     from scipy.spatial.distance import squareform
 

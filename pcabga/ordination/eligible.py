@@ -37,7 +37,7 @@ def shared_genes(data: xr.DataArray, test: xr.DataArray, eligible: Mask, recipe:
     ids, test_ids = data.indexes["gene"], test.indexes["gene"]
     where = match_genes(data, test, "the new data")
     shared = eligible & (where >= 0)
-    if shared.sum() < max(_LEAST_SHARE_OF_GENES_IN_COMMON * min(eligible.sum(), len(test_ids)), 1):
+    if shared.sum() < max(_LEAST_SHARE_OF_GENES_IN_COMMON * min(int(eligible.sum()), len(test_ids)), 1):
         raise InputError(
             f"The training data ({listing(ids, 3)}) and the test data ({listing(test_ids, 3)}) have only "
             f"{counted(int(shared.sum()), 'gene')} in common. Give both the same kind of gene id."

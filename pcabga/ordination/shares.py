@@ -48,7 +48,7 @@ class Shares:
         """What the blocks hold, and then the covariates."""
         design, share = self.nuisance.design, 0.0
         if design.n_blocks > 1:
-            share += (
+            share += float(
                 self.nuisance.block_weight @ self.weighted.pooled(design.blocks.codes).squared_lengths() / self.inertia
             )
         if design.adjust:

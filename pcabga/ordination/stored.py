@@ -75,7 +75,13 @@ def stored_axes(model: xr.Dataset) -> GroupAxes:
     eigenvalue, centroid = Eigenvalues.of(model).eigenvalue, Centroids.of(model).centroid
     direction = Loadings.of(model).loading[selected].T * weight * scale
     return GroupAxes(
-        weighting, eigenvalue.sum(), eigenvalue, direction, centroid, np.ones(len(centroid), dtype=bool), nuisance
+        weighting,
+        np.array(eigenvalue.sum()),
+        eigenvalue,
+        direction,
+        centroid,
+        np.ones(len(centroid), dtype=bool),
+        nuisance,
     )
 
 

@@ -69,7 +69,7 @@ class Study:
             eligible = eligible & ~recoding_genes(table_of(array), design.groups, array.indexes["gene"])
         if test is not None:
             eligible = shared_genes(array, test, eligible, recipe)
-        prepared = prepare(array, recipe, eligible, design.interest and design.groups)
+        prepared = prepare(array, recipe, eligible, design.groups if design.interest else None)
         method = choose_method(options["method"], options["scale"], logged=prepared.recipe.values != "as-is")
         study = cls(array, prepared, prepared.table, design, method, options, of_cells)
         study.check_for(method)
@@ -81,9 +81,7 @@ class Study:
     ) -> Study:
         """Make the study of an analysis that compares groups."""
         if groups is None:
-            raise InputError(
-                "This analysis compares groups. Name them with `groups`, or use ordinate, which needs none."
-            )
+            raise InputError("Without `groups`, all samples are in one group. Name them, or use ordinate.")
         return cls.of(data, {**given, "groups": groups}, test)
 
     @property
@@ -177,7 +175,7 @@ def _designed(data: xr.DataArray, options: StudyOptions) -> tuple[xr.DataArray, 
         if (known.codes < 0).any():
             raise InputError(f"{role} is missing for {listing(data.indexes['sample'][known.codes < 0])}. Fill it in.")
     groups, subject, block, hold_out = (factors.get(f"`{role}`") for role in _ROLES)
-    interest = groups and Term(":".join(np.atleast_1d(_recorded(options["groups"], data))), groups)
+    interest = Term(":".join(np.atleast_1d(_recorded(options["groups"], data))), groups) if groups else None
     adjust = {name: covariate_of(data, name) for name in _adjusted_for(options)}
     return data, Design(data.indexes["sample"], interest, block, adjust, subject, hold_out)
 

@@ -7,7 +7,7 @@ from operator import iadd
 
 import numpy as np
 
-from pcabga.data.matrices import dense, gene_slices, is_sparse, ratio, square_in_place, strips
+from pcabga.data.matrices import dense, is_sparse, ratio, square_in_place, strips, strips_of
 from pcabga.data.table import Table, totals_by
 from pcabga.data.types import Floats, Ints, Matrix
 from pcabga.ordination.weighting import Weighting
@@ -87,7 +87,7 @@ class WeightedTable:
         """Z itself, dense, a few genes at a time. The samples are gathered in memory first."""
         values, (n_rows, n_genes) = self._used.gathered(), (self.table.n_samples, self._used.n_genes)
         values = values.tocsc() if is_sparse(values) else values
-        for genes in gene_slices(n_rows, n_genes, max(_LEAST_STRIP_VALUES, max(_LEAST_STRIP_GENES, n_rows) * n_rows)):
+        for genes in strips_of(n_rows, n_genes, max(_LEAST_STRIP_VALUES, max(_LEAST_STRIP_GENES, n_rows) * n_rows)):
             strip = self._weighted(dense(values[:, genes]), np.ones(n_rows), self._excess, genes)
             strip *= self._per_mass[:, None]
             yield strip

@@ -15,9 +15,10 @@ from pcabga.results.wording import inertia_shares, percent
 def eigenvalues(result: Any, *, n_axes: int = 30, ax: Axes | None = None) -> Axes:
     """Each axis's share of the inertia (the table's variation), or each component's share of the variance."""
     result = as_result(result, [("eigenvalue", "variance_ratio")], "bga, ordinate or interpret_pca")
-    is_components = "variance_ratio" in result
+    of_components = ComponentShares.of(result).variance_ratio
+    is_components = of_components is not None
     ax = canvas(ax)
-    shares = (ComponentShares.of(result).variance_ratio if is_components else inertia_shares(result))[:n_axes]
+    shares = (inertia_shares(result) if of_components is None else of_components)[:n_axes]
     bars = ax.bar(np.arange(1, len(shares) + 1), shares, color=LOW, width=0.7)
     if len(shares) <= 10:
         ax.bar_label(bars, [percent(share) for share in shares], fontsize=SMALL)

@@ -72,7 +72,7 @@ def agreement(result: Any, *, ax: Axes | None = None) -> Axes:
     result = as_result(result, ["null_corrected_rv"], "coinertia with permutations, and without groups")
     ax = canvas(ax)
     agreement = Agreement.of(result)
-    ax.hist(agreement.null_corrected_rv, bins=40, color=NEUTRAL)
+    ax.hist(result["null_corrected_rv"], bins=40, color=NEUTRAL)
     ax.axvline(agreement.corrected_rv, color=HIGH, linewidth=2)
     whole_ticks(ax, "y")
     legend(ax, [key("shuffled samples", NEUTRAL, "s"), key("matched samples", HIGH, "", linestyle="-", linewidth=2)])

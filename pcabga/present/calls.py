@@ -64,7 +64,7 @@ def warnings(result: xr.Dataset) -> list[str]:
 
 
 def _on_shift(result: xr.Dataset) -> list[str]:
-    if "test_shift" not in result.variables or not (shift := NewCalls.of(result).test_shift) > _LARGE_SHIFT:
+    if (shift := NewCalls.of(result).test_shift) is None or not shift > _LARGE_SHIFT:
         return []
     return [
         "The new samples are shifted as a whole, as those of another study, platform or tissue are: the shift is "
@@ -90,7 +90,8 @@ def _on_outliers(result: xr.Dataset) -> list[str]:
 
 
 def _has_ordinary_outliers(result: xr.Dataset) -> bool:
-    return "test_novelty" in result.variables and NewCalls.of(result).test_outlier.mean() <= _ORDINARY_OUTLIERS
+    called = NewCalls.of(result)
+    return called.test_novelty is not None and bool(called.test_outlier.mean() <= _ORDINARY_OUTLIERS)
 
 
 def on_new_samples(result: xr.Dataset) -> list[str]:
@@ -190,11 +191,11 @@ def _confusion(result: xr.Dataset, which: Which) -> Listing:
 def _calls_frame(result: xr.Dataset) -> pd.DataFrame:
     called = NewCalls.of(result)
     columns = {"sample": result["test_sample"].values, "called": called.test_predicted}
-    if "test_label" in result:
+    if called.test_label is not None:
         columns["known"] = called.test_label
-    if "test_probability" in result:
-        columns["probability"] = result["test_probability"].max("group").values.round(3)
-    if "test_novelty" in result:
+    if called.test_probability is not None:
+        columns["probability"] = called.test_probability.max(axis=1).round(3)
+    if called.test_novelty is not None:
         columns["novelty"] = called.test_novelty.round(1) + 0.0  # no minus zero
     return pd.DataFrame(columns | {"": np.where(called.test_outlier, "unlike any group", "")})
 

@@ -77,4 +77,6 @@ def _as_adjusted(result: xr.Dataset, name: str) -> str:
     """Whether numbers were taken as classes or as a straight line is a guess, which the reader must see."""
     covariates = CovariateColumns.of(result)
     levels = covariates.covariate_level[covariates.covariate_name == name]
+    if not len(levels):
+        return name
     return f"{name} ({'as a number' if list(levels) == [''] else counted(len(levels), 'level')})"

@@ -201,7 +201,8 @@ def _from_subjects(model: xr.Dataset) -> str:
 
 def _cluster_name(model: xr.Dataset, count: int) -> str:
     called = ~np.isnan(HeldOutCalls.of(model).cv_distance)
-    return "subject" if "subject" in model and len(set(Roles.of(model).subject[called])) == count else "matched set"
+    subject = Roles.of(model).subject
+    return "subject" if subject is not None and len(set(subject[called])) == count else "matched set"
 
 
 def _n_groups_called(model: xr.Dataset) -> int:

@@ -16,7 +16,7 @@ from pcabga.results.cube import FORMAT, parameters_of
 from pcabga.results.schema.axes import Centroids
 from pcabga.results.schema.calls import Accuracy, GaussianScores
 from pcabga.results.schema.components import ComponentShares, CovariateScores, Recovery
-from pcabga.results.schema.design import Blocks, GroupQuality, Groups
+from pcabga.results.schema.design import Blocks, CovariateColumns, GroupQuality, Groups
 from pcabga.results.schema.preprocessing import (
     CellTotals,
     CountFilter,
@@ -80,7 +80,7 @@ def _accuracy_of_format_1(result: xr.Dataset, prefix: str, suffix: str) -> xr.Da
     """Add what chance gives to calls that are taken for independent, as its intervals took them."""
     n_calls = result[f"{prefix}confusion{suffix}"].sum("predicted_group")
     n_calls, chance = n_calls.where(n_calls > 0), 1 / result.sizes["group"]
-    error = np.sqrt(chance * (1 - chance) * (1 / n_calls).sum("group")) / n_calls.count("group")
+    error = (chance * (1 - chance) * (1 / n_calls).sum("group")) ** 0.5 / n_calls.count("group")
     if has_repeats := prefix == "cv_" and "subject" in result and result["subject"].to_series().duplicated().any():
         narrow = "The interval of the accuracy takes a subject's samples for independent, and so is too narrow."
         result = result.assign_attrs(notices="\n".join(dict.fromkeys([*result.attrs["notices"].splitlines(), narrow])))
@@ -121,6 +121,10 @@ def _from_format_2(result: xr.Dataset) -> xr.Dataset:
         result = _with(result, GroupQuality, confounder="", group_confounder=np.nan, group_missing_fraction=0.0)
     if "matched_sets" in result:
         result = _with(result, Blocks, batch="")
+    if result.attrs["command"] == "coinertia" and options["adjust"]:  # it did not record how they were coded
+        result = _with(
+            result, CovariateColumns, covariate="", covariate_name="", covariate_level="", covariate_origin=0.0
+        )
     if GaussianScores.is_in(result):
         result = _with(result, GaussianScores, gaussian_usual_distance=Centroids.of(result).outlier_distance / 1.5)
     if GroupSpreads.is_in(result):

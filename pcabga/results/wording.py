@@ -103,18 +103,17 @@ def method_name(result: xr.Dataset) -> str:
 
 def gene_frame(result: xr.Dataset, **columns: Any) -> pd.DataFrame:
     """One row a gene: its id, any symbol, what the input says of it, and these columns."""
-    ids, symbols = result["gene"].values.astype(str), result.get("gene_symbol")
-    named = {"gene": ids} if symbols is None else {"gene": ids, "symbol": symbols.values}
+    ids, symbols = result["gene"].values.astype(str), MarkerScale.of(result).gene_symbol
+    named = {"gene": ids} if symbols is None else {"gene": ids, "symbol": symbols}
     return pd.DataFrame(named | {"description": descriptions(result)} | columns)
 
 
 def gene_names(result: xr.Dataset, genes: Ints | slice = slice(None)) -> Labels:
     """Each gene's symbol or, where it has none, its id."""
     ids = result["gene"].values[genes].astype(str)
-    if "gene_symbol" not in result:
+    if (symbols := MarkerScale.of(result).gene_symbol) is None:
         return ids
-    symbols = MarkerScale.of(result).gene_symbol[genes]
-    return np.where(symbols == "", ids, symbols)
+    return np.where(symbols[genes] == "", ids, symbols[genes])
 
 
 def ranked_list(result: xr.Dataset, metric: Floats) -> pd.DataFrame:

@@ -1,3 +1,5 @@
+import inspect
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -5,7 +7,11 @@ from scipy import sparse
 
 import pcabga
 from pcabga import InputError
+from pcabga.analyses.coinertia import PerTableOptions
+from pcabga.data.options import options_of
 from pcabga.data.sparse import SparseValues
+from pcabga.ordination.options import MethodOptions
+from pcabga.preprocess.recipe import PreprocessingOptions
 from tests.studies import as_sparse, group_names, labelled, study
 
 
@@ -116,3 +122,17 @@ def test_new_samples_that_lack_a_covariate_are_told_so():
 def test_the_reference_of_crossed_groups_may_be_given_in_parts():
     model = pcabga.bga(study((8, 8), sex=["F", "M"] * 8), ["group", "sex"], reference=("B", "F"))
     assert model.group.values[model.is_reference.values].tolist() == ["B:F"]
+
+
+@pytest.mark.parametrize(
+    "analysis", [pcabga.bga, pcabga.markers, pcabga.partition, pcabga.selection_sweep, pcabga.tl.bga]
+)
+def test_a_misspelt_option_is_refused_and_help_lists_the_right_one(analysis):
+    with pytest.raises(TypeError, match=r"'min_fould'\. Did you mean 'min_fold'"):
+        analysis(study(), "group", min_fould=2)
+    assert inspect.signature(analysis).parameters["min_fold"].default is None
+    assert "min_fold\n    The variation filter" in analysis.__doc__
+
+
+def test_coinertia_takes_every_option_of_a_table_with_its_default():
+    assert options_of(PerTableOptions, {}) == options_of(MethodOptions, {}) | options_of(PreprocessingOptions, {})

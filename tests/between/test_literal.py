@@ -176,7 +176,7 @@ def test_more_samples_than_genes_gives_as_many_axes_as_the_rank():
 
 
 def test_axes_past_the_limit_are_dropped_but_still_count_as_inertia_between_groups(monkeypatch):
-    monkeypatch.setattr("pcabga.ordination.fit.MAX_AXES", 3)
+    monkeypatch.setattr("pcabga.ordination.group_axes.MAX_AXES", 3)
     model = pcabga.bga(data := study([4] * 7), "group")
     fit = Fit(data.values, data.group.values)
     assert_close(model.score, fit.score[:, :3])

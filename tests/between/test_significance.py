@@ -43,9 +43,7 @@ def test_p_values_on_noise_are_valid(options, least_below_half):
     assert least_below_half < (p <= 0.5).mean() < 0.62
 
 
-@pytest.mark.parametrize(
-    "options", [{"method": "coa"}, {"method": "pca"}, {"method": "nsc", "select": "t", "n_genes": 8}], ids=str
-)
+@pytest.mark.parametrize("options", [{"method": "coa"}, {"method": "pca"}, {"method": "nsc"}], ids=str)
 @pytest.mark.parametrize("block", [None, "batch"])
 def test_a_small_study_is_tested_against_every_labelling(options, block):
     data = study((4, 3), effect=0.3, negative=True, batch=[0, 0, 1, 1, 0, 1, 1])

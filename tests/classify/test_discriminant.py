@@ -8,10 +8,10 @@ from sklearn.metrics import log_loss
 
 import pcabga
 from pcabga.classify.discriminant.shrunken import SHRINKAGES, Discriminants
+from pcabga.classify.discriminant.subsample import Subsample
 from pcabga.classify.temperature import HeldOutLoss
-from pcabga.classify.training_set import TrainingSet
 from pcabga.data.labels import Factor
-from pcabga.design.design import Design
+from pcabga.ordination.study import Study
 from tests.literal import assert_close
 from tests.studies import as_sparse, blocked, group_names, labelled, noise, study
 
@@ -42,8 +42,8 @@ def designed(seed, **options):
 def test_a_candidate_is_the_linear_discriminant_with_a_shrunken_covariance(seed, size):
     data = study((5, 9, 6), 60, seed=seed)
     x, y = data.values, Factor.of(data.group.values)
-    training = TrainingSet.of(x, Design(data.indexes["sample"], {"groups": y}), np.arange(60))
-    fit = Discriminants.of(training.without(np.array([0, 7])), np.ones(60, bool), np.arange(20))
+    training = Subsample.of(Study.of_groups(data, "group", {"values": "as-is"}), total=0).training
+    fit = Discriminants.of(training.without(np.isin(np.arange(20), [0, 7])), np.ones(60, bool), np.arange(20), 60)
 
     x, y = np.delete(x, [0, 7], axis=0), np.delete(y.codes, [0, 7])
     means = np.array([x[y == group].mean(axis=0) for group in range(3)])
@@ -65,16 +65,16 @@ def test_the_loss_at_each_gain_is_the_balanced_log_loss(seed):
     truth = np.repeat([0, 1, 2], [3, 10, 6])
     scores = 0.5 * np.eye(3)[truth] + random.normal(size=(19, 3))
     loss = HeldOutLoss(truth)
-    gains, weight = loss.gains(scores), 1 / np.bincount(truth)[truth]
+    gains, weight = loss.grid(scores), 1 / np.bincount(truth)[truth]
     expected = [log_loss(truth, softmax(gain * scores, axis=1), sample_weight=weight) for gain in gains[:6]]
     assert_close(loss.losses(scores, gains)[:6], expected)
 
 
-def test_the_calibrated_gain_is_the_one_that_the_labels_were_drawn_with():
+def test_the_calibrated_is_the_one_that_the_labels_were_drawn_with():
     random = np.random.default_rng(0)
     scores = random.normal(size=(6000, 3))
     truth = (1.7 * scores + random.gumbel(size=scores.shape)).argmax(axis=1)
-    assert HeldOutLoss(truth).calibrated_gain(scores) == pytest.approx(1.7, rel=0.15)
+    assert HeldOutLoss(truth).calibrated(scores) == pytest.approx(1.7, rel=0.15)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -145,7 +145,7 @@ def test_a_small_group_neither_loses_its_calls_nor_takes_the_others(sizes):
 
 @pytest.mark.parametrize("options", [{"block": "batch"}, {"adjust": ["batch", "age"]}, {"block": "pair"}], ids=str)
 def test_a_large_study_is_learned_from_a_sample_under_its_design(options, monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_ROWS", 120)
+    monkeypatch.setattr("pcabga.classify.discriminant.subsample._MOST_ROWS", 120)
     rows, groups = np.arange(600), np.tile(["A", "B"], 300)
     by_pair = options.get("block") == "pair"
     data = blocked(rows // 2 if by_pair else rows % 10 // 3, groups, seed=0, effect=0.6, n_genes=80)
@@ -159,7 +159,7 @@ def test_a_large_study_is_learned_from_a_sample_under_its_design(options, monkey
 
 @pytest.mark.parametrize("method", ["pca", "coa"])
 def test_a_signal_spread_thinly_over_all_genes_of_a_large_study_is_not_lost(method, monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_ROWS", 200)
+    monkeypatch.setattr("pcabga.classify.discriminant.subsample._MOST_ROWS", 200)
     data = noise((600, 600), 8000, seed=0)
     data[:600] += 0.07 * np.tile([1, -1], 4000)
     by_centroid, model = (fitted(data, cv=2, method=method, rule=rule) for rule in ("centroid", "discriminant"))
@@ -196,3 +196,19 @@ def test_the_fibroblasts_of_an_unknown_study_are_called_when_sent_alone(shared_d
 
 def test_bladder_is_called_within_its_unbalanced_batches(shared_data):
     assert pcabga.bga(read_study(shared_data, "bladder"), "cancer", block="batch").cv_balanced_accuracy >= 0.96
+
+
+@pytest.mark.parametrize("options", [{}, {"block": "batch"}], ids=str)
+def test_a_sweep_of_the_discriminant_has_the_accuracies_of_its_own_analyses(options):
+    data, new = (
+        study((8, 8), 60, effect=0.3, batch=np.arange(16) % 2),
+        study((8, 8), 60, effect=0.3, batch=[0] * 16) + 1,
+    )
+    given = {"cv": 4, "test": new, "test_groups": "group", **options}
+    sweep = pcabga.selection_sweep(
+        data, "group", rule="discriminant", methods=["coa"], rankings=["t"], sizes=[10], **given
+    )
+    for size, selection in ((10, {"select": "t", "n_genes": 10}), (60, {})):
+        model, at = pcabga.bga(data, "group", method="coa", **selection, **given), sweep.sel(n_genes=size).squeeze()
+        for name in ("cv_confusion", "test_confusion"):
+            np.testing.assert_array_equal(at[name], model[name])

@@ -1,19 +1,17 @@
 """Accuracy, its interval and the reach of chance count what is independent."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score
 
-from pcabga.data.labels import Factor
-from pcabga.design.design import Design
+from pcabga.classify.accuracy import held_out_accuracy
+from tests.studies import design_of
 
 
 def figures(truth, predicted, dims="", **roles):
-    given = {role: Factor.of(values) for role, values in (roles | {"groups": truth}).items()}
-    entries = cv_accuracy_entries(Design(pd.RangeIndex(len(truth)), given), predicted, dims)
-    return {name.removeprefix("cv_"): values for name, (_, values, _) in entries.items()}
+    variables = held_out_accuracy(design_of(truth, **roles), predicted, along=dims)
+    return {name.removeprefix("cv_"): variable.values for name, variable in variables.items()}
 
 
 def wilson(right, n):

@@ -16,16 +16,10 @@ from pcabga.data.admit import table_of
 from pcabga.data.labels import Factor
 from pcabga.data.table import Table
 from pcabga.design.cells import are_cells
-from pcabga.design.design import Design
 from pcabga.design.shuffles import Shuffles
 from pcabga.design.subjects import subject_of_cells
 from pcabga.design.units import Units
-from tests.studies import labelled
-
-
-def design_of(groups, adjust=None, **roles):
-    given = {role: Factor.of(np.asarray(values)) for role, values in (roles | {"groups": groups}).items()}
-    return Design(pd.Index([f"s{i:05d}" for i in range(len(groups))]), given, adjust or {})
+from tests.studies import design_of, labelled
 
 
 def sets_of(codes):

@@ -81,8 +81,7 @@ def test_cells_without_a_donor_are_said_to_be_counted_as_independent(caplog):
         ({"subject": np.arange(12) // 2}, ["giving 6 independent units", "between whole subjects."], ["within"]),
         ({"subject": np.arange(1, 13) // 2 % 6}, ["within the 2 subjects with several"], ["only"]),
         ({"adjust": "patient"}, ["effects of patient"], ["shuffled"]),
-        ({"select": "t", "n_genes": 5}, ["selected again"], ["their number"]),
-        ({"select": "t"}, ["the choice of their number"], []),
+        ({"select": "t", "n_genes": 5}, ["The test was on all genes"], []),
     ],
 )
 def test_the_methods_say_what_was_done_and_nothing_else(options, said, unsaid):

@@ -1,6 +1,9 @@
 import inspect
 import re
+from dataclasses import fields
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
 import netCDF4
 import numpy as np
@@ -9,7 +12,12 @@ import pytest
 import xarray as xr
 
 import pcabga
+from pcabga.results import schema
+from pcabga.results.cube import FORMAT
+from pcabga.results.variables import Variables
 from tests.studies import rna_seq, study
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "cubes.md").read_text()
 
 
 def test_a_result_loads_as_it_was_saved(fresh_and_loaded):
@@ -25,12 +33,44 @@ def test_every_variable_has_a_long_name_and_no_name_is_one_of_xarrays(fresh_and_
     assert {*result.coords, *result.dims} & {*inspect.signature(xr.Dataset.sel).parameters} == set()
 
 
-def test_every_variable_is_in_the_manual(fresh_and_loaded):
-    manual = (Path(__file__).parents[2] / "docs" / "cubes.md").read_text()
-    names = {re.sub(r"^(disjoint|first|second)_|_ranked_once$", "", name) for name in fresh_and_loaded[0].data_vars}
-    assert [
-        name for name in names if f"`{name}" not in manual and f"`{name.replace('test_', 'cv_')}" not in manual
-    ] == []
+def declared_names():
+    modules = [import_module(f"{schema.__name__}.{found.name}") for found in iter_modules(schema.__path__)]
+    kinds = [kind for module in modules for kind in vars(module).values() if kind in Variables.__subclasses__()]
+    return {field.name for kind in kinds for field in fields(kind) if field.metadata["dims"] != (field.name,)}
+
+
+def test_the_manual_lists_every_declared_variable_and_no_other():
+    rows = re.findall(r"^\| (`.*?) \|", MANUAL.partition("\n## ")[2], re.MULTILINE)
+    listed = {unprefixed(name) for row in rows for name in re.findall(r"`(\w+[a-z])\b", row)}
+    assert listed - {unprefixed(name) for name in declared_names()} == set()
+    assert {name for name in declared_names() if not re.search(rf"`(cv_|first_)?{name}\b", MANUAL)} == set()
+
+
+def test_every_variable_of_a_result_is_declared(fresh_and_loaded):
+    assert {unprefixed(name) for name in fresh_and_loaded[0].data_vars} <= set(map(unprefixed, declared_names()))
+
+
+def unprefixed(name):
+    return re.sub(r"^(disjoint|first|second|cv|test)_|_ranked_once$", "", name)
+
+
+def test_answers_come_first_and_what_only_predict_needs_comes_last():
+    model = pcabga.bga(study(), "group", n_permutations=19)
+    names, called = list(model.data_vars), list(pcabga.predict(model, study()).data_vars)
+    assert (names[0], called[0]) == ("p_value", "test_predicted")
+    assert names.index("marker_q") < names.index("loading") < names.index("listed_scale")
+
+
+def test_the_same_options_give_the_same_variables_whatever_the_data():
+    clean = np.log2(study((6, 6), batch=np.arange(12) % 2))
+    paired_and_brighter = (clean + 2 * (clean.group == "A")).assign_coords(batch=("sample", np.arange(12) % 6))
+    holed = np.log2(study((5, 4, 6), batch=np.arange(15) % 2))
+    holed[0, 0] = np.nan
+    names = [
+        list(pcabga.bga(data, "group", block="batch", n_permutations=19))
+        for data in (clean, paired_and_brighter, holed)
+    ]
+    assert names[0] == names[1] == names[2]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +91,7 @@ def test_a_saved_model_predicts_the_same(tmp_path, options):
         pcabga.predict(xr.load_dataset(tmp_path / "m.nc"), data[1::2]).test_score, expected.test_score
     )
     with netCDF4.Dataset(tmp_path / "m.nc") as file:
-        assert (file.data_model, file.groups, file.pcabga_format) == ("NETCDF4", {}, 2)
+        assert (file.data_model, file.groups, file.pcabga_format) == ("NETCDF4", {}, FORMAT)
 
 
 def test_a_model_stored_in_format_1_opens_and_predicts(srbct):

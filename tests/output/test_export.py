@@ -18,7 +18,7 @@ def test_export_writes_every_variable_but_the_internal_ones_as_tidy_tables(fresh
     readable = result.drop_dims(internal, errors="ignore")
     tables = [pd.read_csv(path) for path in pcabga.export(result, tmp_path / "new") if path.suffix == ".csv"]
     assert {*tables[0]["name"], *(column for table in tables[1:] for column in table)} >= {
-        name for name in readable.variables if name not in result.dims
+        name for name in readable.variables if name not in result.dims and result[name].size
     }
     assert not [path for path in (tmp_path / "new").iterdir() if any(dim in path.name for dim in internal)]
     assert json.loads(tables[0].set_index("name").value["parameters"]) == json.loads(result.attrs["parameters"])
@@ -96,3 +96,21 @@ def test_any_text_comes_back_from_a_table_and_none_is_a_formula(tmp_path_factory
         _, *rows = csv.reader(file)
     assert [[unguarded(name), number] for name, number in rows] == [[name, "-1.5"] for name in names]
     assert not any(name.startswith(("=", "+", "-", "@")) for name, _ in rows)
+
+
+def test_a_table_is_the_one_that_export_writes_under_its_name(tmp_path):
+    model = pcabga.bga(study(), "group", n_permutations=19, test=study(seed=1))
+    for file in pcabga.export(model, tmp_path)[1:]:
+        table = pcabga.table(model, file.stem.removeprefix("result."))
+        written = pd.read_csv(file, sep="\t", names=list(table)) if file.suffix == ".rnk" else pd.read_csv(file)
+        assert list(written) == list(table)
+        np.testing.assert_allclose(written[(numbers := list(table.select_dtypes(float)))], table[numbers])
+
+
+def test_the_table_of_markers_has_every_gene_in_every_contrast():
+    found = pcabga.markers(study(), "group")
+    table = pcabga.table(found, "markers").set_index(["gene", "contrast"])
+    for name in ("effect", "low", "high", "t", "p", "q"):
+        np.testing.assert_array_equal(table[name].unstack(), found[f"marker_{name}"])
+    with pytest.raises(InputError, match=r"no table 'marker'\. It has: markers"):
+        pcabga.table(found, "marker")

@@ -9,6 +9,7 @@ import xarray as xr
 
 import pcabga
 from pcabga import InputError
+from pcabga.results.cube import FORMAT
 from pcabga_adapters.datasets import write_srbct
 from tests.studies import study
 
@@ -22,11 +23,11 @@ def model():
 
 
 def test_other_files_and_newer_formats_are_refused_by_name(tmp_path):
-    pcabga.save(pcabga.bga(study(), "group").assign_attrs(pcabga_format=3), tmp_path / "new.nc")
+    pcabga.save(pcabga.bga(study(), "group").assign_attrs(pcabga_format=FORMAT + 1), tmp_path / "new.nc")
     xr.Dataset().to_netcdf(tmp_path / "other.nc")
     (tmp_path / "cut.nc").write_bytes((tmp_path / "new.nc").read_bytes()[:3000])
     for name, message in {
-        "new": "has format 3.*upgrade",
+        "new": f"has format {FORMAT + 1}.*upgrade",
         "other": "not a pcabga result",
         "cut": "damaged",
         "no": "does not exist",

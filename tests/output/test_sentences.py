@@ -57,7 +57,7 @@ def test_the_genes_of_an_axis_are_named_after_no_group(results):
     model = results["four groups"][0]
     (section,) = [section for section in summary_of(model).sections if "axis" in section.title]
     sides, genes = [part for part in section.parts if isinstance(part, Listing)]
-    (table,) = [part.frame() for part in section.parts if isinstance(part, DataTable)]
+    (table,) = [part.frame() for part in section.parts if isinstance(part, DataTable) and part.title]
     words = {word for row in (*genes.rows, *table.to_numpy()) for cell in row for word in str(cell).split()}
     assert words.isdisjoint("ABCD")
     for row, centroid in zip(sides.rows, model.centroid.T.values, strict=True):

@@ -13,6 +13,7 @@ from pcabga.preprocess.prepare import prepare
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.replay import replay
 from pcabga.results.cube import parameters_of
+from pcabga.results.migration import migrated
 from tests.literal import assert_close
 from tests.studies import as_sparse, labelled, rna_seq
 
@@ -33,7 +34,12 @@ def test_a_model_of_format_1_replays_its_own_transform_of_counts():
     data = rna_seq((4, 4), n_genes=500)[0]
     model = pcabga.bga(data, "group", counts=True)
     recorded = {name: value for name, value in parameters_of(model).items() if name not in ("values", "pseudocount")}
-    table = replay(model.assign_attrs(parameters=json.dumps(recorded)), data, fill_absent=False, check_scale=True)
+    table = replay(
+        migrated(model.assign_attrs(parameters=json.dumps(recorded), pcabga_format=1)),
+        data,
+        fill_absent=False,
+        check_scale=True,
+    )
     assert_close(table.to_numpy(), np.log2(data / model.size_factor + 1)[:, model.selected])
 
 
@@ -92,7 +98,7 @@ def test_a_large_table_of_counts_is_never_copied_whole(monkeypatch):
     random = np.random.default_rng(0)
     data = admit(labelled(random.poisson(random.lognormal(4, 1.5, 2000), (2000, 2000)).astype(np.int32)))
     tracemalloc.start()
-    prepared = prepare(data, Recipe())
+    prepared = prepare(data, Recipe.of({}))
     totals, peak = prepared.table.row_totals, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (prepared.recipe.values, len(totals)) == ("counts", 2000)

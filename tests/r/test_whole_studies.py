@@ -25,7 +25,7 @@ def test_coinertia_agrees_with_ade4(r, widths, options, groups):
 
 
 def test_validate_notices_a_wrong_coinertia(r, monkeypatch):
-    monkeypatch.setattr("pcabga.ordination.coinertia.group_basis", lambda model: np.eye(33)[:, :2])
+    monkeypatch.setattr("pcabga.model.linear_model.LinearModel.basis", np.eye(33)[:, :2])
     assert not pcabga.validate(two_way(0, n_genes=20), "b", second=two_way(1, n_genes=20)).passed
 
 

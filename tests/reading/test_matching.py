@@ -44,7 +44,7 @@ def test_these_spellings_are_the_same_ids(ids, others):
         (["p1_pre", "p2_pre"], ["p1_post", "p2_post"]),
         (["s1", "s2"], ["1", "2"]),
         (["CD4+ 1", "CD4+ 2"], ["CD4- 1", "CD4- 2"]),
-        (["AC0001.1", "007"], ["AC0001.2", "7"]),
+        (["AC0001.1", "A007"], ["AC0001.2", "A7"]),
         (["a", "a", ""], ["a", ""]),
         (["ab", "Ab"], ["AB"]),
     ],
@@ -141,3 +141,8 @@ def test_a_coded_class_is_no_gene_but_low_counts_that_follow_the_groups_by_chanc
     low = rng.poisson(0.7, (6, 5000))
     assert (groups[:6] == low.T).all(axis=1).any()
     assert recoding(low, groups[:6]) == []
+
+
+def test_numbers_whose_zeros_a_spreadsheet_dropped_are_matched_where_they_pair_one_to_one():
+    assert match_ids(["007", "010", "000"], ["10", "0", "7"]).where.tolist() == [2, 0, 1]
+    assert match_ids(["07", "007"], ["7"]).n_matched == 0

@@ -31,8 +31,8 @@ def annotate(adata: AnnData, result: xr.Dataset, rows: Ints, key_added: str | No
     adata.obs[f"{key}_predicted"] = calls.take(rows, allow_fill=True)
     forget(adata, f"{key}_confidence", f"{key}_novelty")
     adata.obsm.pop(f"{key}_probability", None)  # what an earlier run left would pass for this one's
-    if "test_probability" in result:
-        probability = taken(called.test_probability[:, groups], rows, np.nan)
+    if (of_groups := NewCalls.of(result).test_probability) is not None:
+        probability = taken(of_groups[:, groups], rows, np.nan)
         names = [str(group).replace("/", "|") for group in calls.categories]  # h5ad takes a slash for a folder
         adata.obs[f"{key}_confidence"] = probability.max(axis=1)
         adata.obsm[f"{key}_probability"] = pd.DataFrame(probability, adata.obs_names, names)

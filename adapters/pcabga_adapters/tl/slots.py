@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -88,10 +88,10 @@ class Slots:
     @cached_property
     def _gene_of_var(self) -> Ints:
         """For each row of ``var``, its place among the analysed genes, or -1."""
-        var = self.adata.var
-        if not self.use_raw or var.index.equals(self.adata.raw.var_names):
+        var, raw = cast(pd.DataFrame, self.adata.var), self.adata.raw
+        if not self.use_raw or raw is None or var.index.equals(raw.var_names):
             return _places(var)
-        raw_var = self.adata.raw.var
+        raw_var = raw.var
         if raw_var.index.has_duplicates:
             # Where var kept one copy of a repeated symbol, only a column of ids can tell which.
             for name in var.columns.intersection(raw_var.columns):
@@ -104,8 +104,9 @@ class Slots:
 
 def forget(adata: AnnData, *columns: str) -> None:
     """Remove any of these columns from ``obs``."""
-    for name in adata.obs.columns.intersection(columns):
-        del adata.obs[name]
+    obs = cast(pd.DataFrame, adata.obs)
+    for name in set(columns) & set(obs.columns):
+        del obs[name]
 
 
 def plottable(scores: Labels) -> Labels:

@@ -139,7 +139,7 @@ class Novelty:
         sizes = np.bincount(groups, minlength=n_groups)[:, None]
         location = (sum_by(distances, groups, n_groups) + distances.mean(axis=0)) / (sizes + 1)
         squares = sum_by(np.square(distances - location[groups]), groups, n_groups)
-        pooled = squares.sum(axis=0) / max(len(groups) - np.count_nonzero(sizes), 1)
+        pooled = squares.sum(axis=0) / max(len(groups) - int(np.count_nonzero(sizes)), 1)
         spread = np.sqrt((squares + _PRIOR_ROWS * pooled) / (sizes + _PRIOR_ROWS) + _TINY)
         spread[:, 2] = np.clip(_GROSS_SPREAD, spread[:, 2], 2 * spread[:, 2])
         joint = ((distances - location[groups]) / spread[groups])[:, :2].sum(axis=1)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pcabga.classify.training_set import TrainingSet
 from pcabga.data.labels import Factor, combined
-from pcabga.data.matrices import gene_slices, is_sparse, per_sample, ratio, row_totals, stored, with_stored
+from pcabga.data.matrices import is_sparse, per_sample, ratio, row_totals, stored, strips_of, with_stored
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints
 from pcabga.design.design import Design
@@ -76,7 +76,7 @@ def _centred(values: Floats, factors: Floats) -> tuple[Floats, Floats]:
     """Scale rows and remove their mean, which would swamp a small variance. A large copy is in single precision."""
     centred = np.empty(values.shape, np.float32 if values.size > _MOST_DOUBLES else np.float64)
     mean = np.empty(values.shape[1])
-    for genes in gene_slices(*values.shape):
+    for genes in strips_of(*values.shape):
         strip = values[:, genes] * factors[:, None]
         mean[genes] = strip.mean(axis=0)
         centred[:, genes] = strip - mean[genes]

@@ -150,7 +150,7 @@ def _confounded(result: xr.Dataset) -> list[str]:
     kept, overlap, share, names = (result.variables[v].values for v in ("share_after", "overlap", "share", "term"))
     sentences = []
     for i, j in sorted(np.argwhere(np.triu(~np.isnan(kept))), key=lambda pair: -share[pair].min()):
-        inner, outer = (i, j) if overlap[i, j] >= overlap[j, i] else (j, i)
+        inner, outer = (i, j) if round(overlap[i, j] - overlap[j, i], 9) >= 0 else (j, i)
         sentences.append(
             f"{names[i]} and {names[j]} are confounded: {names[outer]} accounts for {overlap[inner, outer]:.0%} of "
             f"{names[inner]}. After the other, {names[i]} explains {percent(kept[i, j])} and {names[j]} "
