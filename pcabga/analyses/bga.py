@@ -105,9 +105,10 @@ def bga(
         axes = training.axes
         shown = ShownGenes.of(study, axis_leaders(study, axes), *([leading_markers(study, found)] if found else []))
         scores, inertia, (shown_values,) = training.scores(shown.request)
+    tests = group_tests(training, inertia, n_permutations, seed) if n_permutations else []
+    with one_blas_thread():
         held_out = training.cross_validated(with_calls=cv is not None)
         classifier = training.classifier()
-    tests = group_tests(training, inertia, n_permutations, seed) if n_permutations else []
 
     reported = held_out if cv is not None else None
     by_gene = loadings(study, axes.weighting, axes.unit_axes, axes.eigenvalue)

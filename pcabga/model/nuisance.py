@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pcabga.data.grouping import indicator, sum_by
-from pcabga.data.matrices import by_rows, dense, ratio, strips_of
+from pcabga.data.matrices import by_rows, dense, product, ratio, strips_of
 from pcabga.data.types import Floats, Ints, Matrix
 from pcabga.design.design import Design
 
@@ -51,15 +51,21 @@ class NuisanceProjection:
         return dense(self._averaging @ values)
 
     def residuals(self, values: Floats) -> Floats:
-        """Remove all that the nuisance terms explain from samples x responses."""
-        means = self.block_means(values)
-        if len(means) > 1:  # laid out as the values are, to subtract quickly
-            codes = self.design.blocks.codes
-            means = means[codes] if by_rows(values) else means.T.take(codes, axis=1).T
-        left: Floats = values - means
-        if self.covariate_root.size:
-            left -= self.covariate_basis @ ((self.covariate_basis.T * self.weight) @ left)
-        return left
+        """Remove all that the nuisance terms explain from samples x responses, which keep their layout in memory."""
+        basis, coordinates = self._thin_basis
+        fitted = product(basis, coordinates @ values, out=np.empty_like(values, dtype=np.float64))
+        if self.design.n_blocks > 1:
+            means, codes = self.block_means(values), self.design.blocks.codes
+            fitted += means[codes] if by_rows(values) else means.T.take(codes, axis=1).T
+        return np.subtract(values, fitted, out=fitted)
+
+    @cached_property
+    def _thin_basis(self) -> tuple[Floats, Floats]:
+        """The covariates' basis, with the constant where no blocks absorb it; and what gives coordinates in it."""
+        basis = self.covariate_basis
+        if self.design.n_blocks == 1:
+            basis = np.column_stack([np.full(len(basis), ratio(1.0, np.sqrt(self.weight.sum()))), basis])
+        return basis, basis.T * self.weight
 
     def residual_products(self, products: Floats) -> Floats:
         """Turn the inner products of samples into those of their residuals, in one copy."""

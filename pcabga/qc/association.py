@@ -17,6 +17,7 @@ from pcabga.data.types import Floats
 from pcabga.design.design import Design
 from pcabga.model.linear_fit import LinearFit
 from pcabga.model.moments import Moments
+from pcabga.model.parts import SampleParts
 
 _ROUNDING = 1e-12
 
@@ -30,7 +31,8 @@ class Association(NamedTuple):
     @classmethod
     def of_number(cls, measure: Floats, design: Design) -> Association:
         """Associate a number with the design's term of interest, after its nuisance terms."""
-        fit = LinearFit(Moments.of(Table.of(measure[:, None]), design, ["squares"]))
+        centred = Table.of(measure[:, None] - measure.mean())
+        fit = LinearFit(Moments(SampleParts(centred, design, ["squares"], pivot=None)))
         total, total_df = fit.total_squares[0], len(measure) - 1
         if design.has_nuisance:
             total, total_df = total - fit.solution.nuisance_squares[0], len(measure) - fit.model.nuisance.rank
