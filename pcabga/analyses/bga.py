@@ -56,6 +56,8 @@ def bga(
 ) -> xr.Dataset:
     """Between-group analysis: the axes that best separate known groups, cross-validated.
 
+    The axes give the picture. By default the calls come from a shrinkage discriminant on the genes: see ``rule``.
+
     Parameters
     ----------
     cv

@@ -1,4 +1,8 @@
-"""Cross-validation of any learner. A fold relearns everything: the filter, the ranking, the weights and the rule."""
+"""Cross-validation of any learner.
+
+A fold relearns the variation filter, the ranking, the weights and the rule. Size factors, fills and the filter of rare
+genes are learned once, from all samples.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

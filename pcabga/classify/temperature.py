@@ -55,7 +55,7 @@ class HeldOutLoss:
     def calibrated(self, scores: Floats) -> float:
         """Return the geometric mean of the inverse temperatures, each weighed by its likelihood.
 
-        A dozen held-out calls can all be right by tie_break, the more so when they chose the rule as well. So, as in
+        A dozen held-out calls can all be right by chance, the more so when they chose the rule as well. So, as in
         Platt's scaling, their labels are smoothed a little, and less the more there are.
         """
         grid = _FINE_STEPS[:, None] * self.grid(scores)

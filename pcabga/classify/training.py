@@ -42,7 +42,7 @@ class Training:
 
     @classmethod
     def of(cls, study: Study, options: ClassifierOptions, cv: CrossValidation) -> Training:
-        """Sum the table and choose the number of genes. Tuning needs folds even where ``cv`` is None."""
+        """Deal the folds and take the moments. With ``select``, tune the number of genes, even if ``cv`` is None."""
         rule, select = choose_rule(options["rule"]), options["select"]
         candidates = candidate_variants(study, select, options["n_genes"])
         tunes = len(candidates) > 1 or rule.needs_tuning_folds

@@ -38,7 +38,7 @@ class Contrasts(NamedTuple):
     strict_q: Floats  # of each gene
     df: Floats  # of each group's t
     weight: Floats  # of each group
-    has_own_variances: bool  # whether each gene's variance in each group had to be taken by itself
+    uses_welch_floor: bool  # whether each gene's variance in each group had to be taken by itself
     noise: Floats  # of each group: what sampling is expected to add to the sum of its squared effects
     residuals: Residuals
 
@@ -66,12 +66,15 @@ class GeneFacts(NamedTuple):
 def contrasts(
     table: Table, design: Design, genes: GeneFacts, reference: int | None, cells: CellSampling | None
 ) -> Contrasts:
-    """On rows that are independent of each other, given the design."""
-    has_own_variances = not cells and genes.are_mostly_zero
-    weigh_alike = has_own_variances or (cells and cells.squares is None)
+    """Test each contrast by a moderated t, on rows that are independent given the design.
+
+    Where the genes share no pattern of variances among the groups, no standard error is less than Welch's.
+    """
+    uses_welch_floor = not cells and genes.are_mostly_zero
+    weigh_alike = uses_welch_floor or (cells and cells.squares is None)
     weights, fits = fit_genes(table, design, genes.ids, n_rounds=0 if weigh_alike else _ROUNDS)
-    if not (cells or has_own_variances) and has_group_specific_variances(weights, fits):
-        has_own_variances = True
+    if not (cells or uses_welch_floor) and has_group_specific_variances(weights, fits):
+        uses_welch_floor = True
         weights, fits = fit_genes(table, design, genes.ids, n_rounds=0)
     compared = estimable(weights.model, reference)
     effect = against(fits.means, reference)
@@ -84,7 +87,7 @@ def contrasts(
     unscaled = np.linalg.norm(against(weights.model.root, reference), axis=1)
     unscaled[np.isnan(df)] = np.nan
     error = np.outer(unscaled, deviation)
-    if has_own_variances:
+    if uses_welch_floor:
         error = np.maximum(error, _welch_error(fits.squares, weights, reference))
     if cells:
         squares = fits.squares if cells.squares is None else cells.squares
@@ -100,7 +103,7 @@ def contrasts(
     noise = unscaled**2 * variance.sum()
     residuals = Residuals(table, weights, deviation)
     return Contrasts(
-        fits.means, effect, *interval, t, p, q, strict_q, df, weights.weight, has_own_variances, noise, residuals
+        fits.means, effect, *interval, t, p, q, strict_q, df, weights.weight, uses_welch_floor, noise, residuals
     )
 
 
@@ -192,7 +195,7 @@ def estimable(model: LinearModel, reference: int | None) -> Mask:
     others = np.arange(design.n_groups) != reference
     if model.rank == design.n_groups - 1:
         return np.asarray(others)
-    # GroupAxes a study in which one group stands above the rest by one, for each group: a whole contrast finds that.
+    # Fit a study in which one group stands above the rest by one, for each group: a whole contrast finds that.
     found = model.fit(dense(indicator(design.groups.codes, design.n_groups)).T).interest
     missed = against(found - np.eye(design.n_groups), reference)
     return np.asarray(others & (np.abs(missed).max(axis=1) < 1e-6))

@@ -122,7 +122,7 @@ class MarkerStudy:
             marker_df=found.df,
             group_mean=by_gene(found.mean),
             marker_weight=found.weight,
-            marker_is_welch=found.has_own_variances,
+            marker_is_welch=found.uses_welch_floor,
             marker_units=units.design.groups.sizes,
         )
         if self.sets is None:

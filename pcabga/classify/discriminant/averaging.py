@@ -79,30 +79,30 @@ class Averaging:
         inner, sizes = [fold.prediction for fold in held_out], list_sizes(len(fit.genes), int(present.sum()))
         if inner:
             scores, truth, optimism = held_out_scores(inner, sizes, present)
-            amounts, handicap = _weighed(scores, truth, fit.sizes[present] < LEAST_SUBJECTS)
-            is_clear = _are_clear(np.tensordot(amounts, scores, 2), truth)
+            multipliers, handicap = _weighed(scores, truth, fit.sizes[present] < LEAST_SUBJECTS)
+            is_clear = _are_clear(np.tensordot(multipliers, scores, 2), truth)
         else:  # the nearest mean, less its own sampling variance, with nothing to say how sure that is
-            amounts, handicap, is_clear = np.zeros((len(sizes), len(SHRINKAGES))), np.zeros(1), False
-            amounts[-1, 0] = ratio(1.0, np.square(fit.deviation).sum())
+            multipliers, handicap, is_clear = np.zeros((len(sizes), len(SHRINKAGES))), np.zeros(1), False
+            multipliers[-1, 0] = ratio(1.0, np.square(fit.deviation).sum())
             optimism = np.full((len(sizes), 1, 1), fit.variance @ np.square(fit.scale))
-        fit, weights, intercept = _summed(fit, sizes, amounts, (amounts[..., None] * optimism).sum(axis=(0, 1)))
+        fit, weights, intercept = _summed(fit, sizes, multipliers, (multipliers[..., None] * optimism).sum(axis=(0, 1)))
         intercept[present] -= handicap
         return Averaged(fit, weights, intercept, inner, is_clear)
 
 
 def _summed(
-    fit: Discriminants, sizes: list[int], amounts: Floats, optimism: Floats
+    fit: Discriminants, sizes: list[int], multipliers: Floats, optimism: Floats
 ) -> tuple[Discriminants, Floats, Floats]:
     """Add up the candidates' weights and intercepts, less the biases that the optimism of their sum brings."""
-    present, chosen = fit.sizes > 0, np.flatnonzero(amounts.any(axis=1))
+    present, chosen = fit.sizes > 0, np.flatnonzero(multipliers.any(axis=1))
     weights = np.zeros((max((sizes[number] for number in chosen), default=1), len(present)))
     intercept, of_groups = np.full(len(present), -np.inf), np.zeros(len(present))
     of_groups[present] = optimism
     intercept[present] = optimism * intercept_bias(fit.errors.with_own_mean[present])
     for number in chosen:
         of_shrinkages, on_own_mean = fit.weights(sizes[number])
-        weights[: sizes[number]] += np.tensordot(amounts[number], of_shrinkages, 1)
-        intercept -= amounts[number] @ on_own_mean / 2
+        weights[: sizes[number]] += np.tensordot(multipliers[number], of_shrinkages, 1)
+        intercept -= multipliers[number] @ on_own_mean / 2
     if fit.moments.design.has_nuisance:
         # What takes the leak out of the scores is added to the genes' own effects, so that it is removed with them.
         to_genes = np.zeros((len(present), len(fit.genes)))
@@ -115,6 +115,7 @@ def _weighed(scores: Floats, truth: Ints, is_tiny: Mask) -> tuple[Floats, Floats
     """Return what to multiply each candidate by, and what to take from each group's score.
 
     Candidates and temperatures are weighed by their held-out likelihood, and then the sum is calibrated as a whole.
+    A multiplier is a share of the likelihood times an inverse temperature, so they need not add up to one.
     """
     loss = HeldOutLoss(truth)
     pieces = np.array_split(scores, min(1 + scores.size // MOST_HELD_OUT_VALUES, len(scores)))  # each is copied
@@ -122,14 +123,14 @@ def _weighed(scores: Floats, truth: Ints, is_tiny: Mask) -> tuple[Floats, Floats
     shares = likelihoods(
         np.concatenate(list(map(loss.losses, pieces, grids, strict=True))), min(loss.n_effective, _MOST_EVIDENCE)
     )
-    amounts = np.vecdot(shares, np.concatenate(grids)) * (shares.sum(axis=-1) >= _NEGLIGIBLE_SHARE)
-    summed, handicap = np.tensordot(amounts, scores, 2), np.zeros(len(is_tiny))
+    multipliers = np.vecdot(shares, np.concatenate(grids)) * (shares.sum(axis=-1) >= _NEGLIGIBLE_SHARE)
+    summed, handicap = np.tensordot(multipliers, scores, 2), np.zeros(len(is_tiny))
     if is_tiny.any() and len(others := summed[~is_tiny[truth]]) >= _ENOUGH_TO_GUARD:
         # One or two samples are too few to show that a group is real, so it may take only a few of the others' calls.
         lead = others[:, is_tiny] - others[:, ~is_tiny].max(axis=1, keepdims=True)
         handicap[is_tiny] = np.quantile(lead, 1 - _SHARE_FOR_A_TINY_GROUP, axis=0).clip(min=0)
     inverse_temperature = loss.calibrated(summed - handicap)
-    return inverse_temperature * amounts, inverse_temperature * handicap
+    return inverse_temperature * multipliers, inverse_temperature * handicap
 
 
 def _is_diffuse(folds: list[InnerFold]) -> bool:

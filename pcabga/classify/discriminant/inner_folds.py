@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcabga.classify.discriminant.optimism import unbiased
+from pcabga.classify.discriminant.optimism import debias_in_place
 from pcabga.classify.discriminant.shrunken import SHRINKAGES, Discriminants
 from pcabga.classify.discriminant.subsample import FurtherSamples
 from pcabga.classify.training_set import TrainingSet
@@ -106,4 +106,4 @@ def held_out_scores(folds: list[InnerFold], sizes: list[int], present: Mask) -> 
             own[number, :, place] = on_own_mean[:, present]
     error = np.stack([fold.fit.errors.with_own_mean[groups] for fold in folds])
     leak = np.concatenate([fold.leak[:, groups] for fold in folds])
-    return scores, truth, unbiased(scores, own, truth, fold_of, error, leak)
+    return scores, truth, debias_in_place(scores, own, truth, fold_of, error, leak)

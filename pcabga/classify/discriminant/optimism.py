@@ -37,8 +37,11 @@ class MeanErrors(NamedTuple):
         return cls(covariance.diagonal(), alone.nuisance_effects(alone.fit(covariance[design.groups.codes])))
 
 
-def unbiased(scores: Floats, own: Floats, truth: Ints, fold_of: Ints, error: Floats, leak: Floats) -> Floats:
-    """Correct held-out scores in place, and return each candidate's optimism for each group.
+def debias_in_place(scores: Floats, own: Floats, truth: Ints, fold_of: Ints, error: Floats, leak: Floats) -> Floats:
+    """Correct held-out scores, and return each candidate's optimism for each group.
+
+    The optimism is a slope through the origin: of how far a held-out row scores below its group's training mean, on
+    ``error - leak``.
 
     ``scores`` are candidates x rows x groups, and ``own`` is candidates x folds x groups: the score of each group's
     training mean. ``error`` (folds x groups) and ``leak`` (rows x groups) are the two covariances of `MeanErrors`.
