@@ -72,7 +72,7 @@ def _lineage(family: Any) -> Iterator[Any]:
 
 
 def gathered[T](kind: type[T], arguments: Mapping[str, Any]) -> T:
-    """The dataclass of those arguments that are its fields. An analysis passes its ``locals()``."""
+    """Make a dataclass from those of the arguments that are its fields."""
     names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
     return kind(**{name: arguments[name] for name in names if name in arguments})
 
