@@ -86,7 +86,7 @@ def test_the_command_exits_0_and_with_a_perturbed_result_1(cli, monkeypatch):
     assert re.search(r"agrees with ade4 \d.* on R \d", result.stdout)
     honest = pcabga.bga
     monkeypatch.setattr(
-        "pcabga_r.validation.bga", lambda **k: (m := honest(**k)).assign(centroid=m.centroid * (1 + 1e-7))
+        "pcabga_r.validation.bga", lambda *a, **k: (m := honest(*a, **k)).assign(centroid=m.centroid * (1 + 1e-7))
     )
     result = cli(*words)
     assert result.exit_code == 1
