@@ -123,7 +123,5 @@ def _between_groups(products: Floats, model: LinearModel) -> Floats:
 
 
 def _group_p_value(side: Side, units: Units, n_permutations: int, seed: int) -> float:
-    fit = UnitTable.of(units, side.weighted, seed).fit()
-    if not (n_permutations and fit.can_be_tested):
-        return np.nan
-    return FTest.of(fit, n_permutations, checked_random(n_permutations, seed)).p_value
+    test = FTest.if_possible(UnitTable.of(units, side.weighted, seed).fit(), n_permutations, seed)
+    return np.nan if test is None else test.p_value

@@ -14,7 +14,7 @@ import numpy as np
 from pcabga.data.matrices import product, ratio, strips_of
 from pcabga.data.types import Floats, Ints
 from pcabga.design.shuffles import Shuffles
-from pcabga.inference.permutation import Labellings
+from pcabga.inference.permutation import Labellings, checked_random
 from pcabga.inference.term_fit import TermFit
 
 _ROUNDS = 8
@@ -38,6 +38,12 @@ class FTest(NamedTuple):
 
         f, between = labellings.evaluate(statistics, gram.labellings_per_batch)
         return cls(corrected(float(f[0]), fit, random), f[1:], labellings, between)
+
+    @classmethod
+    def if_possible(cls, fit: TermFit, n_permutations: int, seed: int) -> FTest | None:
+        """Return None where no shuffles are asked for, or nothing is left of the term or to judge it by."""
+        random = checked_random(n_permutations, seed) if n_permutations else None
+        return cls.of(fit, n_permutations, random) if random and fit.can_be_tested else None
 
     @property
     def p_value(self) -> float:

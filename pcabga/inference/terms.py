@@ -9,7 +9,6 @@ from pcabga.data.labels import annotation_names
 from pcabga.design.term import Term
 from pcabga.inference.f_test import FTest
 from pcabga.inference.markers import compares_shares
-from pcabga.inference.permutation import checked_random
 from pcabga.inference.term_fit import TermFit, TermFitter
 from pcabga.inference.term_genes import gene_tests
 from pcabga.ordination.study import Study
@@ -48,10 +47,8 @@ def term_tests(
 
 def _tested(fit: TermFit, n_permutations: int, seed: int) -> tuple[float, float, float]:
     """Return the statistic, its p-value and the smallest one that it could have."""
-    random = checked_random(n_permutations, seed) if n_permutations else None
-    if random is None or not fit.can_be_tested:
+    if (test := FTest.if_possible(fit, n_permutations, seed)) is None:
         return np.nan, np.nan, np.nan
-    test = FTest.of(fit, n_permutations, random)
     return test.statistic, test.p_value, test.labellings.smallest_p_value(test.null)
 
 
