@@ -98,10 +98,8 @@ class Training:
 
     def held_out_variables(self, calls: Calls, fitted_score: Floats) -> Contents:
         assert self.whole.folds is not None
-        design, nothing = (
-            self.whole.study.design,
-            np.full(fitted_score.shape, np.nan),
-        )  # where no fold could be held out
+        design = self.whole.study.design
+        nothing = np.full(fitted_score.shape, np.nan)  # where no fold could be held out
         score, probability = nothing if calls.score is None else calls.score, calls.probability
         if probability is None and self.rule.has_probabilities:
             probability = np.full((len(score), design.n_groups), np.nan)
