@@ -11,7 +11,6 @@ import pcabga
 from calibration.rows import LEVEL, Row
 from calibration.studies import N_GENES, UNEQUAL_SPREADS, arrays, labelled, libraries, pairs
 from calibration.values import counts, intensities, with_gaps
-from pcabga.results.markers import Markers
 
 type Simulate = Callable[[int], xr.DataArray]
 
@@ -23,15 +22,37 @@ def cell_types(seed: int, sizes: Sequence[int] = (15, 60, 300), n_donors: int = 
     return labelled(random.poisson(means).astype(float), group=group, donor=np.arange(len(group)) % n_donors)
 
 
-def tissue(seed: int, n_cells: int = 20, effect: float = 0.0) -> xr.DataArray:
-    """Cells of three types from eight donors in two conditions. Only the first type may respond, in 100 genes."""
+def tissue(seed: int, n_cells: int = 20, effect: float = 0.0, depth: float = 1.0) -> xr.DataArray:
+    """Cells of three types from eight donors in two conditions.
+
+    Only the first type may respond, in 100 genes. The treated cells are sequenced to a share of the others' depth.
+    """
     random = np.random.default_rng(seed)
     pool = np.repeat(np.arange(3 * 16), random.integers(n_cells // 2, 3 * n_cells // 2 + 1, 3 * 16))
     kind, donor, treated = pool // 16, pool % 8, pool // 8 % 2
     logs = random.normal(-1.5, 1.2, (3, N_GENES))[kind] + random.normal(0, 0.3, (8, N_GENES))[donor]
     logs += random.normal(0, 0.2, (16, N_GENES))[pool % 16]
     logs[(kind == 0) & (treated == 1), :100] += effect
+    logs[treated == 1] += np.log(depth)
     return labelled(random.poisson(np.exp(logs)).astype(float), group=treated, kind=kind, donor=donor)
+
+
+def patients(seed: int, depth: float, *, logged: bool = False, fold: float = 1.0) -> xr.DataArray:
+    """Cells of three types from eight cases, at a share of the depth, and eight controls. 100 genes may be raised."""
+    random = np.random.default_rng(seed)
+    pool = np.repeat(np.arange(3 * 16), random.integers(10, 70, 3 * 16))
+    kind, donor = pool // 16, pool % 16
+    means = np.exp(random.normal(-1.5, 1.2, (3, N_GENES))[kind] + random.normal(0, 0.25, (48, N_GENES))[pool])
+    means[donor >= 8, :100] *= fold
+    values = random.poisson(means * (np.where(donor >= 8, depth, 1) * random.lognormal(0, 0.3, len(pool)))[:, None])
+    values = np.log1p(1e4 * values / values.sum(axis=1, keepdims=True)) if logged else values.astype(float)
+    return labelled(values, group=np.where(donor >= 8, "case", "control"), kind=kind, donor=donor)
+
+
+def with_age(seed: int, effect: float = 0.0) -> xr.DataArray:
+    """Twenty samples in two batches, with a skewed ``age`` that the first 50 genes may follow."""
+    data, age = arrays(seed, (10, 10), n_batches=2), np.random.default_rng([seed, 1]).lognormal(0, 0.7, 20)
+    return (data + effect * np.outer(age, np.arange(N_GENES) < 50)).assign_coords(age=("sample", age))
 
 
 def skewed(seed: int, zeros: float = 0.0) -> xr.DataArray:
@@ -49,13 +70,8 @@ def with_dropout(seed: int) -> xr.DataArray:
     return data * (random.random(data.shape) > 0.5 * (np.arange(data.sizes["gene"]) % 10 == 0))
 
 
-def names_a_marker(simulate: Simulate, seed: int) -> bool:
-    return bool(Markers.of(pcabga.markers(simulate(seed), "group")).differing().any())
-
-
 def any_marker(simulate: Simulate, seed: int, **options: Any) -> bool:
-    markers = Markers.of(pcabga.markers(simulate(seed), "group", **options))
-    return any(markers.significant(group).any() for group in markers.compared)
+    return bool((pcabga.markers(simulate(seed), "group", **options)["marker_q"] < LEVEL).any())
 
 
 def false_discoveries(seed: int) -> float:
@@ -92,15 +108,36 @@ def responding(seed: int, effect: float) -> xr.DataArray:
     return pcabga.response(tissue(seed, effect=effect), "group", by="kind", n_permutations=199)["q_value"] <= LEVEL
 
 
+def _of_patients(seed: int, **options: Any) -> xr.Dataset:
+    return pcabga.response(patients(seed, **options), "group", by="kind", reference="control", n_permutations=199)
+
+
+def responds_to_depth(seed: int, variable: str, **options: Any) -> bool:
+    return bool((_of_patients(seed, **options)[variable] < LEVEL).any())
+
+
+def log2_of_twofold(seed: int, logged: bool) -> float:
+    effect = _of_patients(seed, depth=0.6, fold=2, logged=logged)["marker_effect"].sel(group="case")
+    return float(effect[:, :100].mean())
+
+
+def any_slope(seed: int, **options: Any) -> bool:
+    return bool((pcabga.markers(with_age(seed), term="age", **options)["marker_q"] < LEVEL).any())
+
+
+def slope_coverage(seed: int) -> float:
+    found, truth = (
+        pcabga.markers(with_age(seed, 1), term="age", block="batch").isel(contrast=0),
+        np.arange(N_GENES) < 50,
+    )
+    return float(np.mean((found["marker_low"] <= truth) & (truth <= found["marker_high"])))
+
+
 def size_with_few_cells(seed: int) -> tuple[float, float]:
     cells = tissue(seed, n_cells=100, effect=1.5)
     few = cells.isel(sample=slice(None, None, 10))
     sizes = (pcabga.response(part, "group", by="kind", n_permutations=1)["effect_size"][0] for part in (few, cells))
     return float(next(sizes)), float(next(sizes))
-
-
-def _of_four(seed: int) -> Markers:
-    return Markers.of(pcabga.markers(UNEQUAL_SPREADS[_FOUR_GROUPS](seed), "group"))
 
 
 _NULL: dict[str, Callable[[int], bool]] = {
@@ -127,27 +164,68 @@ NOT_NORMAL: dict[str, Simulate] = {
 }
 _OWN_FACTORS = partial(any_marker, partial(arrays, sizes=(6, 20), n_own_factors=3))
 _FOUR_GROUPS = next(name for name in UNEQUAL_SPREADS if "4, 8, 8" in name)
+_CONTRASTS: dict[str, Callable[[int], bool]] = {
+    f"{_FOUR_GROUPS}: all pairs": partial(any_marker, UNEQUAL_SPREADS[_FOUR_GROUPS], contrasts="pairs"),
+    f"{_FOUR_GROUPS}: an interaction": partial(
+        any_marker, UNEQUAL_SPREADS[_FOUR_GROUPS], contrasts="(A - B) - (C - D)"
+    ),
+    "6 against 6, 50 genes just twofold, with `min_effect=1`": partial(
+        any_marker, partial(arrays, sizes=(6, 6), effect=1), min_effect=1
+    ),
+    "A slope on a skewed age, in two batches": partial(any_slope, block="batch"),
+}
+_ANY_MARKER = "any marker listed with q < 0.05"
+_PATIENTS = "Cells of eight controls, and of eight cases"
 _TISSUE = "Three cell types, eight donors in two conditions"
 
 ROWS = [
     *(
-        Row(study, "any marker listed with q < 0.05", outcome, at_most=0.12, runs=300 if "cells" in study else 1000)
+        Row(study, _ANY_MARKER, outcome, at_most=0.12, runs=300 if "cells" in study else 1000)
         for study, outcome in _NULL.items()
     ),
-    Row("Six samples with three factors of their own, against 20", "any marker listed with q < 0.05", _OWN_FACTORS),
+    Row("Six samples with three factors of their own, against 20", _ANY_MARKER, _OWN_FACTORS, at_most=0.12, runs=600),
     Row(
         _FOUR_GROUPS,
         "any q < 0.05, up or down, in four contrasts",
-        lambda seed: bool((_of_four(seed).q < LEVEL).any()),
+        partial(any_marker, UNEQUAL_SPREADS[_FOUR_GROUPS]),
+        at_most=0.08,
         runs=1000,
     ),
     *(
-        Row(study, "any marker listed with q < 0.05", partial(any_marker, simulate))
+        Row(study, _ANY_MARKER, partial(any_marker, simulate), at_most=0.08, runs=600)
         for study, simulate in NOT_NORMAL.items()
     ),
+    *(Row(study, "any gene with q < 0.05", outcome, at_most=0.1, runs=600) for study, outcome in _CONTRASTS.items()),
     *(
-        Row(study, "the summary names a marker", partial(names_a_marker, simulate), at_most=0.08)
-        for study, simulate in ({_FOUR_GROUPS: UNEQUAL_SPREADS[_FOUR_GROUPS]} | NOT_NORMAL).items()
+        Row(
+            f"{_PATIENTS} at {depth:.0%} of the depth, from {source}",
+            measure,
+            partial(responds_to_depth, variable=variable, depth=depth, logged=source == "logs"),
+            at_most=0.1,
+        )
+        for depth, source in ((0.6, "counts"), (0.6, "logs"), (0.3, "counts"))
+        for measure, variable in {"any stratum with q < 0.05": "q_value", "any gene with q < 0.05": "marker_q"}.items()
+    ),
+    *(
+        Row(
+            f"{_PATIENTS} at 60% of the depth, from {source}",
+            "mean log2 fold change of twofold genes",
+            partial(log2_of_twofold, logged=source == "logs"),
+            planted=True,
+            at_least=0.9,
+            at_most=1.1,
+            runs=30,
+            form=".2f",
+        )
+        for source in ("counts", "logs")
+    ),
+    Row(
+        "A slope on a skewed age, in two batches",
+        "95% intervals that hold the effect",
+        slope_coverage,
+        planted=True,
+        at_least=0.94,
+        at_most=0.96,
     ),
     Row("6 against 6, independent genes", "gene sets with p < 0.05", partial(sets_found, correlation=0), at_most=0.06),
     Row(
@@ -156,11 +234,16 @@ ROWS = [
         partial(sets_found, correlation=0.01),
         at_most=0.06,
     ),
-    Row("6 against 6, correlation 0.05 within sets", "gene sets with p < 0.05", partial(sets_found, correlation=0.05)),
+    Row(
+        "6 against 6, correlation 0.05 within sets",
+        "gene sets with p < 0.05",
+        partial(sets_found, correlation=0.05),
+        at_most=0.06,
+    ),
     Row(
         "6 against 6, correlation about 0.2 within sets",
-        "any gene set with strict q < 0.05",
-        lambda seed: bool((set_p_values(seed, 0.25, kind="strict_q") < LEVEL).any()),
+        "any gene set with q < 0.05",
+        lambda seed: bool((set_p_values(seed, 0.25, kind="q") < LEVEL).any()),
         at_most=0.08,
         runs=500,
     ),
@@ -173,8 +256,8 @@ ROWS = [
     ),
     Row(
         "6 against 6, a set's 50 genes up by their spread",
-        "that set has strict q < 0.05",
-        lambda seed: bool(set_p_values(seed, effect=0.5, kind="strict_q")[0] < LEVEL),
+        "that set has q < 0.05",
+        lambda seed: bool(set_p_values(seed, effect=0.5, kind="q")[0] < LEVEL),
         planted=True,
         at_least=0.9,
     ),

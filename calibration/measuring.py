@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from calibration import rows_of
@@ -22,7 +23,7 @@ def measure(places: Sequence[Place], seed_offset: int, processes: int | None) ->
         for of_row in jobs:
             totals, seconds = zip(*(job.result() for job in of_row), strict=True)
             numerator, denominator = sum(totals)
-            yield float(numerator / denominator), sum(seconds)
+            yield float(np.max(numerator / denominator)), sum(seconds)
     finally:
         pool.shutdown(cancel_futures=True)
 

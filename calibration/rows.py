@@ -16,13 +16,14 @@ LEVEL = 0.05
 class Row:
     """``outcome`` simulates and analyses the study of one seed, and the figure is its mean over the seeds.
 
-    An outcome that is a pair, such as right calls and calls, gives the ratio of the two totals instead. A row
-    without bounds is only reported.
+    An outcome that is a pair, such as right calls and calls, gives the ratio of the two totals instead. One that is
+    an array, with an entry for each of several studies, gives the largest of their means. A row without bounds is only
+    reported.
     """
 
     study: str
     measure: str
-    outcome: Callable[[int], float | tuple[float, float]]
+    outcome: Callable[[int], float | tuple[float, float] | Floats]
     _: KW_ONLY
     planted: bool = False  # whether something really differs, which decides the table that the row is in
     at_least: float | None = None
@@ -36,7 +37,8 @@ class Row:
         """The figure's numerator and denominator over some seeds. Those of several ranges add up."""
         with _without_notices():
             outcomes = [self.outcome(seed) for seed in seeds]
-        return np.array([o if isinstance(o, tuple) else (o, 1) for o in outcomes], dtype=float).sum(axis=0)
+        pairs = [np.broadcast_arrays(*(o if isinstance(o, tuple) else (o, 1))) for o in outcomes]
+        return np.array(pairs, dtype=float).sum(axis=0)
 
     def allows(self, figure: float) -> bool:
         low = -np.inf if self.at_least is None else self.at_least

@@ -15,7 +15,6 @@ from pcabga.analyses.coinertia import coinertia
 from pcabga.analyses.overview import overview
 from pcabga.analyses.partition import partition
 from pcabga.data.types import Floats
-from pcabga.present.kinds.partition import has_sure_genes
 
 type Simulation = Callable[[int], xr.DataArray]
 type Tables = Callable[[int], tuple[xr.DataArray, xr.DataArray]]
@@ -80,7 +79,7 @@ def gene_found(study: Simulation, terms: str, term: str, **options: Any) -> Call
 
 def names_a_gene(study: Simulation, seed: int) -> float:
     result = partition(study(seed), "group", n_permutations=199, seed=seed)
-    return float(has_sure_genes(result).item() and result["term_q"].min() < LEVEL)
+    return float(result["term_q"].min() < LEVEL)
 
 
 def false_genes(seed: int) -> float:

@@ -96,8 +96,12 @@ def bga(
     require_whole_number("n_permutations", n_permutations, least=0)
     if test is None and test_groups is not None:
         raise InputError("`test_groups` labels the samples of `test`. Pass that too.")
-    if not markers and (options["reference"] is not None or options["gene_sets"] is not None):
-        raise InputError("`reference` and `gene_sets` are for the markers. Leave out `markers=False`.")
+    if not markers and (
+        options["min_effect"] or any(options[name] is not None for name in ("reference", "contrasts", "gene_sets"))
+    ):
+        raise InputError(
+            "`reference`, `contrasts`, `min_effect` and `gene_sets` need markers. Leave out `markers=False`."
+        )
     test = None if test is None else admit_test(test, options["replicates"], test_groups)
 
     study = Study.of_groups(data, groups, {**options, "genes": genes}, test)
@@ -117,7 +121,7 @@ def bga(
     contents = [
         *tests,
         inertia,
-        *(found or []),
+        found and found.variables(),
         *(training.held_out_variables(reported.calls, scores.score) if reported else []),
         eigenvalues(axes.eigenvalue),
         SampleScores(score=scores.score, sample_weight=ratio(scores.mass, scores.mass.sum())),

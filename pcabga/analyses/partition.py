@@ -1,23 +1,17 @@
 """What drives the data: how much of the variation each term of a design explains."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.data.admit import admit
-from pcabga.data.errors import InputError, counted, listing, require_whole_number
+from pcabga.data.errors import require_whole_number
 from pcabga.data.fdr import benjamini_hochberg
-from pcabga.data.labels import sample_annotations
-from pcabga.data.notices import keeps_notices, notice
+from pcabga.data.notices import keeps_notices
 from pcabga.data.options import takes_options
-from pcabga.data.restriction import restricted
-from pcabga.design.annotations import annotation_terms, complete_samples, formula_terms
-from pcabga.design.formula import parse_terms
-from pcabga.design.term import Term
+from pcabga.design.annotations import annotation_terms
 from pcabga.inference.terms import term_tests
 from pcabga.ordination.options import DesignOptions, MethodOptions, TableOptions
 from pcabga.ordination.shares import Shares, in_order, one_at_a_time, term_axes
@@ -78,7 +72,12 @@ def partition(
     0.001
     """
     require_whole_number("n_axes", n_axes, least=1)
-    study, candidates = _study_and_terms(data, terms, {**options, "genes": genes})
+    given = {**options, "genes": genes}
+    if terms is None:
+        study = Study.of(data, given)
+        candidates = annotation_terms(study.data)
+    else:
+        study, candidates = Study.of_formula(data, terms, given)
     shares = Shares(study.weighted(), study.design, candidates)
     ranked, term_shares = one_at_a_time(shares) if terms is None else in_order(shares)
     models = [[term] for term in ranked] if terms is None else [ranked]
@@ -104,20 +103,3 @@ def partition(
     }
     parameters |= study.method.parameters | study.parameters
     return with_warnings(assemble("partition", contents, study.data, parameters))
-
-
-def _study_and_terms(
-    data: Any, terms: str | Sequence[str] | None, options: Mapping[str, Any]
-) -> tuple[Study, list[Term]]:
-    if terms is None:
-        study = Study.of(data, options)
-        return study, annotation_terms(study.data)
-    array = admit(data)
-    formula = parse_terms(terms, sample_annotations(array))
-    complete = complete_samples(array, formula)
-    if not complete.any():
-        raise InputError("No sample has a value for every annotation in `terms`. Name fewer of them.")
-    if len(left_out := array.indexes["sample"][~complete]):
-        notice(f"Left out {counted(len(left_out), 'sample')} with no value for some term: {listing(left_out)}.")
-    study = Study.of(*restricted(array, options, np.flatnonzero(complete)))
-    return study, formula_terms(study.data, formula)

@@ -13,12 +13,15 @@ from pcabga.data.labels import combined, factor, varying_annotations
 from pcabga.data.limits import MAX_TABLE_VALUES
 from pcabga.data.notices import notice
 from pcabga.data.table import totals_by
+from pcabga.preprocess.pseudobulk import as_counts
+from pcabga.preprocess.survey import survey_of
 
 
 def pseudobulk(data: Any, by: str | Sequence[str]) -> xr.DataArray:
     """Sum the cells that share their values of some annotations, such as ``["donor", "cell_type"]``.
 
-    This is the way to run the component analyses, or `ordinate`, on single-cell data.
+    Logs are undone first, so the sums are counts. This is the way to run the component analyses, or `ordinate`, on
+    single-cell data.
 
     Parameters
     ----------
@@ -42,6 +45,15 @@ def pseudobulk(data: Any, by: str | Sequence[str]) -> xr.DataArray:
     factors = [factor(array, name, "`pcabga.pseudobulk`") for name in names]
     owner, first = combined(*(part.codes for part in factors))
     table = table_of(array)
+    if (counts := as_counts(table, survey := survey_of(table, array))) is None and survey.low < 0:
+        raise InputError(
+            f"These values were scaled or centred (the smallest is {survey.low:.3g}), so their sums would mean "
+            f"nothing. "
+            "Pass the counts or their logs: raw, or one of the layers (`layer`)."
+        )
+    if counts is not None and survey.looks_logged:
+        notice("The values look like log1p, which was undone before summing.")
+        table = counts
     if len(first) * table.n_genes > MAX_TABLE_VALUES:
         raise InputError(f"Summing by {listing(names)} would make {len(first):,} sums. Choose what many cells share.")
 

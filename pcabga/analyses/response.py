@@ -12,7 +12,7 @@ from pcabga.data.labels import Annotation, annotation_names, factor
 from pcabga.data.limits import MAX_GROUPS
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import options_of, takes_options
-from pcabga.inference.markers import MarkerOptions, MarkerStudy, marker_parameters
+from pcabga.inference.markers import MarkerOptions, MarkerQuestion, marker_parameters
 from pcabga.inference.response import responses
 from pcabga.ordination.study import Study
 from pcabga.present.kinds import with_warnings
@@ -60,7 +60,7 @@ def response(
             f"`by` has {len(strata.levels):,} values ({listing(strata.levels, 3)}), and the limit is {MAX_GROUPS:,} "
             "strata x conditions. Pass an annotation whose values many samples share."
         )
-    contents = responses(MarkerStudy.of(study, asked), strata, n_permutations, seed)
+    contents = responses(MarkerQuestion.of(study, asked), strata, n_permutations, seed)
     own = {"by": annotation_names(study.data, by), "n_permutations": n_permutations, "seed": seed}
     parameters = own | study.method.parameters | marker_parameters(asked) | study.parameters
     return with_warnings(assemble("response", [*contents, *study.variables()], study.data, parameters))

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from pcabga.cli import options as o
-from pcabga.cli.options import given, option
+from pcabga.cli.command import option
+from pcabga.cli.options import given
 from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 from pcabga.data.errors import InputError, listing

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pcabga.cli import options as o
-from pcabga.cli.options import given, option, parse_list
+from pcabga.cli.command import option
+from pcabga.cli.options import given, parse_list
 from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 from pcabga.data.labels import factor

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pcabga.cli import options as o
-from pcabga.cli.options import option
+from pcabga.cli.command import option
 from pcabga.results.storage import load
 
 

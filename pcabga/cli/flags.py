@@ -11,6 +11,7 @@ offered: set[str] = set()
 
 _FLAGS = {
     "n_permutations": "permutations",
+    "contrasts": "contrast",
     "methods": "method",
     "rankings": "select",
     "thresholds": "threshold",

@@ -8,7 +8,7 @@ import numpy as np
 import typer
 
 from pcabga.cli import options as o
-from pcabga.cli.options import option
+from pcabga.cli.command import option
 from pcabga.cli.session import Session
 from pcabga.results.cube import extended
 from pcabga.results.schema.significance import Published

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from pcabga.cli import options as o
+from pcabga.cli.command import option
 from pcabga.cli.description import describe_annotation_file, describe_table, sheet_of
 from pcabga.cli.flags import as_flags
 from pcabga.cli.inputs import Inputs
-from pcabga.cli.options import option
 from pcabga.cli.reading import Reading
 from pcabga.data.errors import InputError
 from pcabga.data.notices import notice

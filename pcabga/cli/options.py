@@ -20,13 +20,9 @@ _DESIGN, _GENES, _PREPROCESSING, _OUTPUT = "Design", "Genes and pathways", "Prep
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="An expression table in any format that pcabga reads.")]
 Result = Annotated[Path, typer.Argument(metavar="RESULT.nc", help="A result file, written with -o.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write to. It is made if need be.")]
-Groups = Annotated[
-    list[str],
-    option(
-        "A CLS file, a table of sample ids and labels, or an annotation of DATA or --samples. Several are crossed.",
-        metavar="G,...",
-    ),
-]
+_GROUPS = "A CLS file, a table of sample ids and labels, or an annotation of DATA or --samples. Several are crossed."
+Groups = Annotated[list[str], option(_GROUPS, metavar="G,...")]
+OptionalGroups = Annotated[list[str] | None, option(_GROUPS, metavar="G,...")]
 Test = Annotated[Path | None, option("New samples to classify.", metavar="DATA")]
 TestGroups = Annotated[
     list[str] | None, option("The known groups of the new samples, to measure accuracy.", metavar="G,...")
@@ -52,12 +48,6 @@ Folds = Annotated[
     str, option("Cross-validation: auto is loo up to 100 subjects, then 10 folds.", metavar="auto|loo|none|K")
 ]
 Permutations = Annotated[int, option("Label shuffles for the p-value; 0 skips the test.", metavar="B")]
-Reference = Annotated[
-    str | None,
-    option(
-        "The control group, to compare the others with; by default, each with the rest.", metavar="GROUP", panel=_GENES
-    ),
-]
 Markers = Annotated[
     bool | None,
     option("Find each group's markers. On by default.", "--markers/--no-markers", panel=_GENES, show_default=False),
@@ -111,6 +101,35 @@ class HeldOutDesign(Design):
         str | None,
         option("Cross-validate by leaving out each of these whole, such as a study.", metavar="NAME", panel=_DESIGN),
     ] = None
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    reference: Annotated[
+        str | None,
+        option(
+            "The control group, to compare the others with; by default, each with the rest.",
+            metavar="GROUP",
+            panel=_GENES,
+        ),
+    ] = None
+    contrast: Annotated[
+        list[str] | None,
+        option(
+            "Compare these means, as in '(B + C)/2 - A' or 'name = B - A'; or all pairs. Repeatable.",
+            "--contrast",
+            "--contrasts",
+            metavar="TEXT|pairs",
+            panel=_GENES,
+        ),
+    ] = None
+    min_effect: Annotated[
+        float | None, option("Test for an effect beyond this; 1 is twofold on logs.", metavar="X", panel=_GENES)
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        contrasts = "pairs" if self.contrast == ["pairs"] else self.contrast or None
+        return given(reference=self.reference, contrasts=contrasts, min_effect=self.min_effect)
 
 
 @dataclass(frozen=True)

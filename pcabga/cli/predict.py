@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from pcabga.cli import options as o
-from pcabga.cli.options import given, option, parse_keep
+from pcabga.cli.command import option
+from pcabga.cli.options import given, parse_keep
 from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 from pcabga.data.errors import InputError

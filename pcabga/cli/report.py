@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from pcabga.cli import options as o
-from pcabga.cli.options import option
+from pcabga.cli.command import option
 from pcabga.cli.session import Session, write_report
 from pcabga.results.storage import load
 

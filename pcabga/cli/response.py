@@ -3,7 +3,8 @@
 from typing import Annotated
 
 from pcabga.cli import options as o
-from pcabga.cli.options import annotation_names, given, option, switched_off
+from pcabga.cli.command import option
+from pcabga.cli.options import annotation_names, given, switched_off
 from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 
@@ -18,7 +19,7 @@ def response(
     seed: o.Seed = 0,
     check_depth: o.CheckDepth = True,
     design: o.Design,
-    reference: o.Reference = None,
+    comparisons: o.Comparisons,
     pathways: o.Pathways,
     preprocessing: o.Preprocessing,
     reading: Reading,
@@ -35,7 +36,8 @@ def response(
         by=annotation_names(by, table),
         n_permutations=permutations,
         seed=seed,
-        **given(method=method, reference=reference),
+        **given(method=method),
+        **comparisons.keywords(),
         **switched_off(check_depth=check_depth),
         **design.keywords(table),
         **pathways.keywords(session.input),

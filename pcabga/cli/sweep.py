@@ -3,7 +3,8 @@
 from typing import Annotated
 
 from pcabga.cli import options as o
-from pcabga.cli.options import given, number_or_word, option, parse_list, switched_off
+from pcabga.cli.command import option
+from pcabga.cli.options import given, number_or_word, parse_list, switched_off
 from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from pcabga.cli import options as o
-from pcabga.cli.options import given, number_or_word, option, switched_off
+from pcabga.cli.command import option
+from pcabga.cli.options import given, number_or_word, switched_off
 from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 

@@ -53,6 +53,10 @@ class Design:
         return CovariateCoding.of(self.adjust).columns(self.adjust, len(self.samples))
 
     @property
+    def has_groups(self) -> bool:
+        return self.interest is not None and not self.interest.numbers
+
+    @property
     def n_groups(self) -> int:
         return len(self.groups.levels)
 
@@ -98,7 +102,17 @@ class Design:
 
     def drawn_by_turns(self, codes: Ints) -> Ints:
         """The rows as the codes take turns to draw them, so that any first few are balanced."""
-        return np.lexsort((codes, turns(codes, self.tie_break)))
+        return np.lexsort((self.by_first_sample(codes), turns(codes, self.tie_break)))
+
+    @cached_property
+    def group_order(self) -> Ints:
+        """The groups by their first samples, which owes nothing to their names."""
+        return np.asarray(pd.unique(self.groups.codes[np.argsort(self.order)]))
+
+    def by_first_sample(self, codes: Ints) -> Ints:
+        """Number some classes again by their first samples, so that nothing that is dealt depends on their names."""
+        in_order = pd.unique(codes[np.argsort(self.order)])
+        return np.argsort(in_order)[np.searchsorted(np.sort(in_order), codes)]
 
     @property
     def _everyone(self) -> Factor:

@@ -58,6 +58,7 @@ def _turns(design: Design) -> tuple[Ints, int, Ints]:
     """Subjects or matched sets are dealt like cards, sorted by group, batch and label. This gives each sample's
     turn, the number of those units, and how many each group has."""
     groups, unit = design.groups.codes, _held_out_whole(design)
+    group_place, batch_place = design.by_first_sample(groups), design.by_first_sample(design.blocks.codes)
     units_per_group = np.bincount(groups[combined(unit, groups)[1]])
     stays = np.zeros(unit.max() + 1, dtype=bool)
     stays[unit[units_per_group[groups] == 1]] = True
@@ -65,12 +66,12 @@ def _turns(design: Design) -> tuple[Ints, int, Ints]:
         stays |= np.bincount(unit) == 1  # centring a set of one leaves nothing to classify
 
     # A unit with samples in several groups is dealt with the rarest of them.
-    by_priority = np.lexsort((design.order, groups, units_per_group[groups]))
+    by_priority = np.lexsort((design.order, group_place, units_per_group[groups]))
     dealt = np.flatnonzero(~stays)
     lead = by_priority[np.unique(unit[by_priority], return_index=True)[1]][dealt]
-    batch = design.blocks.codes[lead] * design.has_batches
+    batch = batch_place[lead] * design.has_batches
     turn = np.full(len(stays), NEVER_HELD_OUT)
-    turn[dealt[np.lexsort((design.order[lead], batch, groups[lead]))]] = np.arange(len(dealt))
+    turn[dealt[np.lexsort((design.order[lead], batch, group_place[lead]))]] = np.arange(len(dealt))
     return turn[unit], len(stays), units_per_group
 
 

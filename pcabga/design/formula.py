@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import title_among
@@ -69,3 +69,9 @@ def _variable(name: str, annotations: Sequence[str]) -> Variable:
         known = f"It has: {listing(annotations, 20)}." if annotations else "It has none: add them with `samples`."
         raise InputError(f"The data has no sample annotation {name!r} to use in `terms`. {known}")
     return Variable(title, as_factor)
+
+
+def without_factor_call(groups: Any) -> tuple[Any, bool]:
+    """Return the name in ``C(name)``, or else the groups as they are; and whether they were written so."""
+    call = _AS_FACTOR.fullmatch(groups) if isinstance(groups, str) else None
+    return (call[1] or call[2], True) if call and call.lastindex else (groups, False)

@@ -1,16 +1,15 @@
 """The units of a study that are independent of each other, which are what a p-value or an interval counts."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from pcabga.data.grouping import Accumulator, SparseAccumulator, indicator, partial_sums, sum_by
 from pcabga.data.labels import Factor, combined
-from pcabga.data.matrices import dense, map_stored, per_sample, stored, with_stored
+from pcabga.data.matrices import dense, per_sample, stored, with_stored
 from pcabga.data.order import turns
 from pcabga.data.table import Table
-from pcabga.data.types import Floats, Ints, Matrix
+from pcabga.data.types import Floats, Ints
 from pcabga.design.covariates import Covariate
 from pcabga.design.design import Design, linked
 
@@ -18,11 +17,6 @@ _LEAST_IMBALANCE = 0.25  # one unit that lies wholly in another batch than the r
 _LEAST_BLOCKS_IN_A_SUBSAMPLE = 10
 _ROWS_THAT_FILL_A_MEAN = 50
 _MOST_DENSE_MEANS = 2**22
-
-
-class Pooled(NamedTuple):
-    means: Table  # units x genes
-    squares: Floats | None  # groups x genes: of the rows about their group's mean
 
 
 @dataclass(frozen=True)
@@ -62,28 +56,16 @@ class Units:
     def sizes(self) -> Ints:
         return np.bincount(self.codes)
 
-    def pooled(self, table: Table, squares: bool = False) -> Pooled:
-        """The units' means and, if asked for, the rows' squares, in one pass. Many small units stay sparse."""
-        if len(self) == table.n_samples and not squares:
-            return Pooled(table, None)
-        codes, sizes, groups = self.codes, self.sizes, self.design.groups
+    def means(self, table: Table) -> Table:
+        """Average each unit's rows, in one pass. Many small units stay sparse."""
+        if len(self) == table.n_samples:
+            return table
+        codes, sizes = self.codes, self.sizes
         are_small = sizes.mean() < _ROWS_THAT_FILL_A_MEAN and len(self) * table.n_genes > _MOST_DENSE_MEANS
-        of_units = (SparseAccumulator if table.sparse and are_small else Accumulator)(len(sizes))
-        of_squares = Accumulator(len(groups.levels))
-
-        def add_up(chunk: Matrix, rows: slice) -> list[tuple[Ints, Matrix]]:
-            squared = partial_sums(map_stored(_square, chunk), groups.codes[codes[rows]]) if squares else []
-            return partial_sums(chunk, codes[rows]) + squared
-
-        for sums in table.map(add_up, "Summing"):
-            for accumulator, of_chunk in zip((of_units, of_squares), sums, strict=False):
-                accumulator.include(*of_chunk)
-        totals = of_units.values
-        means = table.holding(with_stored(totals, stored(totals) / per_sample(totals, sizes)))
-        if not squares:
-            return Pooled(means, None)
-        by_group = dense(indicator(groups.codes, len(groups.levels)) @ totals)
-        return Pooled(means, np.maximum(of_squares.values - by_group**2 / np.bincount(groups.codes, sizes)[:, None], 0))
+        totals = (SparseAccumulator if table.sparse and are_small else Accumulator)(len(sizes))
+        for (of_chunk,) in table.map(lambda chunk, rows: partial_sums(chunk, codes[rows]), "Summing"):
+            totals.include(*of_chunk)
+        return table.holding(with_stored(totals.values, stored(totals.values) / per_sample(totals.values, sizes)))
 
     def subsample(self, limit: int, random: np.random.Generator) -> Ints:
         """At most ``limit`` of the units, ascending, with small blocks kept whole.
@@ -102,10 +84,6 @@ class Units:
         drawn = np.lexsort((tie_break, turn))
         kept = drawn[np.cumsum(np.bincount(lot)[drawn]) <= limit]
         return np.flatnonzero(np.isin(lot, kept))
-
-
-def _square(values: Floats) -> Floats:
-    return np.square(values, dtype=np.float64)
 
 
 def is_constant(term: Covariate, first_of_unit: Ints) -> bool:

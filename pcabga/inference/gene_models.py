@@ -1,140 +1,138 @@
-"""One weighted linear model for every gene, in which each group has a variance of its own.
+"""One weighted linear model for every gene, with moderated variances: limma's ``lmFit`` and ``eBayes``.
 
-A gene's variance in a group is the gene's own times the group's factor, which all genes share. Rows weigh the
-inverse of their group's factor. Without that, a small group with more spread has markers that are only noise.
-
-The moments give each group's residual sum of squares under any weights, so the factors are iterated without another
-pass.
+A gene's variance in a group is the gene's own times the group's factor, which all genes share. Rows weigh the inverse
+of their group's factor. Without that, a small group with more spread has markers that are only noise.
 """
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from pcabga.data.grouping import sum_by
-from pcabga.data.ids import label_order
-from pcabga.data.labels import combined
-from pcabga.data.matrices import dense, ratio, strips_of
-from pcabga.data.table import Table
-from pcabga.data.types import Floats, Mask, Matrix
+from pcabga.data.matrices import ratio
+from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
-from pcabga.model.linear_fit import LinearFit
+from pcabga.design.units import Units
+from pcabga.inference.gene_values import GeneValues
+from pcabga.inference.moderation import Prior, fit_prior
+from pcabga.model.linear_fit import ROUNDING, LinearFit
 from pcabga.model.linear_model import LinearModel
 from pcabga.model.moments import Moments
-from pcabga.model.parts import PooledParts
+from pcabga.model.parts import PooledParts, SampleParts, numeric_columns
 
-_MOST_SUMS = 2**22  # held at once; with more strata x genes than this, genes are fitted a slice at a time
+_ROUNDS = 8
 _LEAST_FACTOR = 1e-3  # of the largest: a group of identical samples must not take all the weight
-_LOPSIDED, _BEYOND_CHANCE, _FEWEST_GENES_TO_JUDGE = 0.3, 5, 50
-_ROUNDING = 1e-12  # relative to the terms that it came from, what rounding leaves of zero
+_PROBED_GENES, _PROBED_UNITS = 2_000, 2_000
 
 
 @dataclass(frozen=True)
-class GroupWeights:
-    """A weight for the rows of each group, and the model that it gives."""
+class Probe:
+    """A few thousand genes in memory, on which the groups' weights are learned and the labels are shuffled."""
 
-    weight: Floats
-    model: LinearModel
+    values: Floats
+    genes: Ints
+    rows: Ints
+    design: Design
+    precision: Floats
 
     @classmethod
-    def of(cls, design: Design, weight: Floats) -> GroupWeights:
-        return cls(weight, LinearModel(design, weight[design.groups.codes]))
+    def of(cls, whole: GeneValues) -> Probe:
+        by_label, units = np.argsort(whole.gene_order), Units.of(whole.design)
+        genes = np.sort(by_label[:: -(-len(by_label) // _PROBED_GENES)])
+        rows = units.subsample(max(_PROBED_UNITS, 2 * whole.design.n_groups), np.random.default_rng(0))
+        part = replace(whole, table=whole.table.genes(genes))
+        part = part if len(rows) == len(units) else part.subset(rows)
+        values = part.table.to_numpy()
+        values -= np.median(values[:3], axis=0)  # which leaves a constant gene exactly zero
+        return cls(values, genes, rows, part.design, np.ones(len(rows)) if part.precision is None else part.precision)
+
+    @cached_property
+    def unit_factors(self) -> tuple[Floats, Floats]:
+        """Each unit's variance factor, and its share of the residual degrees of freedom.
+
+        A factor is the mean, over genes, of the unit's squared residual over the gene's variance. The variances depend
+        on the groups' weights, and those on the factors, so the two are iterated.
+        """
+        groups, weight = self.design.groups, np.ones(self.design.n_groups)
+        squares, freedom = self._squared_residuals(weight)
+        factor = np.ones(len(freedom))
+        weights_move_residuals = self.design.has_nuisance or self.design.term.coding is not None
+        for done in range(_ROUNDS if freedom.any() and squares.any() else 0):
+            if done and weights_move_residuals:
+                squares, freedom = self._squared_residuals(weight)
+            total = weight[groups.codes] @ squares
+            factor = ratio(squares @ ratio(freedom.sum() / np.count_nonzero(total), total), freedom)
+            weight = group_weights(factor, freedom, groups.codes[None], self.design.n_groups)[0]
+        return factor, freedom
+
+    def _squared_residuals(self, group_weight: Floats) -> tuple[Floats, Floats]:
+        model = LinearModel(self.design, self.precision * group_weight[self.design.groups.codes])
+        squares = np.square(model.residuals(self.values)) * self.precision[:, None]
+        squares *= squares.sum(axis=0) > ROUNDING * np.einsum("ij,ij->j", self.values, self.values)
+        return squares, (1 - model.leverage).round(9)
+
+
+def group_weights(factor: Floats, freedom: Floats, labellings: Ints, n_groups: int) -> Floats:
+    """Return labellings x groups: the inverse of the mean factor of a group's units."""
+    cell = (labellings + n_groups * np.arange(len(labellings))[:, None]).ravel()
+    totals, df = (
+        np.bincount(cell, np.tile(x, len(labellings)), n_groups * len(labellings)).reshape(-1, n_groups)
+        for x in (factor * freedom, freedom)
+    )
+    mean = ratio(totals, df)
+    largest = np.where(mean.any(axis=1), mean.max(axis=1), 1.0)[:, None]
+    # A group with no residuals of its own is taken to be as noisy as the noisiest.
+    return 1 / np.where(df > 0, np.maximum(mean, _LEAST_FACTOR * largest), largest)
+
+
+@dataclass(frozen=True)
+class GeneModels:
+    """Arrays have the genes on their last axis. A gene that does not vary has no variance, and no test."""
+
+    values: GeneValues
+    probe: Probe | None
+    model: LinearModel
+    group_weight: Floats
+    coefficients: Floats  # of the term of interest, which for a factor are the groups' means about their average
+    level: Floats  # what those are about: the gene's weighted mean
+    variance: Floats  # of the residuals
+    prior: Prior | None
+    is_tested: Mask
+    within_groups: Floats | None  # each group's sum of squares, where the rows are cells
 
     @property
-    def df(self) -> int:
-        return self.model.residual_df
+    def df(self) -> float:
+        """The degrees of freedom of a moderated statistic."""
+        return np.nan if self.prior is None else self.prior.total_df(self.model.residual_df)
 
-    @property
-    def group_df(self) -> Floats:
-        """Each group's part of the residual degrees of freedom."""
-        design = self.model.design
-        if not design.has_nuisance:  # spares the leverages, which take rows x groups
-            return np.asarray(design.groups.sizes - 1.0)
-        return sum_by(1 - self.model.leverage, design.groups.codes, design.n_groups).round(9)
-
-
-class GeneFits(NamedTuple):
-    """Each has the genes on its last axis."""
-
-    means: Floats  # of each group, in the average block and at the average covariates
-    squares: Floats  # of each group's residuals, unweighted
-    average: Floats  # over all rows
-    varies: Mask
+    @cached_property
+    def moderated_variance(self) -> Floats:
+        moderated = np.full(len(self.variance), np.nan)
+        if self.prior is not None:
+            moderated[self.is_tested] = self.prior.posterior(self.variance[self.is_tested], self.model.residual_df)
+        return moderated
 
 
-class Residuals(NamedTuple):
-    """What the model leaves of a table. They are never built."""
-
-    table: Table
-    weights: GroupWeights
-    deviation: Floats  # of each gene, at unit weight; NaN where it was not tested
-
-    def of_sums(self, coefficients: Matrix) -> Floats:
-        """Rows x sums: the weighted residuals of the standardised genes, added up by a sums x genes matrix."""
-        model, groups = self.weights.model, self.weights.model.design.groups
-        scaled = (coefficients * ratio(1.0, np.nan_to_num(self.deviation))).T
-        sums = model.adjusted(np.vstack(list(self.table.map(lambda chunk, _: dense(chunk @ scaled), "Gene sets"))))
-        means = sum_by(sums, groups.codes, len(groups.levels)) / groups.sizes[:, None]
-        return np.asarray(np.sqrt(model.weight)[:, None] * (sums - means[groups.codes]))
-
-
-def fit_genes(table: Table, design: Design, ids: pd.Index[Any], n_rounds: int) -> tuple[GroupWeights, GeneFits]:
-    """Learn the groups' weights in so many rounds, and fit every gene. Unless the strata are many, in one pass."""
-    n_sums = len(combined(design.groups.codes, design.blocks.codes)[1]) + design.n_groups * design.covariates.shape[1]
-    slices = list(strips_of(n_sums, table.n_genes, _MOST_SUMS))
-    if len(slices) == 1:
-        return _reweighted(_moments(table, design), n_rounds)
-    some = np.flatnonzero(label_order(ids) % len(slices) == 0)
-    weights, _ = _reweighted(_moments(table.genes(some), design), n_rounds)
-    fits = [_fitted(_moments(table.genes(np.arange(table.n_genes)[genes]), design), weights) for genes in slices]
-    return weights, GeneFits(*(np.concatenate(parts, axis=-1) for parts in zip(*fits, strict=True)))
-
-
-def has_group_specific_variances(weights: GroupWeights, fits: GeneFits) -> bool:
-    """Whether genes mostly vary in one group each, as microbes do that are absent from the others.
-
-    No factors describe that, and iterating them gives one group all the weight. If they did, the groups' shares of a
-    gene's squares would follow a Dirichlet distribution, whose variance is known.
-    """
-    squares, expected = weights.weight[:, None] * fits.squares, weights.group_df / max(weights.df, 1)
-    total = squares.sum(axis=0)
-    if np.count_nonzero(total) < _FEWEST_GENES_TO_JUDGE:
-        return False
-    shares = squares * ratio(1.0, total)
-    lopsidedness = ratio(shares.var(axis=1, where=total > 0).sum(), expected @ (1 - expected))  # 1 if in one group each
-    return bool(lopsidedness > max(_LOPSIDED, _BEYOND_CHANCE / (weights.df / 2 + 1)))
-
-
-def _reweighted(moments: Moments, n_rounds: int) -> tuple[GroupWeights, GeneFits]:
-    """A group's factor is the mean, over genes, of its residual variance over the gene's pooled variance."""
-    design = moments.design
-    weights = GroupWeights.of(design, np.ones(design.n_groups))
-    fits, weight = _fitted(moments, weights), weights.weight
-    if not (n_rounds and weights.df and fits.squares.any()):
-        return weights, fits
-    for rounds_left in reversed(range(n_rounds)):
-        df = weights.group_df
-        factor = ratio(fits.squares @ ratio(1.0, weight @ fits.squares), df)
-        # A group with no residuals of its own is taken to be as noisy as the noisiest.
-        weight = 1 / np.where(df > 0, np.maximum(factor / factor.max(), _LEAST_FACTOR), 1.0)
-        if design.has_nuisance or not rounds_left:
-            weights = GroupWeights.of(design, weight * df.sum() / (weight @ df))
-        if design.has_nuisance:  # otherwise the fit does not depend on the weights
-            fits = _fitted(moments, weights)
-    return weights, fits
-
-
-def _moments(table: Table, design: Design) -> Moments:
-    return Moments(PooledParts(table, design, ["squares"], table.pivot, design.groups.codes))
-
-
-def _fitted(moments: Moments, weights: GroupWeights) -> GeneFits:
-    fit, design = LinearFit(moments, weights.weight), moments.design
-    fit.model = weights.model
-    means = moments.origin + fit.group_means
-    if design.n_blocks > 1:
-        means += design.blocks.sizes @ fit.solution.blocks / len(design.samples)
-    means *= np.abs(means) > _ROUNDING * np.abs(means).max(axis=0)
-    return GeneFits(means + 0.0, fit.residual_squares_by_group, moments.origin + moments.mean, fit.total_squares > 0)
+def fit_genes(values: GeneValues, probe: Probe | None) -> GeneModels:
+    """Fit every gene. Without a probe to learn them from, the groups weigh the same."""
+    design, table, group_weight = values.design, values.table, np.ones(values.design.n_groups)
+    if probe is not None:
+        factor, freedom = probe.unit_factors
+        group_weight = group_weights(factor, freedom, design.groups.codes[None, probe.rows], design.n_groups)[0]
+    weight = group_weight[design.groups.codes] * (1.0 if values.precision is None else values.precision)
+    n_sums = design.n_groups * (design.n_blocks + numeric_columns(design).shape[1])
+    if values.precision is not None or (design.has_nuisance and 2 * n_sums > table.n_samples and not table.sparse):
+        moments = Moments(SampleParts(table, design, ["squares"], table.pivot))
+    else:
+        moments = Moments(PooledParts(table, design, ["squares"], table.pivot, design.groups.codes))
+    fit = LinearFit(moments.weighted(weight), keep_blocks=False)
+    coefficients = fit.group_means - fit.mean if fit.is_one_way else fit.solution.interest
+    variance, is_tested, prior = fit.residual_squares / (fit.residual_df or np.nan), fit.total_squares > 0, None
+    if (variance > 0).any():
+        prior = fit_prior(variance[is_tested], fit.residual_df, (moments.origin + moments.mean)[is_tested])
+    if prior is not None and values.precision is not None:
+        # All genes come from the same few subjects, and so cannot stand in for any number of further ones.
+        prior = prior._replace(df=min(prior.df, table.n_samples))
+    within = moments.group_squares - np.square(moments.total) / moments.count[:, None] if values.are_cells else None
+    level = moments.origin + fit.mean
+    return GeneModels(values, probe, fit.model, group_weight, coefficients, level, variance, prior, is_tested, within)

@@ -1,28 +1,34 @@
-"""Which genes mark each group, how much and how surely: a study's contrasts and gene sets, as cube entries."""
+"""Which genes mark each group, follow a contrast or follow a number: how much, and how surely."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypedDict
+from numbers import Real
+from typing import Annotated, Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.genes import GeneSetMatch, GeneSets, match_gene_sets, symbols_of
 from pcabga.data.labels import Factor
-from pcabga.data.matrices import dense, per_sample, ratio, stored, with_stored
-from pcabga.data.table import Table
-from pcabga.data.types import Floats, Ints, Mask, Matrix
+from pcabga.data.limits import MAX_TABLE_VALUES
+from pcabga.data.options import Default
+from pcabga.data.types import Floats, Ints, Mask
+from pcabga.design.contrasts import Contrasts, WrittenContrasts
 from pcabga.design.design import Design
-from pcabga.design.units import Pooled, Units
-from pcabga.inference.contrasts import CellSampling, Contrasts, GeneFacts, contrasts
+from pcabga.design.units import Units
+from pcabga.inference.gene_models import GeneModels, Probe, fit_genes
 from pcabga.inference.gene_sets import set_tests
+from pcabga.inference.gene_tests import ContrastTests, adjusted_together
+from pcabga.inference.gene_values import GeneValues
+from pcabga.model.linear_fit import ROUNDING
 from pcabga.model.linear_model import LinearModel
 from pcabga.ordination.study import Study
-from pcabga.preprocess.recipe import require_genes
+from pcabga.results.cube import merged
 from pcabga.results.markers import Markers
-from pcabga.results.schema.markers import GeneSetTests, MarkerScale, MarkerTests
-from pcabga.results.schema.preprocessing import MissingValues, SelectedGenes, TypicalSample
+from pcabga.results.schema.markers import BY_GROUP, GeneSetTests, GroupFits, MarkerScale, MarkerTests, NamedContrasts
+from pcabga.results.schema.preprocessing import SelectedGenes
+from pcabga.results.variables import Stored
 
 _SHOWN_GENES = 200
 _SHOWN_GENES_OF_A_GROUP = 20
@@ -36,6 +42,11 @@ class MarkerOptions(TypedDict, total=False):
     reference
         The control group, which each other group is compared with. By default a group is compared with the plain
         mean of the other groups' means.
+    contrasts
+        Other comparisons to make: ``"pairs"`` for every pair of groups, or differences between the groups' means such
+        as ``"(B + C) / 2 - A"``: one, a list, or a dict by name. A group's name may be quoted, and seldom needs to be.
+    min_effect
+        Test that an effect lies beyond this size, and not only beyond zero. For logged values, 1 is twofold.
     gene_sets
         Pathways to test in each group: the path of a GMT file, or each set's genes by its name.
     symbols
@@ -44,146 +55,165 @@ class MarkerOptions(TypedDict, total=False):
     """
 
     reference: Any
+    contrasts: WrittenContrasts | None
+    min_effect: Annotated[float, Default(0.0)]
     gene_sets: GeneSets | None
     symbols: str | Mapping[str, str] | None
 
 
 def marker_parameters(options: MarkerOptions) -> dict[str, Any]:
-    symbols = options["symbols"]
-    return {"reference": options["reference"], "symbols": symbols if isinstance(symbols, str) else None}
-
-
-@dataclass(frozen=True)
-class MarkerStudy:
-    """The values that markers are found in, and what is asked of them. Making it checks the options."""
-
-    study: Study
-    table: Table
-    columns: Ints  # of the study's table, which this one has
-    reference: int | None
-    sets: GeneSetMatch | None
-    scale: MarkerScale
-
-    @classmethod
-    def of(cls, study: Study, options: MarkerOptions) -> MarkerStudy:
-        is_reference = _is_reference(study.design.groups, options["reference"])
-        columns = np.arange(study.table.n_genes)
-        if study.recipe.filters:
-            require_genes(passes := study.passing(study.moments([])))
-            columns = columns[passes]
-        table = study.table.genes(columns)
-        if is_scaled := compares_shares(study):
-            table = _at_one_total(table)
-        sets = None
-        if options["gene_sets"] is not None:
-            sets = match_gene_sets(study.data, options["gene_sets"], options["symbols"], study.prepared.genes[columns])
-
-        # The mean log of cells' counts, most of which are zero, is far from the log of their mean.
-        is_log2 = study.recipe.logs and not study.of_cells
-        symbols = symbols_of(study.data, options["symbols"])
-        scale = MarkerScale(
-            is_reference=is_reference, marker_is_scaled=is_scaled, marker_is_log2=is_log2, gene_symbol=symbols
-        )
-        reference = int(is_reference.argmax()) if is_reference.any() else None
-        return cls(study, table, columns, reference, sets, scale)
-
-    @cached_property
-    def genes(self) -> GeneFacts:
-        prepared, ids = self.study.prepared, self.study.genes
-        n_samples, kept = self.table.n_samples, prepared.genes[self.columns]
-        n_detected = (
-            prepared.recall(TypicalSample).n_detected[kept] if prepared.recipe.normalises else np.array([n_samples])
-        )
-        are_mostly_zero = prepared.recipe.pseudocount and n_detected.mean() < n_samples / 2
-        ids = ids if len(ids) == len(self.columns) else ids[self.columns]
-        return GeneFacts(ids, prepared.recall(MissingValues).n_missing[kept], bool(are_mostly_zero))
-
-    def pooled(self, units: Units) -> Pooled:
-        """With squares where there are cells that their subjects' means hide."""
-        return units.pooled(self.table, squares=self.study.of_cells and self.study.design.subject is not None)
-
-    def contrasts(self, means: Table, units: Units, design: Design, squares: Floats | None) -> Contrasts:
-        """Of the means of this table over the units of a design, which is the study's or a part with every group."""
-        cells = CellSampling(units.sizes, squares) if self.study.of_cells else None
-        return contrasts(means, _comparable(units, design), self.genes, self.reference, cells)
-
-    def variables(self, found: Contrasts, units: Units) -> tuple[MarkerTests, GeneSetTests | None]:
-        def by_gene(values: Floats) -> Floats:
-            return self.study.on_all_genes(values.T, np.nan, self.columns)
-
-        genes = MarkerTests(
-            marker_effect=by_gene(found.effect),
-            marker_low=by_gene(found.low),
-            marker_high=by_gene(found.high),
-            marker_t=by_gene(found.t),
-            marker_p=by_gene(found.p),
-            marker_q=by_gene(found.q),
-            marker_strict_q=by_gene(found.strict_q),
-            marker_df=found.df,
-            group_mean=by_gene(found.mean),
-            marker_weight=found.weight,
-            marker_is_welch=found.uses_welch_floor,
-            marker_units=units.design.groups.sizes,
-        )
-        if self.sets is None:
-            return genes, None
-        tests = set_tests(found.t, found.mean.mean(axis=0), self.sets, found.residuals)
-        return genes, GeneSetTests(
-            gene_set_t=tests.t.T,
-            gene_set_p=tests.p.T,
-            gene_set_q=tests.q.T,
-            gene_set_strict_q=tests.strict_q.T,
-            gene_set_size=tests.size,
-            gene_set=np.array(list(map(str, self.sets.members)), dtype=object),
-        )
+    symbols, contrasts = options["symbols"], options["contrasts"]
+    return {
+        "reference": options["reference"],
+        "contrasts": dict(contrasts) if isinstance(contrasts, Mapping) else contrasts,
+        "min_effect": options["min_effect"],
+        "symbols": symbols if isinstance(symbols, str) else None,
+    }
 
 
 class FoundMarkers(NamedTuple):
     genes: MarkerTests
     sets: GeneSetTests | None
+    groups: GroupFits | None
     scale: MarkerScale
+    contrasts: NamedContrasts | None
+
+    def variables(self) -> Stored:
+        """Label the tests by contrast or, where each group has one, by group."""
+        renamed = {} if self.contrasts else BY_GROUP
+        return merged([*(tests and tests.stored(renamed=renamed) for tests in self[:2]), *self[2:]])
+
+
+@dataclass(frozen=True)
+class MarkerQuestion:
+    """What is asked of a study's genes. Making it checks the options."""
+
+    study: Study
+    options: MarkerOptions
+    contrasts: Contrasts
+    is_reference: Mask
+    is_by_group: bool
+
+    @classmethod
+    def of(cls, study: Study, options: MarkerOptions) -> MarkerQuestion:
+        design, written = study.design, options["contrasts"]
+        if not isinstance(options["min_effect"], Real) or not 0 <= float(options["min_effect"]) < np.inf:
+            raise InputError(f"`min_effect` must be a number from 0 up, not {options['min_effect']!r}.")
+        if design.term.numbers:
+            if written is not None or options["reference"] is not None:
+                raise InputError("`contrasts` and `reference` compare groups, so they cannot go with `term`.")
+            return cls(
+                study, options, Contrasts(np.array([design.term.name]), np.ones((1, 1))), np.zeros(1, bool), False
+            )
+        is_reference = _is_reference(design.groups, options["reference"])
+        if written is None:
+            reference = int(is_reference.argmax()) if is_reference.any() else None
+            return cls(study, options, Contrasts.of_each_group(design.groups.levels, reference), is_reference, True)
+        if is_reference.any():
+            raise InputError("`reference` is one way to write `contrasts`. Give one of them.")
+        return cls(study, options, Contrasts.written(written, design.groups.levels), is_reference, False)
+
+    def tested(self, values: GeneValues) -> tuple[GeneModels, ContrastTests]:
+        if len(self.contrasts.names) * values.table.n_genes > MAX_TABLE_VALUES / 4:
+            raise InputError("So many contrasts of so many genes cannot be held. Ask for fewer, or choose `genes`.")
+        models = fit_genes(values, None if values.are_cells else Probe.of(values))
+        return models, ContrastTests.of(models, self.contrasts.coefficients, self.options["min_effect"])
+
+    def answer(self, models: GeneModels, tests: ContrastTests) -> FoundMarkers:
+        study, values, (low, high) = self.study, models.values, tests.interval
+
+        def by_gene(found: Floats) -> Floats:
+            return study.on_all_genes(found.T, np.nan, values.columns)
+
+        genes = MarkerTests(
+            marker_effect=by_gene(tests.effect),
+            marker_low=by_gene(low),
+            marker_high=by_gene(high),
+            marker_t=by_gene(tests.t),
+            marker_p=by_gene(tests.p),
+            marker_q=by_gene(adjusted_together(tests.p)),
+            marker_df=tests.df,
+            marker_level=by_gene(models.level),
+        )
+        scale = MarkerScale(
+            marker_is_log2=values.is_log2,
+            marker_is_scaled=values.is_scaled,
+            marker_is_pseudobulk=values.is_log2 and study.of_cells,
+            gene_symbol=symbols_of(study.data, self.options["symbols"]),
+        )
+        groups, has_groups = None, not study.design.term.numbers
+        if has_groups:
+            means = models.level + models.coefficients
+            means *= np.abs(means) > ROUNDING * np.abs(means).max(axis=0)
+            groups = GroupFits(
+                group_mean=by_gene(means + 0.0),
+                is_reference=self.is_reference,
+                marker_weight=models.group_weight,
+                marker_units=values.design.groups.sizes,
+            )
+        names, coefficients = self.contrasts
+        named = NamedContrasts(contrast=names, contrast_coefficient=coefficients if has_groups else None)
+        return FoundMarkers(genes, self._gene_sets(models, tests), groups, scale, None if self.is_by_group else named)
+
+    def _gene_sets(self, models: GeneModels, tests: ContrastTests) -> GeneSetTests | None:
+        if self._sets is None:
+            return None
+        sets = replace(self._sets, codes=self._sets.codes[models.values.columns])
+        size, t, p = set_tests(tests.effect / tests.error, models.level, sets, models)
+        names = np.array(list(map(str, sets.members)), dtype=object)
+        return GeneSetTests(
+            gene_set_t=t.T, gene_set_p=p.T, gene_set_q=adjusted_together(p).T, gene_set_size=size, gene_set=names
+        )
+
+    @cached_property
+    def _sets(self) -> GeneSetMatch | None:
+        study, sets = self.study, self.options["gene_sets"]
+        return (
+            None if sets is None else match_gene_sets(study.data, sets, self.options["symbols"], study.prepared.genes)
+        )
 
 
 def find_markers(study: Study, options: MarkerOptions) -> FoundMarkers:
     """Test every gene. Where the design leaves nothing to test against, there are only means and effects."""
-    comparison, units = MarkerStudy.of(study, options), Units.of(study.design)
-    means, squares = comparison.pooled(units)
-    return FoundMarkers(
-        *comparison.variables(comparison.contrasts(means, units, study.design, squares), units), comparison.scale
-    )
-
-
-def compares_shares(study: Study) -> bool:
-    """Whether genes are tested as shares of their sample's total, which only amounts have.
-
-    A total of logs is no measure of depth: dividing by it would push unchanged genes down wherever others rise.
-    """
-    are_logs = study.recipe.logs or study.prepared.survey.looks_logged
-    return bool(study.method.on_profiles and not are_logs and np.min(study.prepared.low) >= 0)
-
-
-def analysed_genes(group_mean: Floats) -> SelectedGenes:
-    return SelectedGenes(selected=~np.isnan(np.atleast_2d(group_mean[..., 0])).all(axis=0))
+    question = MarkerQuestion.of(study, options)
+    models, tests = question.tested(GeneValues.of(study, comparable_units(study.design)))
+    is_lost = ~models.model.is_estimable(question.contrasts.coefficients)
+    if is_lost.any() and not question.is_by_group:
+        raise InputError(
+            f"The design cannot estimate {listing(question.contrasts.names[is_lost])}: it is confounded with the "
+            f"blocks "
+            "or covariates. Compare groups that share a block, or adjust for less."
+        )
+    return question.answer(models, tests)
 
 
 def leading_markers(study: Study, found: FoundMarkers) -> Ints:
     """Return the columns of the study's table that figures of markers will show."""
-    markers = Markers(study.data.indexes["gene"], study.design.groups.levels, found.genes, found.scale)
+    names = study.design.groups.levels if found.contrasts is None else found.contrasts.contrast
+    markers = Markers(
+        study.data.indexes["gene"], names, found.genes, found.scale, None if found.contrasts else found.groups
+    )
     return np.searchsorted(study.prepared.genes, markers.leading_of_all(_SHOWN_GENES, _SHOWN_GENES_OF_A_GROUP))
 
 
-def _comparable(units: Units, design: Design) -> Design:
-    """The units' design, unless some groups differ only between subjects and others within them.
+def analysed_genes(effect: Floats) -> SelectedGenes:
+    """Mark the genes that have an effect in any contrast, and in any stratum along a leading axis."""
+    return SelectedGenes(selected=~np.atleast_2d(np.isnan(effect).all(axis=-1)).all(axis=0))
 
-    Subjects as blocks would then remove part of every contrast, as of genotype in genotype x time. Without them, a
-    difference within subjects is judged against the spread between subjects, which errs on the safe side.
+
+def comparable_units(design: Design) -> Units:
+    """Return a design's units, without subjects as blocks if some groups differ only between subjects.
+
+    Those blocks would remove part of every contrast, as of genotype in genotype x time. Without them, a difference
+    within subjects is judged against the spread between subjects, which errs on the safe side.
     """
-    if units.design.n_blocks in (1, design.n_blocks):
-        return units.design
+    units = Units.of(design)
+    if units.design.n_blocks in (1, design.n_blocks) or design.term.coding is not None:
+        return units
     if LinearModel(units.design, np.ones(len(units))).rank == design.n_groups - 1:
-        return units.design
+        return units
     first = np.unique(units.codes, return_index=True)[1]
-    return replace(units.design, block=design.blocks.subset(first))
+    return replace(units, design=replace(units.design, block=design.blocks.subset(first)))
 
 
 def _is_reference(groups: Factor, reference: Any) -> Mask:
@@ -196,16 +226,3 @@ def _is_reference(groups: Factor, reference: Any) -> Mask:
             f"`reference` is {reference!r}, which is not a group. The groups: {listing(groups.levels, 20)}."
         )
     return np.asarray(np.arange(len(groups.levels)) == code)
-
-
-def _at_one_total(table: Table) -> Table:
-    """Each sample scaled to the mean total, as methods on profiles see it."""
-    level = table.baseline
-    totals = table.row_totals + level.sum()
-    factors, keeps_zeros = ratio(totals.mean(), totals), not level.any()
-
-    def scaled(chunk: Matrix, rows: slice) -> Matrix:
-        values = chunk if keeps_zeros else dense(chunk) + level
-        return with_stored(values, stored(values) * per_sample(values, factors[rows]))
-
-    return replace(table.then(scaled, np.zeros(table.n_genes)), sparse=table.sparse and keeps_zeros)

@@ -16,28 +16,33 @@ _LEAST_SHARE_OF_MEDIAN = 1e-5  # a variance of zero has no log
 _GENES_FOR_EACH_KNOT = (0, 3, 6, 30)  # as in limma, so that small panels agree with it too
 
 
-class Moderated(NamedTuple):
-    variance: Floats
-    df: float  # of the moderated t
-    prior_df: float
+class Prior(NamedTuple):
+    variance: Floats  # of each gene
+    df: float
+
+    def posterior(self, variance: Floats, df: float) -> Floats:
+        share = df / (self.df + df)
+        return np.asarray(share * variance + (1 - share) * self.variance)
+
+    def total_df(self, df: float) -> float:
+        """Return the degrees of freedom of a moderated statistic, which cannot exceed those of all genes pooled."""
+        return min(df + self.df, df * len(self.variance))
 
 
-def moderated(variance: Floats, df: float, mean: Floats) -> Moderated:
-    """Each gene's posterior variance, from residual variances on ``df`` degrees of freedom. Not all may be zero."""
+def fit_prior(variance: Floats, df: float, mean: Floats) -> Prior:
+    """Estimate the prior from residual variances on ``df`` degrees of freedom. Not all of them may be zero."""
     floor = _LEAST_SHARE_OF_MEDIAN * (np.median(variance) or variance.max())
     logs = np.log(np.maximum(variance, floor)) - _mean_log_chi_square(df)
     basis = _natural_spline(mean)
     coefficients, _, rank, _ = np.linalg.lstsq(basis, logs)
     if rank == len(logs):
-        return Moderated(variance, df, 0.0)
+        return Prior(variance, 0.0)
     trend = basis @ coefficients
     excess = np.square(logs - trend).sum() / (len(logs) - rank) - scipy.special.polygamma(1, df / 2)
-    pooled_df = df * len(logs)
     if excess <= 0:  # genes differ no more than sampling would make them
-        return Moderated(np.exp(trend), pooled_df, np.inf)
+        return Prior(np.exp(trend), np.inf)
     prior_df = 2 * _inverse_trigamma(excess)
-    prior = np.exp(trend + _mean_log_chi_square(prior_df))
-    return Moderated((prior_df * prior + df * variance) / (prior_df + df), min(df + prior_df, pooled_df), prior_df)
+    return Prior(np.exp(trend + _mean_log_chi_square(prior_df)), prior_df)
 
 
 def _mean_log_chi_square(df: float) -> float:

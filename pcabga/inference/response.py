@@ -1,5 +1,8 @@
 """Within each stratum, such as a cell type: does the condition change expression, how much, and in which genes?"""
 
+from collections.abc import Iterator
+from dataclasses import fields, replace
+
 import numpy as np
 import xarray as xr
 
@@ -7,95 +10,116 @@ from pcabga.data.errors import InputError, listing
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.labels import Factor, combined
 from pcabga.data.notices import progress
-from pcabga.data.table import Table
-from pcabga.data.types import Ints
+from pcabga.data.types import Floats
 from pcabga.design.design import Design
 from pcabga.design.units import Units
-from pcabga.inference.contrasts import Contrasts
 from pcabga.inference.f_test import FTest
-from pcabga.inference.markers import MarkerStudy, analysed_genes
+from pcabga.inference.gene_models import GeneModels
+from pcabga.inference.gene_tests import ContrastTests, adjusted_together
+from pcabga.inference.gene_values import GeneValues, pooled_counts, tested_genes
+from pcabga.inference.markers import MarkerQuestion, analysed_genes, comparable_units
 from pcabga.inference.permutation import checked_random
-from pcabga.inference.term_fit import UnitTable
+from pcabga.inference.term_fit import TermFit
 from pcabga.model.moments import Moments
 from pcabga.ordination.methods import UNSCALED_PCA
+from pcabga.ordination.study import Study
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.ordination.weighting import Weighting
-from pcabga.results.cube import Contents, merged
+from pcabga.preprocess.pseudobulk import measured_genes
+from pcabga.results.cube import Contents
+from pcabga.results.schema.markers import GeneSetTests, GroupFits, MarkerTests
 from pcabga.results.schema.significance import Responses
 from pcabga.results.variables import Stored
 
 _LEAST_UNITS = 2  # in each condition: with fewer, there is nothing to measure its noise by
 _MOST_UNITS_TESTED = 500
+_BY_STRATUM = {each.name for kind in (MarkerTests, GeneSetTests, GroupFits) for each in fields(kind)} - {
+    "gene_set",
+    "is_reference",
+}
 
 
-def responses(comparison: MarkerStudy, strata: Factor, n_permutations: int, seed: int) -> Contents:
-    """Test every stratum from the same sums over the table, for each subject in each condition and stratum."""
-    design = comparison.study.design
-    crossed = Factor.of(combined(strata.codes, design.groups.codes)[0])
-    pooled = Units.of(design.with_groups(crossed))
-    means, squares = comparison.pooled(pooled)
-
-    def counted_among(rows: Ints) -> Ints:
-        cell = ((strata.codes + 1) * design.n_groups + design.groups.codes)[rows]  # the first are of no stratum
-        return np.bincount(cell, minlength=(len(strata.levels) + 1) * design.n_groups).reshape(-1, design.n_groups)[1:]
-
-    n_units = counted_among(np.unique(pooled.codes, return_index=True)[1])
+def responses(question: MarkerQuestion, strata: Factor, n_permutations: int, seed: int) -> Contents:
+    n_strata, design = len(strata.levels), question.study.design
     found: dict[int, Stored] = {}
-    size, p_value, smallest_p = np.full((3, len(strata.levels)), np.nan)
-    for stratum in progress(np.flatnonzero(n_units.min(axis=1) >= _LEAST_UNITS).tolist(), "Strata"):
-        rows = np.flatnonzero(strata.codes == stratum)
-        part, table = design.subset(rows), means.samples(np.unique(pooled.codes[rows]))
-        units, own_squares = Units.of(part), None if squares is None else squares[np.unique(crossed.codes[rows])]
-        contrasts = comparison.contrasts(table, units, part, own_squares)
-        if not np.isnan(contrasts.noise).all():
-            size[stratum] = _distance(contrasts)
-            test = _test(table, units.design, n_permutations, seed)
+    size, p_value, smallest_p = np.full((3, n_strata), np.nan)
+    n_units = np.zeros((n_strata, design.n_groups), dtype=np.intp)
+    for stratum, values in progress(_by_stratum(question.study, strata), "Strata", n_strata):
+        n_units[stratum, np.searchsorted(design.groups.levels, values.design.groups.levels)] = (
+            values.design.groups.sizes
+        )
+        if n_units[stratum].min() < _LEAST_UNITS:
+            continue
+        models, tests = question.tested(values)
+        if not np.isnan(tests.df).all():
+            test = _test(values, n_permutations, seed)
+            size[stratum] = _distance(models, tests, question.contrasts.coefficients)
             p_value[stratum], smallest_p[stratum] = test.p_value, test.labellings.smallest_p
-            found[stratum] = merged(comparison.variables(contrasts, units))
+            found[stratum] = question.answer(models, tests).variables()
     if not found:
         raise InputError(
             f"No stratum ({listing(strata.levels, 3)}) can be tested: each needs {_LEAST_UNITS} subjects or more in "
             "every condition, in blocks that do not confound them. With one library a condition, `subject=False` "
             "compares cells, which describes those libraries only."
         )
+    known = strata.codes >= 0
+    cells = np.bincount((strata.codes * design.n_groups + design.groups.codes)[known], minlength=n_units.size)
     overall = Responses(
         effect_size=size,
         p_value=p_value,
         q_value=benjamini_hochberg(p_value),
         smallest_p_value=smallest_p,
-        n_samples=counted_among(np.arange(len(strata.codes))),
+        n_samples=cells.reshape(n_units.shape),
         stratum=strata.levels,
     )
-    by_gene = _stacked(found, len(strata.levels))
+    by_gene = _stacked(found, n_strata)
     by_gene["marker_units"] = by_gene["marker_units"].copy(data=n_units)
-    return [overall, by_gene, comparison.scale, analysed_genes(by_gene["group_mean"].values)]
+    for q, p in (("marker_q", "marker_p"), ("gene_set_q", "gene_set_p")):
+        if q in by_gene:  # the strata are contrasts of one family too
+            by_gene[q] = by_gene[q].copy(data=adjusted_together(by_gene[p].values))
+    return [overall, by_gene, analysed_genes(by_gene["marker_effect"].values)]
 
 
-def _distance(contrasts: Contrasts) -> float:
-    """The length of the effect over all genes; for several contrasts, their root mean square.
+def _by_stratum(study: Study, strata: Factor) -> Iterator[tuple[int, GeneValues]]:
+    """Yield each stratum's values, from one pass that pools every subject in each condition and stratum."""
+    design, columns = study.design, tested_genes(study)
+    units = Units.of(design.with_groups(Factor.of(combined(strata.codes, design.groups.codes)[0])))
+    pooled = GeneValues.of(study, units) if (counts := pooled_counts(study, units, columns)) is None else counts
+    for stratum in range(len(strata.levels)):
+        rows = np.flatnonzero(strata.codes == stratum)
+        own, of_units = np.unique(units.codes[rows]), comparable_units(design.subset(rows)).design
+        if isinstance(pooled, GeneValues):
+            yield stratum, replace(pooled.subset(own), design=of_units)
+        elif measured_genes(pooled[own], study.recipe.min_count).size:
+            yield stratum, GeneValues.of_counts(study, pooled[own], of_units, columns)
+
+
+def _distance(models: GeneModels, tests: ContrastTests, contrasts: Floats) -> float:
+    """Return the length of the effect over all genes; for several contrasts, their root mean square.
 
     An estimated effect's square exceeds the true one's by its sampling variance, which grows as cells get fewer.
     """
-    squared = np.square(contrasts.effect).sum(axis=1) - contrasts.noise
-    return float(np.sqrt(max(np.nanmean(squared), 0.0)))
+    noise = np.square(contrasts @ models.model.root).sum(axis=1) * models.variance.sum()
+    return float(np.sqrt(max(np.nanmean(np.square(tests.effect).sum(axis=1) - noise), 0.0)))
 
 
-def _test(table: Table, units: Design, n_permutations: int, seed: int) -> FTest:
+def _test(values: GeneValues, n_permutations: int, seed: int) -> FTest:
     """Test the conditions as `bga` does, in the same plain distances as the effect size."""
-    kept = Units.of(units).subsample(_MOST_UNITS_TESTED, np.random.default_rng(seed))
-    table, units = table.samples(kept), units.subset(kept)
-    weighting = Weighting.of(Moments.of(table, Design(units.samples)), np.ones(table.n_genes, dtype=bool), UNSCALED_PCA)
-    fit = UnitTable.of(Units.of(units), WeightedTable(table, weighting), seed).fit()
+    values = values.subset(Units.of(values.design).subsample(_MOST_UNITS_TESTED, np.random.default_rng(seed)))
+    moments, everything = Moments.of(values.table, Design(values.design.samples)), np.ones(values.table.n_genes, bool)
+    weighted = WeightedTable(values.table, Weighting.of(moments, everything, UNSCALED_PCA))
+    weight = weighted.mass if values.precision is None else values.precision
+    fit = TermFit.of(values.design, weight, weighted.inner_products())
     return FTest.of(fit, n_permutations, checked_random(n_permutations, seed))
 
 
 def _stacked(found: dict[int, Stored], n_strata: int) -> Stored:
-    """Stack the strata's variables, with NaN for those that were left out."""
+    """Stack what differs between the strata, with NaN for those that were left out."""
     stacked = dict(next(iter(found.values())))
-    for name, example in stacked.items():
-        if example.dims != (name,):
-            values = np.full((n_strata, *example.shape), np.nan)
-            for stratum, variables in found.items():
-                values[stratum] = variables[name].values
-            stacked[name] = xr.Variable(("stratum", *example.dims), values, example.attrs)
+    for name in stacked.keys() & _BY_STRATUM:
+        example = stacked[name]
+        values = np.full((n_strata, *example.shape), np.nan)
+        for stratum, variables in found.items():
+            values[stratum] = variables[name].values
+        stacked[name] = xr.Variable(("stratum", *example.dims), values, example.attrs)
     return stacked

@@ -1,7 +1,7 @@
 """One term of a linear model, fitted on its own independent units and after the terms that it is adjusted for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -102,7 +102,7 @@ class UnitTable:
 
     @classmethod
     def of(cls, units: Units, weighted: WeightedTable, seed: int, most: int = _MOST_UNITS) -> UnitTable:
-        means = units.pooled(weighted.table).means
+        means = units.means(weighted.table)
         table = weighted if means is weighted.table else replace(weighted, table=means)
         kept = units.subsample(max(most, 2 * units.design.n_groups), np.random.default_rng(seed))
         if len(kept) < len(units):
@@ -122,47 +122,35 @@ class UnitTable:
         return TermFit.of(self.narrowed(self.units.design), self.table.mass, self.products)
 
 
-@dataclass
-class TermFitter:
-    """Fits the terms of one study. Those that have the same units share their inner products."""
+def term_units(term: Term, model: Sequence[Term], design: Design) -> Units:
+    """Return the independent units of one term, with the terms that it is tested after among their covariates."""
+    others = {name: x for other in adjustment_terms(term, model) for name, x in other.as_covariates().items()}
+    return Units.of(replace(design, interest=term, adjust={**design.adjust, **others}))
 
-    weighted: WeightedTable
-    design: Design
-    seed: int
-    subject: Sequence[str] = ()  # the annotations that name the subjects
-    _last: UnitTable | None = field(default=None, init=False)
 
-    def fit(self, term: Term, model: Sequence[Term]) -> tuple[TermFit, UnitTable]:
-        others = adjustment_terms(term, model)
-        adjust = {name: x for other in others for name, x in other.as_covariates().items()}
-        design = replace(self.design, interest=term, adjust={**self.design.adjust, **adjust})
-        is_subject = list(term.annotations) == self.subject  # whether they differ is asked of their samples
-        units = Units.of(replace(design, subject=None) if is_subject else design)
-        if not (
-            self._last and len(self._last.kept) == len(units) and np.array_equal(self._last.units.codes, units.codes)
-        ):
-            self._last = UnitTable.of(units, self.weighted, self.seed)
-        rows, first = self._last, np.unique(units.codes, return_index=True)[1]
-        design, weight = rows.narrowed(units.design), rows.table.mass
+def term_design(term: Term, model: Sequence[Term], units: Units, kept: Ints, weight: Floats) -> tuple[Design, Floats]:
+    """Return the design in which some of those units test the term, and the basis of what the term adds in it.
 
-        def joined(terms: Sequence[Term]) -> Term:
-            columns = np.hstack([dense(each.subset(first[rows.kept]).columns) for each in terms])
-            return Term("", Factor.of(np.arange(len(columns))), columns, numbers=("",))
+    The term's own interactions leave the residuals, as covariates that take nothing from the term.
+    """
+    design = units.design if len(kept) == len(units) else units.design.subset(kept)
+    first, basis, coding = np.unique(units.codes, return_index=True)[1], LinearModel(design, weight).basis, None
 
-        basis, coding = LinearModel(design, weight).basis, None
-        if 0 < basis.shape[1] < len(design.term.levels.levels) - 1:
-            # The contrasts that are shuffled are free of the main effects, so that no labelling has more of them.
-            margins = LinearModel(Design(design.samples, joined([term, *filter(term.contains, others)])), weight)
-            codes, fitted = design.term.levels.codes, weight[:, None] * (basis - margins.residuals(basis))
-            coding = ratio(sum_by(fitted, codes, int(codes.max()) + 1), np.bincount(codes, weight)[:, None])
-        # An interaction with something that varies within the units has been averaged out of them.
-        if interactions := [
-            each for each in model if each.contains(term) and is_constant(each.levels, first[units.codes])
-        ]:
-            after_term = replace(
-                design, interest=joined(interactions), adjust={**design.adjust, **design.term.as_covariates()}
-            )
-            beyond = {f"{term.name}: interaction {n}": x for n, x in enumerate(LinearModel(after_term, weight).basis.T)}
-            design = replace(design, adjust={**design.adjust, **beyond})
-        gram = Gram(replace(design, interest=replace(design.term, coding=coding)), weight, rows.products)
-        return TermFit(gram, gram.root[:, None] * basis), rows
+    def joined(terms: Sequence[Term]) -> Term:
+        columns = np.hstack([dense(each.subset(first[kept]).columns) for each in terms])
+        return Term("", Factor.of(np.arange(len(columns))), columns, numbers=("",))
+
+    if basis.size and (design.term.numbers or basis.shape[1] < len(design.term.levels.levels) - 1):
+        # The contrasts that are shuffled are free of the main effects, so that no labelling has more of them.
+        margins = LinearModel(Design(design.samples, joined([term, *filter(term.contains, model)])), weight)
+        codes, fitted = design.term.levels.codes, weight[:, None] * (basis - margins.residuals(basis))
+        coding = ratio(sum_by(fitted, codes, int(codes.max()) + 1), np.bincount(codes, weight)[:, None])
+    # An interaction with something that varies within the units has been averaged out of them.
+    interactions = [each for each in model if each.contains(term) and is_constant(each.levels, first[units.codes])]
+    if interactions:
+        after_term = replace(
+            design, interest=joined(interactions), adjust={**design.adjust, **design.term.as_covariates()}
+        )
+        beyond = {f"{term.name}: interaction {n}": x for n, x in enumerate(LinearModel(after_term, weight).basis.T)}
+        design = replace(design, adjust={**design.adjust, **beyond})
+    return replace(design, interest=replace(design.term, coding=coding)), basis

@@ -1,20 +1,24 @@
 """Does each term of a linear model matter, to the table as a whole and to each gene?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.labels import annotation_names
+from pcabga.data.types import Floats
 from pcabga.design.term import Term
+from pcabga.design.units import Units
 from pcabga.inference.f_test import FTest
-from pcabga.inference.markers import compares_shares
-from pcabga.inference.term_fit import TermFit, TermFitter
-from pcabga.inference.term_genes import gene_tests
+from pcabga.inference.gene_models import Probe, fit_genes
+from pcabga.inference.gene_tests import moderated_f
+from pcabga.inference.gene_values import GeneValues
+from pcabga.inference.robust_f import Gram
+from pcabga.inference.term_fit import TermFit, UnitTable, term_design, term_units
 from pcabga.ordination.study import Study
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.qc.technical import group_quality
-from pcabga.results.schema.preprocessing import MissingValues
 from pcabga.results.schema.terms import TermGenes, TermTests
 
 
@@ -23,33 +27,38 @@ def term_tests(
 ) -> tuple[TermTests, TermGenes]:
     """Test every term of every model in turn."""
     subject = [] if study.of_cells else annotation_names(study.data, study.options["subject"] or None)
-    fitter, tests, by_gene, n_units = TermFitter(weighted, study.design, seed, subject), [], [], []
-    has_fills = study.prepared.recall(MissingValues).n_missing[study.prepared.genes][weighted.weighting.genes] > 0
-    for model in models:
-        for term in model:
-            fit, rows = fitter.fit(term, model)
-            tests.append(_tested(fit, n_permutations, seed))
-            n_units.append(len(fit.basis))
-            by_gene += gene_tests([fit], rows.table, compares_shares(study), has_fills)
-    statistic, p_value, smallest = np.transpose(tests)
-    f, p, any_gene_p = map(np.array, zip(*by_gene, strict=True))
-    f, p, q = (study.on_all_genes(x.T, np.nan, weighted.weighting.genes) for x in (f, p, benjamini_hochberg(p)))
-    confounders = np.array([_confounder(study, term) for model in models for term in model], dtype=object)
+    terms = [(term, model) for model in models for term in model]
+    statistic, p_value, smallest = np.full((3, len(terms)), np.nan)
+    n_units, (f, p) = np.zeros(len(terms), dtype=np.intp), np.full((2, len(terms), study.data.sizes["gene"]), np.nan)
+    rows = None
+    for place, (term, model) in enumerate(terms):
+        is_subject = list(term.annotations) == subject  # whether subjects differ is asked of their samples
+        units = term_units(term, model, replace(study.design, subject=None) if is_subject else study.design)
+        if not (rows and len(rows.kept) == len(units) and np.array_equal(rows.units.codes, units.codes)):
+            rows = UnitTable.of(units, weighted, seed)  # or else the last term's inner products serve
+        design, basis = term_design(term, model, units, rows.kept, rows.table.mass)
+        gram = Gram(design, rows.table.mass, rows.products)
+        fit, n_units[place] = TermFit(gram, gram.root[:, None] * basis), len(rows.kept)
+        if not fit.can_be_tested:
+            continue
+        if test := FTest.if_possible(fit, n_permutations, seed):
+            statistic[place], p_value[place] = test.statistic, test.p_value
+            smallest[place] = test.labellings.smallest_p_value(test.null)
+        if len(rows.kept) < len(units) or study.method.on_profiles:  # genes have all units, and no masses
+            design, _ = term_design(term, model, units, np.arange(len(units)), np.ones(len(units)))
+        f[place], p[place] = _gene_tests(study, replace(units, design=design))
+    confounders = np.array([_confounder(study, term) for term, _ in terms], dtype=object)
     overall = TermTests(
-        p_value=p_value,
-        statistic=statistic,
-        smallest_p_value=smallest,
-        n_units=np.array(n_units),
-        term_confounder=confounders,
+        p_value=p_value, statistic=statistic, smallest_p_value=smallest, n_units=n_units, term_confounder=confounders
     )
-    return overall, TermGenes(term_f=f, term_p=p, term_q=q, any_gene_p=any_gene_p)
+    return overall, TermGenes(term_f=f.T, term_p=p.T, term_q=benjamini_hochberg(p).T)
 
 
-def _tested(fit: TermFit, n_permutations: int, seed: int) -> tuple[float, float, float]:
-    """Return the statistic, its p-value and the smallest one that it could have."""
-    if (test := FTest.if_possible(fit, n_permutations, seed)) is None:
-        return np.nan, np.nan, np.nan
-    return test.statistic, test.p_value, test.labellings.smallest_p_value(test.null)
+def _gene_tests(study: Study, units: Units) -> list[Floats]:
+    values = GeneValues.of(study, units)
+    are_two_groups_of_cells = values.are_cells and values.design.n_groups == 2
+    models = fit_genes(values, None if are_two_groups_of_cells else Probe.of(values))
+    return [study.on_all_genes(found, np.nan, values.columns) for found in moderated_f(models)]
 
 
 def _confounder(study: Study, term: Term) -> str:

@@ -10,9 +10,11 @@ import numpy as np
 
 from pcabga.data.grouping import sum_by
 from pcabga.data.matrices import dense, product, ratio
-from pcabga.data.types import Floats
+from pcabga.data.types import Floats, Mask
 from pcabga.design.design import Design
 from pcabga.model.nuisance import NuisanceEffects, NuisanceProjection, inverse_root
+
+_ROUNDING = 1e-6
 
 
 class CrossProducts(NamedTuple):
@@ -46,8 +48,9 @@ class LinearModel:
         with_covariates = weighted @ design.covariates - block_totals @ nuisance.covariates_by_block
         self._on_covariates = (with_covariates @ nuisance.covariate_root).T
         self._mean = ratio(block_totals.sum(axis=1), weight.sum())
-        left = products - block_totals @ self._by_block - self._on_covariates.T @ self._on_covariates
-        self.root = inverse_root(left, products.diagonal())
+        self.information = products - block_totals @ self._by_block - self._on_covariates.T @ self._on_covariates
+        """X'WX of the term of interest, after the nuisance terms."""
+        self.root = inverse_root(self.information, products.diagonal())
         """R, with R R' the covariance of the coefficients of interest at unit variance."""
 
     @property
@@ -67,6 +70,11 @@ class LinearModel:
     @cached_property
     def leverage(self) -> Floats:
         return np.asarray(self.nuisance.leverage + self.weight * np.vecdot(self.basis, self.basis))
+
+    def is_estimable(self, contrasts: Floats) -> Mask:
+        """Tell which rows of coefficients the design can estimate."""
+        missed = contrasts @ self.root @ (self.root.T @ self.information) - contrasts
+        return np.asarray(np.abs(missed).max(axis=1) < _ROUNDING * np.abs(contrasts).max(axis=1))
 
     def solve(self, products: CrossProducts) -> Solution:
         """Solve for responses whose weighted mean is zero."""

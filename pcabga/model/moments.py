@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pcabga.data.grouping import identity, sum_by
+from pcabga.data.grouping import identity, indicator, sum_by
+from pcabga.data.matrices import strips_of
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
@@ -32,13 +33,27 @@ class Moments:
         """Subtract whole folds. A leading axis of the mask stacks several training sets, and leads every result."""
         return Moments(self.parts, self.included & ~held_out, self)
 
+    def weighted(self, weight: Floats) -> Moments:
+        """Weigh the samples of a whole study. Those that were summed together must weigh the same."""
+        weighted, parts, of_parts = Moments(self.parts), self.parts, weight[self.parts.first]
+        weighted.weight, weighted.count = weight, np.bincount(self.design.groups.codes, weight)
+        members = indicator(parts.group, self.design.n_groups) * of_parts
+        strips = list(strips_of(len(of_parts), len(self.origin)))
+        weighted.total = np.hstack([members @ parts.values("total", genes=genes) for genes in strips])
+        weighted.squares = np.hstack([of_parts @ parts.values("squares", genes=genes) for genes in strips])
+        return weighted
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self.included.astype(np.float64)
+
     @property
     def whole(self) -> Moments:
         return self if self._parent is None else self._parent.whole
 
     @cached_property
     def count(self) -> Floats:
-        """The size of each group."""
+        """The size of each group, or its weight."""
         parts, n_groups = self.parts, self.design.n_groups
         if self._parent is None:
             return self.design.groups.sizes.astype(np.float64)
@@ -90,17 +105,17 @@ class Moments:
     def high(self) -> Floats:
         return self._extreme("high")
 
-    def cross_products(self, genes: Columns, group_weight: Floats | None = None) -> CrossProducts:
-        """Return X'WY of some genes. Weights need a study that was summed with its groups as folds."""
-        design, weight, by_group = self.design, self.included.astype(np.float64), self.total[:, genes]
-        if group_weight is not None:
-            weight, by_group = weight * group_weight[design.groups.codes], group_weight[:, None] * by_group
-        covariates, interest = np.split(self.parts.numeric_totals(weight, genes), [design.covariates.shape[1]])
+    def cross_products(self, genes: Columns) -> CrossProducts:
+        """Return X'WY of some genes."""
+        design, by_group = self.design, self.total[:, genes]
+        covariates, interest = np.split(self.parts.numeric_totals(self.weight, genes), [design.covariates.shape[1]])
         if not design.term.numbers:
             interest = by_group if design.term.coding is None else design.term.coding.T @ by_group
         if design.n_blocks == 1:
             return CrossProducts(interest, covariates, by_group.sum(axis=0, keepdims=True))
-        return CrossProducts(interest, covariates, self.parts.block_totals(weight, np.arange(design.n_blocks), genes))
+        return CrossProducts(
+            interest, covariates, self.parts.block_totals(self.weight, np.arange(design.n_blocks), genes)
+        )
 
     def _held_out(self, larger: Moments, codes: Ints, n_codes: int) -> tuple[Ints, Ints, tuple[int, ...]]:
         """Return the parts that only a larger set has, their codes counted across the stack, and the stack's shape."""

@@ -115,9 +115,9 @@ class PooledParts(Parts):
         part, first = combined(*folds, design.groups.codes)
         super().__init__(table, design, statistics, part, first, pivot)
         numeric, has_blocks = numeric_columns(design), design.n_blocks > 1
-        fold, self.fold_first = combined(np.zeros(len(first), dtype=np.intp), *(codes[first] for codes in folds))
-        fold, self.fold_first = fold[part], first[self.fold_first]
-        cell, self.cell_first = combined(design.blocks.codes, fold) if has_blocks else (part, first)
+        fold, self._fold_first = combined(np.zeros(len(first), dtype=np.intp), *(codes[first] for codes in folds))
+        fold, self._fold_first = fold[part], first[self._fold_first]
+        cell, self._cell_first = combined(design.blocks.codes, fold) if has_blocks else (part, first)
         powers = ["total", "squares"][: 1 + ("squares" in statistics)]
         extremes = [name for name in EXTREMES if name in statistics]
 
@@ -133,18 +133,18 @@ class PooledParts(Parts):
         pools: dict[str, Accumulator] = {name: Accumulator(len(first)) for name in powers}
         pools |= {name: Accumulator(len(first), EXTREMES[name]) for name in extremes}
         pools |= {
-            "cells": Accumulator(len(self.cell_first)),
-            "numeric": Accumulator(len(self.fold_first) * numeric.shape[1]),
+            "cells": Accumulator(len(self._cell_first)),
+            "numeric": Accumulator(len(self._fold_first) * numeric.shape[1]),
         }
         for sums in table.map(kernel, "Summing"):
             for name, of_chunk in sums.items():
                 pools[name].include(*of_chunk)
         self._sums = {name: pools[name].values for name in powers}
         self._sums |= {name: pools[name].values + table.baseline for name in extremes}
-        self.cell_totals = pools["cells"].values if has_blocks else self._sums["total"]
+        self._cell_totals = pools["cells"].values if has_blocks else self._sums["total"]
         """Cells x genes, where a cell is the samples that share a block and a fold."""
-        self.fold_products = np.reshape(
-            pools["numeric"].values if numeric.size else [], (len(self.fold_first), numeric.shape[1], table.n_genes)
+        self._fold_products = np.reshape(
+            pools["numeric"].values if numeric.size else [], (len(self._fold_first), numeric.shape[1], table.n_genes)
         )
         """Folds x numeric columns x genes."""
 
@@ -152,11 +152,11 @@ class PooledParts(Parts):
         return self._sums[statistic][parts, genes]
 
     def block_totals(self, weight: Floats, blocks: Ints, genes: Columns) -> Floats:
-        first = self.cell_first
-        return _by_block(self.cell_totals, self.design.blocks.codes[first], weight[first], blocks, genes)
+        first = self._cell_first
+        return _by_block(self._cell_totals, self.design.blocks.codes[first], weight[first], blocks, genes)
 
     def numeric_totals(self, weight: Floats, genes: Columns) -> Floats:
-        return np.tensordot(weight[self.fold_first], self.fold_products[..., genes], 1)
+        return np.tensordot(weight[self._fold_first], self._fold_products[..., genes], 1)
 
 
 class SampleParts(Parts):

@@ -1,6 +1,6 @@
 """The one way in: from what a user passes to a checked study, a preprocessed table with its design."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, cast
 
@@ -9,16 +9,20 @@ import pandas as pd
 import xarray as xr
 
 from pcabga.data.admit import admit, table_of
-from pcabga.data.errors import InputError, listing
-from pcabga.data.labels import Annotation, annotation_names
+from pcabga.data.errors import InputError, counted, listing
+from pcabga.data.labels import Annotation, annotation_names, factor, sample_annotations
+from pcabga.data.notices import notice
 from pcabga.data.options import options_of
 from pcabga.data.recoding import recoding_genes
+from pcabga.data.restriction import restricted
 from pcabga.data.sampling import choose_samples
 from pcabga.data.table import Table
 from pcabga.data.types import Ints, Labels, Mask
+from pcabga.design.annotations import complete_samples, formula_terms
 from pcabga.design.cells import holds_cells
 from pcabga.design.covariates import CovariateCoding, covariate_of
 from pcabga.design.design import Design
+from pcabga.design.formula import parse_terms, without_factor_call
 from pcabga.design.subjects import subject_of_cells, subject_of_repeats
 from pcabga.design.term import Term
 from pcabga.model.moments import Moments
@@ -31,7 +35,7 @@ from pcabga.ordination.weighting import Weighting
 from pcabga.preprocess.prepare import Prepared, prepare, require_no_empty_sample
 from pcabga.preprocess.recipe import Recipe, require_genes
 from pcabga.qc.depth import refuse_depth_artefact
-from pcabga.qc.design import check_groups
+from pcabga.qc.design import check_groups, refuse_a_measurement
 from pcabga.qc.technical import group_quality
 from pcabga.results.schema.design import Blocks, Groups, Roles
 from pcabga.results.variables import Variables
@@ -57,7 +61,10 @@ class Study:
         options, recipe = options_of(StudyOptions, given), Recipe.of(given)
         if (options["method"] or options["scale"] is not None) and recipe.values == "auto":
             recipe = replace(recipe, values="as-is")
+        options["groups"], are_labels = without_factor_call(options["groups"])
         whole = admit(data, naming=options["groups"])
+        if options["groups"] is not None and not are_labels:
+            refuse_a_measurement(whole, options["groups"])
         array, design = _designed(whole, options)
         # The few cells that `keep` leaves of a rare type are still cells.
         of_cells = holds_cells(array if options["replicates"] else whole)
@@ -77,12 +84,40 @@ class Study:
 
     @classmethod
     def of_groups(
-        cls, data: Any, groups: Annotation, given: Mapping[str, Any], test: xr.DataArray | None = None
+        cls, data: Any, groups: Annotation | None, given: Mapping[str, Any], test: xr.DataArray | None = None
     ) -> Study:
         """Make the study of an analysis that compares groups."""
         if groups is None:
             raise InputError("Without `groups`, all samples are in one group. Name them, or use ordinate.")
         return cls.of(data, {**given, "groups": groups}, test)
+
+    @classmethod
+    def of_formula(cls, data: Any, formula: str | Sequence[str], given: Mapping[str, Any]) -> tuple[Study, list[Term]]:
+        """Make the study of the samples that have a value for every term of a formula, and return those terms too."""
+        array = admit(data)
+        variables = parse_terms(formula, sample_annotations(array))
+        complete = complete_samples(array, variables)
+        if not complete.any():
+            raise InputError("No sample has a value for every annotation in `terms`. Name fewer of them.")
+        if len(left_out := array.indexes["sample"][~complete]):
+            notice(f"Left out {counted(len(left_out), 'sample')} with no value for some term: {listing(left_out)}.")
+        study = cls.of(*restricted(array, given, np.flatnonzero(complete)))
+        return study, formula_terms(study.data, variables)
+
+    @classmethod
+    def of_number(cls, data: Any, name: str, given: Mapping[str, Any]) -> Study:
+        """Make the study whose term of interest is one number."""
+        array = admit(data)
+        factor(array, name, "`term`")
+        study, (term,) = cls.of_formula(array, annotation_names(array, name), given)
+        if not term.numbers:
+            raise InputError(
+                f"`term` takes an annotation of numbers, and {name} has {listing(factor(array, name, name).levels)}. "
+                "To compare those, pass it as `groups`."
+            )
+        if len(term.levels.levels) < 2:
+            raise InputError(f"{name} is the same in every sample, so it has no slope.")
+        return replace(study, design=replace(study.design, interest=term))
 
     @property
     def recipe(self) -> Recipe:
@@ -149,7 +184,7 @@ class Study:
         design, roles = self.design, (self.design.subject, self.design.block, self.design.hold_out)
         subject, block, hold_out = (role.values if role else None for role in roles)
         found: list[Variables] = [Roles(subject=subject, block=block, hold_out=hold_out)]
-        if design.interest:
+        if design.has_groups:
             found.insert(0, Groups(group=design.groups.levels, label=design.groups.values))
         if design.block:
             batches = design.block.levels if design.has_batches else design.block.levels[:0]
@@ -162,7 +197,7 @@ class Study:
         """Return the design, how well the groups can be compared, and what preprocessing learned."""
         quality = (
             [group_quality(self.prepared, self.design, on_profiles=self.method.on_profiles)]
-            if self.design.interest
+            if self.design.has_groups
             else []
         )
         return [*self.design_variables(), *quality, *self.prepared.learned.values()]

@@ -14,16 +14,16 @@ from pcabga.data.types import Ints
 from pcabga.present import pathways
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
 from pcabga.present.references import SMYTH
-from pcabga.results.cube import parameters_of
-from pcabga.results.markers import UP, Markers, one_gene_a_symbol
-from pcabga.results.schema.markers import MarkerTests
+from pcabga.results.cube import method_of, parameters_of
+from pcabga.results.markers import DOWN, UP, Markers, one_gene_a_symbol
+from pcabga.results.schema.markers import GroupFits, MarkerTests
 from pcabga.results.schema.preprocessing import MissingValues
 from pcabga.results.wording import SIGNIFICANCE, descriptions, gene_frame, gene_names, p_text
 
 _MOST_GROUPS_IN_A_FINDING = 12
 _MOST_LISTS = 40
 _MOST_VOLCANOES = 4
-_COLUMNS = {"mean": "group_mean"} | {name: f"marker_{name}" for name in ("effect", "low", "high", "t", "p", "q")}
+_COLUMNS = ("effect", "low", "high", "t", "p", "q")
 
 REFERENCES = [
     SMYTH,
@@ -33,41 +33,41 @@ REFERENCES = [
 
 
 def section(result: xr.Dataset) -> Section | None:
-    if "marker_t" not in result:
+    if not MarkerTests.is_in(result):
         return None
     markers = Markers.of(result)
     parts: list[Part] = [*_leading_genes(result, markers), *_figures(result, markers)]
     if len(markers.compared):
-        note = "Each gene in the groups that it marks, with its effect's 95% interval from low to high. Judge by q."
+        note = "Each gene's effect, with its 95% interval from low to high. Judge by q."
         parts += [
             DataTable("markers", lambda: table(result), "Markers", note, partial(for_reading, markers)),
             *ranked_lists(result),
         ]
     if sets := pathways.section(result, markers):
         parts.append(sets)
+    title = "Which genes mark each group?" if markers.groups else "Which genes differ?"
+    title = f"Which genes follow {markers.names[0]}?" if markers.is_slope else title
     findings = [*_findings(result, markers), *warnings(result)]
-    references = REFERENCES if markers.is_tested else []
-    return Section("Which genes mark each group?", parts, findings, methods(result, markers), references)
+    return Section(title, parts, findings, methods(result, markers), REFERENCES if markers.is_tested else [])
 
 
 def warnings(result: xr.Dataset) -> list[str]:
-    held = result.variables
-    if "marker_df" not in held:
+    if not MarkerTests.is_in(result):
         return []
-    found = []
-    # A gene that was analysed has a mean; its effect is missing only where the whole contrast is.
-    gene = np.isnan(held["group_mean"].values[:, 0]).argmin()
-    compared = ~np.isnan(held["marker_effect"].values[gene])
-    if compared.any() and np.isnan(held["marker_df"].values).all():
+    markers, found = Markers.of(result), []
+    # A gene that was analysed has a level; its effect is missing only where the whole contrast is.
+    compared = ~np.isnan(markers.effect[np.isnan(markers.tests.marker_level).argmin()])
+    if compared.any() and np.isnan(markers.tests.marker_df).all():
         unit = "subject" if parameters_of(result).get("subject") else "sample"
-        why = f"each group has one {unit}" if held["marker_units"].values.max() == 1 else "no variation is left"
+        are_single = GroupFits.is_in(result) and GroupFits.of(result).marker_units.max() == 1
+        why = f"each group has one {unit}" if are_single else "no variation is left"
         found.append(
             f"No gene could be tested: {why}, so chance differences between {unit}s cannot be measured. "
             "Markers are ranked by their effect alone, and need replicates to confirm them."
         )
-    if (lost := ~compared & ~held["is_reference"].values.astype(bool)).any():
+    if markers.groups and (lost := ~compared & ~markers.groups.is_reference.astype(bool)).any():
         found.append(
-            f"There are no markers for {listing(held['group'].values[lost])}: the comparison is confounded with the "
+            f"There are no markers for {listing(markers.names[lost])}: the comparison is confounded with the "
             "blocks or covariates. Choose a `reference` that shares a block with them, or `keep` only such groups."
         )
     return found
@@ -76,32 +76,36 @@ def warnings(result: xr.Dataset) -> list[str]:
 def _findings(result: xr.Dataset, markers: Markers) -> list[str]:
     if not markers.is_tested:
         return []
+    least = parameters_of(result)["min_effect"]
+    at_rate = f"{f' with a {markers.effect_name} beyond {least:g}' if least else ''}, at a false discovery rate of 5%"
+    verb, what = _relation(markers)
     if not markers.differing().any():
-        n_doubtful = int((markers.q < SIGNIFICANCE).any(axis=1).sum())
-        doubt = (
-            f" The {counted(n_doubtful, 'gene')} with q < {SIGNIFICANCE} in the table can be put down to a few extreme "
-            "or missing values, or to the number of comparisons."
-        )
-        return [f"No single gene surely marks a group, at a false discovery rate of 5%.{doubt if n_doubtful else ''}"]
+        return [f"No single gene surely {verb}s{what}{at_rate}."]
     n_named = 3 if len(markers.compared) * len(markers.sides) <= 4 else 2
     clauses = [
-        f"{markers.groups[group]} has {counts_and_leaders(result, markers, group, n_named)}"
-        for group in markers.compared[:_MOST_GROUPS_IN_A_FINDING]
+        f"{markers.names[contrast]} has {counts_and_leaders(result, markers, contrast, n_named)}"
+        for contrast in markers.compared[:_MOST_GROUPS_IN_A_FINDING]
     ]
     if n_more := len(markers.compared) - len(clauses):
-        clauses.append(f"and there are {counted(n_more, 'more group')}")
-    opening = f"Genes that differ from {markers.against(0)}" if markers.has_reference else "Genes that mark a group"
-    return [f"{opening}, at a false discovery rate of 5%: {'; '.join(clauses)}."]
+        clauses.append(f"and there are {counted(n_more, f'more {markers.kind}')}")
+    return [f"Genes that {verb}{what}{at_rate}: {'; '.join(clauses)}."]
 
 
-def counts_and_leaders(result: xr.Dataset, markers: Markers, group: int, n_named: int) -> str:
-    """As in "12 up (A, B) and 3 down (C, D)"."""
-    phrases = []
-    for side in markers.sides:
-        if count := int(markers.significant(group, side).sum()):
-            leaders = dict.fromkeys(gene_names(result, markers.leading(group, min(count, n_named), side)))
-            direction = (" up" if side == UP else " down") * markers.has_reference
-            phrases.append(f"{count:,}{direction} ({', '.join(leaders)})")
+def _relation(markers: Markers) -> tuple[str, str]:
+    if markers.groups:
+        return ("mark", " a group") if markers.is_against_rest else ("differ", f" from {markers.reference}")
+    return ("follow", f" {markers.names[0]}") if markers.is_slope else ("differ", "")
+
+
+def counts_and_leaders(result: xr.Dataset, markers: Markers, contrast: int, n_named: int) -> str:
+    """Word a contrast's genes as in "12 up (A, B) and 3 down (C, D)". Of two groups, each has those that are up."""
+    phrases, is_mirrored = [], markers.is_against_rest and len(markers.names) == 2
+    for side in [UP] if is_mirrored else [UP, DOWN]:
+        if count := int(markers.significant(contrast, side).sum()):
+            named = markers.leading_significant(contrast, n_named, side) if side in markers.sides else np.zeros(0, int)
+            leaders = ", ".join(dict.fromkeys(gene_names(result, named)))
+            direction = "" if is_mirrored else " up" if side == UP else " down"
+            phrases.append(f"{count:,}{direction}{leaders and f' ({leaders})'}")
     return " and ".join(phrases) or "none"
 
 
@@ -109,18 +113,17 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
     if markers.is_tested and not markers.differing().any():
         return
     lists = [(group, side) for group in markers.compared for side in markers.sides][:_MOST_LISTS]
-    tests = MarkerTests.of(result)
-    low, high, rows = tests.marker_low, tests.marker_high, []
+    low, high, rows = markers.tests.marker_low, markers.tests.marker_high, []
+    leading = markers.leading_significant if markers.is_tested else markers.leading
     for group, side in lists:
-        genes = markers.leading(group, 5 if len(lists) <= 6 else 3, side)
-        genes = genes[markers.q[genes, group] < SIGNIFICANCE] if markers.is_tested else genes
+        genes = leading(group, 5 if len(lists) <= 6 else 3, side)
         for gene, name, text in zip(genes, gene_names(result, genes), descriptions(result, genes), strict=True):
             at = gene, group
             tested = [f"{_number(low[at])} to {_number(high[at])}", _q_text(markers.q[at])] * markers.is_tested
             about = " ".join(word for word in dict.fromkeys([str(markers.ids[gene]), text]) if word != name)
             rows.append(
                 [
-                    markers.groups[group],
+                    markers.names[group],
                     name,
                     _number(markers.effect[at], "+"),
                     *tested,
@@ -129,20 +132,25 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
             )
     if not rows:
         return
-    if markers.has_reference:
-        yield f"The leading genes of each group, up and down, against {markers.against(0)}."
-    else:
+    if markers.is_against_rest:
         yield f"The leading genes that are highest in each group, against {_others(markers)}."
-    if not markers.is_log2:
-        scaled = ", with each sample scaled to one total" if result["marker_is_scaled"] else ""
+    elif markers.groups:
+        yield f"The leading genes of each group, up and down, against {markers.reference}."
+    else:
+        yield "The leading genes, up and down."
+    if markers.is_slope:
+        scale = "log2" if markers.is_log2 else "analysed"
+        yield f"A slope is the change in the {scale} value for one unit of {markers.names[0]}."
+    elif not markers.is_log2:
+        scaled = ", with each sample scaled to one total" if markers.scale.marker_is_scaled else ""
         yield f"Effects are differences between means of the analysed values{scaled}, and not fold changes."
     if parameters_of(result).get("missing") == "low" and MissingValues.of(result).n_missing.any():
         yield "Where a group lacks a gene's values, its effect rests on the low fill: trust the sign, not the size."
-    yield Listing(["group", "gene", markers.effect_name, *["95% interval", "q"] * markers.is_tested, ""], rows)
+    yield Listing([markers.kind, "gene", markers.effect_name, *["95% interval", "q"] * markers.is_tested, ""], rows)
 
 
 def _others(markers: Markers) -> str:
-    return "the other" if len(markers.groups) == 2 else "the mean of the other groups' means"
+    return "the other" if len(markers.names) == 2 else "the mean of the other groups' means"
 
 
 def _number(value: float, sign: str = "") -> str:
@@ -154,14 +162,16 @@ def _q_text(q: float) -> str:
 
 
 def _figures(result: xr.Dataset, markers: Markers) -> Iterator[Figure]:
-    if markers.differing().any() if markers.is_tested else len(markers.leading_of_all(len(markers.groups), 1)):
+    if markers.differing().any() if markers.is_tested else len(markers.leading_of_all(len(markers.names), 1)):
         yield from _figures_of_leaders(result, markers)  # which the best of thousands of genes of noise would fill too
     for group in markers.distinct[:_MOST_VOLCANOES] if markers.is_tested else []:
         yield volcano(result, markers, group)
 
 
 def _figures_of_leaders(result: xr.Dataset, markers: Markers) -> Iterator[Figure]:
-    if len(markers.groups) > 2:
+    if markers.is_slope:
+        return
+    if result.sizes["group"] > 2:
         size = "the share of cells with the gene" if parameters_of(result).get("cells") else "the evidence"
         caption = f"The leading markers of each group. Colour is the group's mean, and a dot's area {size}."
         yield Figure(caption, lambda ax: pl.marker_dots(result, ax=ax), 5.6)
@@ -171,72 +181,87 @@ def _figures_of_leaders(result: xr.Dataset, markers: Markers) -> Iterator[Figure
 
 
 def volcano(result: xr.Dataset, markers: Markers, group: int, where: str = "") -> Figure:
-    name = markers.groups[group]
-    caption = f"Every gene{where}: {name} against {markers.against(group)}. Coloured genes have q < {SIGNIFICANCE}."
+    name = markers.names[group]
+    caption = f"Every gene{where}: {markers.title(group)}. Coloured genes have q < {SIGNIFICANCE}."
     return Figure(caption, lambda ax: pl.volcano(result, name, ax=ax))
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:
-    """A row for each analysed gene in each contrast, group by group, from the most raised to the most lowered."""
+    """Give a row for each analysed gene in each contrast, from the most raised to the most lowered."""
     markers, genes, frames = Markers.of(result), gene_frame(result), []
-    for group in markers.compared:
-        columns = {name: result[variable].values[:, group] for name, variable in _COLUMNS.items()}
-        listed = np.any([markers.listed(group, side) for side in markers.sides], axis=0)
-        frame = genes.assign(group=markers.groups[group], against=markers.against(group), **columns, listed=listed)
+    for contrast in markers.compared:
+        name, frame = markers.names[contrast], genes
+        if markers.groups:
+            frame = genes.assign(
+                group=name, against=markers.against(contrast), mean=markers.groups.group_mean[:, contrast]
+            )
+        frame = frame.assign(
+            contrast=name,
+            **{column: getattr(markers.tests, f"marker_{column}")[:, contrast] for column in _COLUMNS},
+            listed=np.any([markers.listed(contrast, side) for side in markers.sides], axis=0),
+        )
         by = ["t" if markers.is_tested else "effect", "gene"]
         frames.append(frame.dropna(subset="effect").sort_values(by, ascending=[False, True]))
     rows = pd.concat(frames, ignore_index=True)
-    # `contrast` and `effect` are named alike in every result. The other columns say what they are in this one.
-    named = rows.rename(columns={"effect": markers.effect_name.replace(" ", "_")})
-    return named.assign(contrast=rows["group"], effect=rows["effect"])
+    if not markers.groups:
+        return rows.drop(columns="listed")
+    named = rows.drop(columns="contrast").rename(columns={"effect": markers.effect_name.replace(" ", "_")})
+    return named.assign(contrast=rows["contrast"], effect=rows["effect"])
 
 
 def for_reading(markers: Markers, rows: pd.DataFrame) -> pd.DataFrame:
-    """The listed rows of a table of markers, strongest first."""
-    empty = [] if markers.is_tested else ["low", "high", "t", "p", "q"]
-    rows = rows[rows["listed"]].drop(columns=["listed", "contrast", "against", "effect", *empty])
-    rows = rows.rename(columns=lambda name: name.replace("_", " "))
+    """Keep each gene where it is listed or significant, but not twice for two groups, and put the strongest first."""
+    if markers.groups:
+        is_counted = (rows["q"] < SIGNIFICANCE) & (len(markers.names) > 2)
+        rows = rows[rows["listed"] | is_counted].drop(columns=["listed", "contrast", "against", "effect"])
+    rows = rows.drop(columns=[] if markers.is_tested else ["low", "high", "t", "p", "q"])
+    rows = rows.rename(columns=lambda name: markers.effect_name if name == "effect" else name.replace("_", " "))
     return rows.sort_values("t" if "t" in rows else markers.effect_name, key=abs, ascending=False, kind="stable")
 
 
 def ranked_lists(result: xr.Dataset, prefix: str = "") -> Iterator[DataTable]:
-    """A .rnk for each group, named for what a positive t means."""
+    """Yield a .rnk for each contrast, named for what a positive t means."""
     markers = Markers.of(result)
-    for group in markers.compared if markers.is_tested else []:
-        other = markers.against(group).replace("the other groups", "rest")
-        yield DataTable(
-            f"{prefix}up_in_{markers.groups[group]}_vs_{other}", partial(_ranked, result, markers, group), suffix=".rnk"
-        )
+    for contrast in markers.compared if markers.is_tested else []:
+        name = f"up_with_{markers.names[contrast]}" if markers.is_slope else f"up_in_{markers.names[contrast]}"
+        name += f"_vs_{markers.against(contrast).replace('the other groups', 'rest')}" if markers.groups else ""
+        yield DataTable(prefix + name, partial(_ranked, result, markers, contrast), suffix=".rnk")
 
 
 def _ranked(result: xr.Dataset, markers: Markers, group: int) -> pd.DataFrame:
     """GSEA wants each name once, and symbols where there are any."""
     names, t = gene_names(result), markers.t[:, group]
-    chosen: Ints = one_gene_a_symbol(pd.factorize(names)[0], np.where(np.isnan(t), np.nan, markers.mean.mean(axis=1)))
+    chosen: Ints = one_gene_a_symbol(pd.factorize(names)[0], np.where(np.isnan(t), np.nan, markers.tests.marker_level))
     ranked = pd.DataFrame({"gene": names[chosen], "metric": t[chosen]})
     return ranked.sort_values(["metric", "gene"], ascending=[False, True])
 
 
 def methods(result: xr.Dataset, markers: Markers) -> list[str]:
     options = parameters_of(result)
-    scaled = " with samples scaled to one total" if result["marker_is_scaled"] else ""
-    units = f", on the means of each {options['subject']} in each group" if options.get("subject") else ""
-    terms = [name for name in (options.get("block"), *(options.get("adjust") or ())) if name]
+    units = f", on the means of each {options['subject']} in each group" if options["subject"] else ""
+    if markers.scale.marker_is_pseudobulk:
+        units = f", on the log2 of each {options['subject']}'s summed counts, at one depth and weighted by precision"
+    scaled = " with samples scaled to one total" if markers.scale.marker_is_scaled else ""
+    terms = [name for name in (options["block"], *(options["adjust"] or ())) if name]
     adjusted = f", adjusting for {' and '.join(terms)}" if terms else ""
-    against = markers.against(0) if markers.has_reference else _others(markers)
-    fitted = f"Each gene was given a linear model{scaled}{units}{adjusted}. Each group was set against {against}."
+    if markers.groups:
+        compared = f"Each group was set against {_others(markers) if markers.is_against_rest else markers.reference}."
+    else:
+        compared = f"The {'slope was on' if markers.is_slope else 'contrasts were'} {listing(markers.names, 20)}."
+    fitted = f"Each gene was given a linear model{scaled}{units}{adjusted}. {compared}"
     if not markers.is_tested:
         return [fitted]
-    weighted = ["Groups were weighted by the inverse of their variance factors, pooled over genes."]
-    if result.get("marker_is_welch", False):
-        weighted = [
-            "As genes were mostly zero, or varied in one group each, no standard error was allowed below Welch's."
-        ]
-    floored = ["No standard error was allowed below that of sampling the cells."]
-    return [
-        fitted,
-        "Variances were moderated toward a trend in the mean (Smyth 2004; Law et al. 2014).",
-        *(weighted if options.get("subject") or not options.get("cells") else []),
-        *(floored if options.get("cells") else []),
-        "P-values were adjusted within each contrast by the method of Benjamini and Hochberg.",
-    ]
+    are_cells = options["cells"] and not options["subject"]
+    sentences = {
+        "Variances were moderated toward a trend in the mean (Smyth 2004; Law et al. 2014).": True,
+        "Groups were weighted by the inverse of their variance factors, pooled over genes.": not (
+            are_cells or markers.is_slope
+        ),
+        "No standard error was allowed below Welch's.": are_cells,
+        f"Effects were tested against a threshold of {options['min_effect']:g} (McCarthy and Smyth 2009).": options[
+            "min_effect"
+        ],
+        "No p-value was allowed below its tail share among the genes' statistics under shuffled labels.": not are_cells,
+        "P-values were adjusted over all genes and contrasts by the method of Benjamini and Hochberg.": True,
+    }
+    return [fitted, *method_of(result, "markers", [sentence for sentence, applies in sentences.items() if applies])]

@@ -7,18 +7,18 @@ import xarray as xr
 from pcabga import pl
 from pcabga.data.errors import listing
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
+from pcabga.results.cube import method_of
 from pcabga.results.markers import Markers
 from pcabga.results.schema.markers import GeneSetTests
 from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _MOST_GROUPS_IN_A_FINDING = 6
 _MOST_ROWS = 60
-_STATISTICS = ("t", "p", "q", "strict_q")
+_STATISTICS = ("t", "p", "q")
 
 METHOD = (
-    "Gene sets were tested against all other genes on the moderated t, allowing for a correlation of 0.01 among a "
-    "set's genes (Wu and Smyth 2012), with p-values adjusted across sets. A set was said to stand out only if it "
-    "also did so against its own variance in the residuals, moderated across sets (the strict q)."
+    "Gene sets were tested against all other genes on the moderated t, allowing for each set's own correlation, and "
+    "for at least 0.01 (Wu and Smyth 2012). P-values were adjusted over all sets and contrasts."
 )
 REFERENCE = (
     "Wu D and Smyth GK (2012). Camera: a competitive gene set test accounting for inter-gene correlation. "
@@ -27,25 +27,23 @@ REFERENCE = (
 
 
 def section(result: xr.Dataset, markers: Markers) -> Section | None:
-    if not GeneSetTests.is_in(result) or result["gene_set_t"].isnull().all():
+    if not GeneSetTests.is_in(result) or np.isnan(GeneSetTests.of(result).gene_set_t).all():
         return None
     rows = table(result)
-    distinct = rows[rows["group"].isin(markers.groups[markers.distinct])]
-    found = distinct[distinct["strict_q"] < SIGNIFICANCE]
-    by = ["stratum", "group"] if "stratum" in rows else ["group"]
+    distinct = rows[rows[markers.kind].isin(markers.names[markers.distinct])]
+    found = distinct[distinct["q"] < SIGNIFICANCE]
+    by = ["stratum", markers.kind] if "stratum" in rows else [markers.kind]
     parts: list[Part] = [_leading_sets(found, by)] if len(found) else []
-    caption = f"The gene sets with the most evidence. A dot marks strict q < {SIGNIFICANCE}."
+    caption = f"The gene sets with the most evidence. A dot marks q < {SIGNIFICANCE}."
     parts += [
         Figure(caption, lambda ax: pl.gene_sets(result, ax=ax), 5.2),
         DataTable(
-            "gene_sets",
-            lambda: rows,
-            "Gene sets",
-            "Each set against all other genes. Judge by strict_q.",
-            lambda _: distinct,
+            "gene_sets", lambda: rows, "Gene sets", "Each set against all other genes. Judge by q.", lambda _: distinct
         ),
     ]
-    return Section("Which pathways?", parts, [_finding(found, by, markers)], [METHOD], [REFERENCE])
+    return Section(
+        "Which pathways?", parts, [_finding(found, by, markers)], method_of(result, "gene_sets", [METHOD]), [REFERENCE]
+    )
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:
@@ -54,7 +52,11 @@ def table(result: xr.Dataset) -> pd.DataFrame:
     tests = tests.rename(columns=lambda name: name.removeprefix("gene_set_")).dropna(subset="t")
     tests["size"] = tests["size"].astype(int)
     tests["direction"] = np.where(tests["t"] > 0, "up", "down")
-    columns = [name for name in ("stratum", "group", "gene_set", "size", "direction", *_STATISTICS) if name in tests]
+    columns = [
+        name
+        for name in ("stratum", "group", "contrast", "gene_set", "size", "direction", *_STATISTICS)
+        if name in tests
+    ]
     return tests[columns].sort_values("t", key=abs, ascending=False, kind="stable")
 
 
@@ -62,8 +64,8 @@ def _leading_sets(found: pd.DataFrame, by: list[str]) -> Listing:
     """The first few of each direction, for each value of ``by``."""
     leading = found.groupby([*by, "direction"]).head(3)
     leading = leading.sort_values([*by, "direction"], ascending=[*[True] * len(by), False], kind="stable")
-    rows = leading.assign(q=leading["strict_q"].map(p_text))[[*by, "direction", "gene_set", "size", "q"]]
-    return Listing([*by, "direction", "gene set", "genes", "strict q"], rows.head(_MOST_ROWS).to_numpy().tolist())
+    rows = leading.assign(q=leading["q"].map(p_text))[[*by, "direction", "gene_set", "size", "q"]]
+    return Listing([*by, "direction", "gene set", "genes", "q"], rows.head(_MOST_ROWS).to_numpy().tolist())
 
 
 def _finding(found: pd.DataFrame, by: list[str], markers: Markers) -> str:
@@ -75,6 +77,9 @@ def _finding(found: pd.DataFrame, by: list[str], markers: Markers) -> str:
         clauses.append(
             f"in {' '.join(map(str, place))}, {' and '.join(f'{row.gene_set} is {row.direction}' for row in firsts)}"
         )
-    if by == ["group"] and (without := [g for g in markers.groups[markers.distinct] if g not in set(found["group"])]):
+    if len(by) == 1 and (
+        without := [name for name in markers.names[markers.distinct] if name not in set(found[by[0]])]
+    ):
         clauses.append(f"none stands out in {listing(without)}")
-    return f"The leading gene sets, against {markers.against(markers.distinct[0])}: {'; '.join(clauses)}."
+    against = f", against {markers.against(markers.distinct[0])}" if markers.groups else ""
+    return f"The leading gene sets{against}: {'; '.join(clauses)}."

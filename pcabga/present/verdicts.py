@@ -138,7 +138,7 @@ def _verdict(model: xr.Dataset, test: Significance, calls: Skill) -> str:
     if test is Significance.TOO_FEW_UNITS:
         limit = "That is" if np.isclose(p, smallest) else f"{p_text(smallest)} is"
         what = "all genes together by permutation" if n_markers else "whether the groups differ"
-        one_by_one = f" But {genes}, by a test that assumes normal errors." if n_markers else ""
+        one_by_one = f" But {genes}, by a test that borrows from all genes." if n_markers else ""
         return (
             f"There are too few samples to test {what}{_from_subjects(model)}. {tested}. "
             f"{limit} the smallest p-value that this design allows.{one_by_one}"

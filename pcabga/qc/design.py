@@ -1,15 +1,19 @@
 """Whether a design can tell its groups apart at all."""
 
+from typing import Any
+
 import numpy as np
+import xarray as xr
 
 from pcabga.data.errors import InputError, counted, listing
-from pcabga.data.labels import combined
+from pcabga.data.labels import Annotation, annotation_names, as_measurement, combined
 from pcabga.data.limits import MAX_GROUPS
 from pcabga.data.notices import notice
 from pcabga.design.design import Design
 from pcabga.model.linear_model import LinearModel
 
 _MOST_GROUPS_PER_SAMPLE = 0.8
+_MOST_GAPS = 1.25  # numbered clusters, of which a few were dropped
 
 
 def check_groups(design: Design) -> None:
@@ -56,3 +60,24 @@ def _check_confounding(design: Design) -> None:
         )
     if rank < design.n_groups - 1:
         notice(f"Some differences between the groups are confounded with {nuisance}, and are removed too.")
+
+
+def refuse_a_measurement(data: xr.DataArray, groups: Annotation) -> None:
+    """Refuse numbers as groups, unless they look like labels: they count from 0 or 1, or are evenly replicated."""
+    names = annotation_names(data, groups)
+    given: dict[str, Any] = {name: data[name].data for name in names} if names else {"`groups`": groups}
+    for name, values in given.items():
+        if np.ndim(values) != 1 or (numbers := as_measurement(values)) is None:
+            continue
+        levels, sizes = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+        are_counted = (
+            levels[0] in (-1, 0, 1) and (levels == levels.round()).all() and levels[-1] < _MOST_GAPS * len(levels)
+        )
+        if not (are_counted or sizes.min() >= max(sizes.max() / 2, 2)):
+            as_labels = f'`groups="C({name})"`' if len(names) == 1 else "them as text"
+            raise InputError(
+                f"{name} holds {len(levels):,} different numbers ({listing((f'{x:g}' for x in levels), 3)}), which "
+                "look like measurements and not groups. For genes that follow it, pass it as `term` to "
+                f"`pcabga.markers`, and for the whole table to `pcabga.partition`. If they are labels, give "
+                f"{as_labels}."
+            )

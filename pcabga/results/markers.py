@@ -1,4 +1,4 @@
-"""Reading the markers in a result: which genes are listed for a group, in what order, and against what."""
+"""Reading the markers in a result: which genes lead each contrast, in what order, and against what."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ import xarray as xr
 from pcabga.data.order import leading
 from pcabga.data.types import Floats, Ints, Labels, Mask
 from pcabga.results.schema.design import Groups
-from pcabga.results.schema.markers import MarkerScale, MarkerTests
+from pcabga.results.schema.markers import BY_GROUP, GroupFits, MarkerScale, MarkerTests, NamedContrasts
 from pcabga.results.wording import SIGNIFICANCE
 
 UP, DOWN = 1, -1
@@ -19,28 +19,30 @@ UP, DOWN = 1, -1
 
 @dataclass(frozen=True)
 class Markers:
-    """Arrays are genes x groups."""
+    """Arrays are genes x contrasts. With ``groups``, each group has one contrast, which bears its name."""
 
     ids: pd.Index[Any]
-    groups: Labels
+    names: Labels
     tests: MarkerTests
     scale: MarkerScale
+    groups: GroupFits | None
+    is_slope: bool = False
 
     @classmethod
     def of(cls, result: xr.Dataset) -> Markers:
-        return cls(result.indexes["gene"], Groups.of(result).group, MarkerTests.of(result), MarkerScale.of(result))
+        ids, scale = result.indexes["gene"], MarkerScale.of(result)
+        if NamedContrasts.is_in(result):
+            named = NamedContrasts.of(result)
+            return cls(ids, named.contrast, MarkerTests.of(result), scale, None, named.contrast_coefficient is None)
+        return cls(ids, Groups.of(result).group, MarkerTests.of(result, renamed=BY_GROUP), scale, GroupFits.of(result))
 
     @property
-    def is_reference(self) -> Mask:
-        return self.scale.is_reference.astype(bool)
+    def kind(self) -> str:
+        return "group" if self.groups else "contrast"
 
     @property
     def is_log2(self) -> bool:
         return bool(self.scale.marker_is_log2)
-
-    @property
-    def mean(self) -> Floats:
-        return self.tests.group_mean
 
     @property
     def effect(self) -> Floats:
@@ -55,18 +57,22 @@ class Markers:
         return self.tests.marker_q
 
     @property
-    def has_reference(self) -> bool:
-        return bool(self.is_reference.any())
+    def reference(self) -> str | None:
+        return next(map(str, self.names[self.groups.is_reference.astype(bool)]), None) if self.groups else None
+
+    @property
+    def is_against_rest(self) -> bool:
+        return self.groups is not None and self.reference is None
 
     @cached_property
     def compared(self) -> Ints:
-        """The groups that have effects."""
+        """The contrasts that have effects."""
         return np.flatnonzero(~np.isnan(self.effect).all(axis=0))
 
     @property
     def distinct(self) -> Ints:
-        """The compared groups, less the first of two whose contrasts only mirror each other."""
-        return self.compared[1:] if len(self.groups) == len(self.compared) == 2 else self.compared
+        """Those contrasts, less the first of two that only mirror each other."""
+        return self.compared[1:] if self.groups and len(self.names) == len(self.compared) == 2 else self.compared
 
     @cached_property
     def is_tested(self) -> bool:
@@ -74,49 +80,56 @@ class Markers:
 
     @property
     def effect_name(self) -> str:
-        return "log2 fold change" if self.is_log2 else "difference"
+        return "slope" if self.is_slope else "log2 fold change" if self.is_log2 else "difference"
 
     @property
     def sides(self) -> list[int]:
-        """Against the other groups, a gene that is down in one is listed where it is highest."""
-        return [UP, DOWN] if self.has_reference else [UP]
+        """The directions that are listed. A gene that is down against the other groups is up in some other."""
+        return [UP] if self.is_against_rest else [UP, DOWN]
 
     def against(self, group: int) -> str:
-        if self.has_reference:
-            return str(self.groups[self.is_reference][0])
-        return str(self.groups[1 - group]) if len(self.groups) == 2 else "the other groups"
+        """Name what a group is compared with."""
+        if self.reference is not None:
+            return self.reference
+        return str(self.names[1 - group]) if len(self.names) == 2 else "the other groups"
 
-    def listed(self, group: int, side: int = UP) -> Mask:
-        """The genes that lie on one side of the reference or, without one, are at their most extreme in the group."""
-        on_side = side * self.effect[:, group] > 0
-        if self.has_reference:
-            return on_side
-        return np.asarray(on_side & (self.mean[:, group] == (self._highest if side == UP else self.mean.min(axis=1))))
-
-    def significant(self, group: int, side: int = UP) -> Mask:
-        return self.listed(group, side) & (self.q[:, group] < SIGNIFICANCE)
-
-    def differing(self, n_strata: int = 1) -> Mask:
-        """The genes with q < 0.05 in some contrast, provided that one of them is sure enough for a verdict."""
-        return np.asarray(
-            (self.q < SIGNIFICANCE).any(axis=1) & (self.tests.marker_strict_q * n_strata < SIGNIFICANCE).any()
+    def title(self, contrast: int) -> str:
+        name = str(self.names[contrast])
+        return (
+            f"{name} against {self.against(contrast)}" if self.groups else f"slope on {name}" if self.is_slope else name
         )
 
-    def leading(self, group: int, count: int, side: int = UP) -> Ints:
-        """The listed genes with the largest moderated t or, where there is none, the largest effect."""
-        strength = side * (self.t if self.is_tested else self.effect)[:, group]
-        return leading(np.where(self.listed(group, side) & (strength > 0), strength, 0.0), self.ids, count)
+    def listed(self, contrast: int, side: int = UP) -> Mask:
+        """Find the genes on one side of zero. Against the other groups, they must be at their most extreme too."""
+        on_side = side * self.effect[:, contrast] > 0
+        return on_side & (self.effect[:, contrast] == self._ends[side]) if self.is_against_rest else on_side
+
+    def significant(self, contrast: int, side: int = UP) -> Mask:
+        return (side * self.effect[:, contrast] > 0) & (self.q[:, contrast] < SIGNIFICANCE)
+
+    def differing(self) -> Mask:
+        """Find the genes with q < 0.05 in some contrast."""
+        return np.asarray((self.q < SIGNIFICANCE).any(axis=1))
+
+    def leading(self, contrast: int, count: int, side: int = UP) -> Ints:
+        """Return the listed genes with the largest moderated t or, where there is none, the largest effect."""
+        strength = side * (self.t if self.is_tested else self.effect)[:, contrast]
+        return leading(np.where(self.listed(contrast, side) & (strength > 0), strength, 0.0), self.ids, count)
+
+    def leading_significant(self, contrast: int, count: int, side: int = UP) -> Ints:
+        genes = self.leading(contrast, count, side)
+        return genes.compress(self.q[genes, contrast] < SIGNIFICANCE)
 
     def leading_of_all(self, total: int, most_each: int) -> Ints:
-        """About ``total`` distinct genes: each group's leading ones, group by group."""
-        lists = [(group, side) for side in self.sides for group in self.compared][:total]
+        """Return about ``total`` distinct genes: the leading ones of each contrast in turn."""
+        lists = [(contrast, side) for side in self.sides for contrast in self.compared][:total]
         count = min(total // max(len(lists), 1), most_each)
-        found = (gene for group, side in lists for gene in self.leading(group, count, side).tolist())
+        found = (gene for contrast, side in lists for gene in self.leading(contrast, count, side).tolist())
         return np.array(list(dict.fromkeys(found)), dtype=np.intp)
 
     @cached_property
-    def _highest(self) -> Floats:
-        return np.asarray(self.mean.max(axis=1))
+    def _ends(self) -> dict[int, Floats]:
+        return {UP: np.fmax.reduce(self.effect, axis=1), DOWN: np.fmin.reduce(self.effect, axis=1)}
 
 
 def one_gene_a_symbol(symbol: Ints, level: Floats) -> Ints:

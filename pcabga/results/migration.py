@@ -17,6 +17,7 @@ from pcabga.results.schema.axes import Centroids
 from pcabga.results.schema.calls import Accuracy, GaussianScores
 from pcabga.results.schema.components import ComponentShares, CovariateScores, Recovery
 from pcabga.results.schema.design import Blocks, CovariateColumns, GroupQuality, Groups
+from pcabga.results.schema.markers import GeneSetTests, MarkerScale
 from pcabga.results.schema.preprocessing import (
     CellTotals,
     CountFilter,
@@ -26,8 +27,14 @@ from pcabga.results.schema.preprocessing import (
     TypicalSample,
 )
 from pcabga.results.schema.significance import GroupSpreads, GroupTest, PairTests
+from pcabga.results.schema.terms import TermGenes
 from pcabga.results.variables import Variables
 from pcabga.results.views import SIDES
+
+_NORMAL_ERRORS = (
+    "This result's q-values for genes assume normal errors, so skewed or filled values can give false genes. "
+    "Run the analysis again to check them."
+)
 
 
 def migrated(result: xr.Dataset) -> xr.Dataset:
@@ -83,7 +90,7 @@ def _accuracy_of_format_1(result: xr.Dataset, prefix: str, suffix: str) -> xr.Da
     error = (chance * (1 - chance) * (1 / n_calls).sum("group")) ** 0.5 / n_calls.count("group")
     if has_repeats := prefix == "cv_" and "subject" in result and result["subject"].to_series().duplicated().any():
         narrow = "The interval of the accuracy takes a subject's samples for independent, and so is too narrow."
-        result = result.assign_attrs(notices="\n".join(dict.fromkeys([*result.attrs["notices"].splitlines(), narrow])))
+        result = _with_notice(result, narrow)
     added = {
         "chance": xr.full_like(error, chance),
         "chance_high": xr.ones_like(error) if has_repeats else chance + 2 * error,
@@ -127,6 +134,11 @@ def _from_format_2(result: xr.Dataset) -> xr.Dataset:
         )
     if GaussianScores.is_in(result):
         result = _with(result, GaussianScores, gaussian_usual_distance=Centroids.of(result).outlier_distance / 1.5)
+    if "marker_strict_q" in result:
+        result = _markers_of_format_2(result)
+    if TermGenes.is_in(result):
+        how = "Each gene was tested by a moderated F (Smyth 2004), and p-values were adjusted over the genes."
+        result = _with_notice(_with_method(result, "term_genes", [how]), _NORMAL_ERRORS)
     if GroupSpreads.is_in(result):
         result = _with(result, PairTests, other_group="", pair_p=np.nan, pair_q=np.nan, pair_smallest_p=np.nan)
         result = _with_method(result, "test", _test_of_format_2(result))
@@ -140,6 +152,31 @@ def _preprocessing_of_format_2(result: xr.Dataset, options: dict[str, Any], pref
     if options["values"] == "intensity":
         return _with(result, DimmestLimit, prefix, detection_limit=np.nan)
     return _with(result, CellTotals, prefix, library_size=np.nan, input_mean_detected=np.nan)
+
+
+def _markers_of_format_2(result: xr.Dataset) -> xr.Dataset:
+    options = parameters_of(result) | {"contrasts": None, "min_effect": 0.0}
+    level = result["group_mean"].mean("group").assign_attrs(long_name="mean of the groups' means")
+    result = _with(result.assign(marker_level=level), MarkerScale, marker_is_pseudobulk=False)
+    welch = (
+        ", and no standard error was allowed below Welch's"
+        if options["cells"] or result["marker_is_welch"].any()
+        else ""
+    )
+    how = [
+        f"Variances were moderated toward a trend in the mean (Smyth 2004; Law et al. 2014){welch}.",
+        "P-values were adjusted within each contrast by the method of Benjamini and Hochberg.",
+    ]
+    result = _with_method(result.assign_attrs(parameters=json.dumps(options)), "markers", how)
+    if GeneSetTests.is_in(result):
+        sets = "Gene sets were tested against all other genes, assuming a correlation of 0.01 (Wu and Smyth 2012)."
+        caution = "Correlated gene sets stand out by chance in this result. Judge them by gene_set_strict_q."
+        result = _with_notice(_with_method(result, "gene_sets", [sets]), caution)
+    return _with_notice(result, _NORMAL_ERRORS)
+
+
+def _with_notice(result: xr.Dataset, text: str) -> xr.Dataset:
+    return result.assign_attrs(notices="\n".join(dict.fromkeys([*result.attrs.get("notices", "").splitlines(), text])))
 
 
 def _test_of_format_2(result: xr.Dataset) -> list[str]:

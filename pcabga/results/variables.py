@@ -30,10 +30,10 @@ class Variables:
             setattr(cls, declared.name, _ReadFromCube(declared))
 
     @classmethod
-    def of(cls, result: xr.Dataset, prefix: str = "", suffix: str = "") -> Self:
+    def of(cls, result: xr.Dataset, prefix: str = "", suffix: str = "", renamed: Mapping[str, str] = {}) -> Self:
         """View these variables of a result. Each is read when it is first used, in its declared order of dimensions."""
         view = object.__new__(cls)
-        vars(view)["_source"] = result.variables, prefix, suffix
+        vars(view)["_source"] = result.variables, prefix, suffix, renamed
         return view
 
     @classmethod
@@ -77,13 +77,13 @@ class _ReadFromCube:
     def __get__(self, view: Variables | None, _: type) -> Any:
         if view is None:
             return self
-        variables, prefix, suffix = vars(view)["_source"]
+        variables, prefix, suffix, renamed = vars(view)["_source"]
         name = f"{prefix}{self.declared.name}{suffix}"
         if name not in variables and self.declared.default is None:
             return None
         stored = variables[name]
-        order = tuple(dim for dim in self.declared.metadata["dims"] if dim in stored.dims)
-        if stored.dims[stored.ndim - len(order) :] != order:
+        order = tuple(renamed.get(dim, dim) for dim in self.declared.metadata["dims"])
+        if stored.dims[stored.ndim - len(order) :] != order and set(order) <= set(stored.dims):
             stored = stored.transpose(..., *order)
         vars(view)[self.declared.name] = values = stored.values if stored.ndim else stored.values.item()
         return values

@@ -11,7 +11,6 @@ from scipy import stats
 
 import pcabga
 from pcabga.data.fdr import benjamini_hochberg
-from pcabga.inference import gene_models
 from pcabga.inference.student import two_sided_p
 from pcabga.results.markers import Markers
 from tests.studies import as_sparse, group_names, labelled, noise, study
@@ -105,7 +104,7 @@ def test_a_correlated_gene_set_is_judged_by_the_t_test_of_its_score(form):
     terms = np.sqrt(weight)[:, None] * np.column_stack([data.group == "B", pd.get_dummies(data.batch.values), data.age])
     (effect, *_), (squares,), rank, _ = np.linalg.lstsq(terms, score)
     t = effect / np.sqrt(squares / (24 - rank) * np.linalg.inv(terms.T @ terms)[0, 0])
-    assert found.gene_set_strict_q.item() == pytest.approx(2 * stats.t.sf(abs(t), 24 - rank))
+    assert found.gene_set_p.item() == pytest.approx(2 * stats.t.sf(abs(t), 24 - rank))
 
 
 def test_the_summary_names_a_raised_gene_set_and_none_that_is_only_correlated():
@@ -116,7 +115,7 @@ def test_the_summary_names_a_raised_gene_set_and_none_that_is_only_correlated():
     data = labelled(values, group_names((10, 10)))
     sets = {f"set{number}": genes for number, genes in enumerate(data.gene.values.reshape(20, 50))}
     found = pcabga.markers(data, "group", gene_sets=sets)
-    assert (found.gene_set_q.sel(group="B")[1:] < 0.05).any()
+    assert not (found.gene_set_q.sel(group="B")[1:] < 0.05).any()
     assert [name for name in sets if f"{name} " in pcabga.summarise(found)] == ["set0"]
 
 
@@ -141,13 +140,6 @@ def test_sparse_streamed_transposed_and_shuffled_tables_give_the_same_markers(op
     ]
     for form in forms:
         assert_same_markers(pcabga.markers(form, "group", **options), expected)
-
-
-def test_a_table_that_is_fitted_in_slices_of_genes_gives_nearly_the_same_markers(monkeypatch):
-    data = study((10, 10), 3000, patient=np.arange(20) % 10)
-    whole = pcabga.markers(data, "group", block="patient")
-    monkeypatch.setattr(gene_models, "_MOST_SUMS", 20_000)
-    assert_same_markers(pcabga.markers(data, "group", block="patient"), whole)
 
 
 def test_a_huge_common_level_changes_no_statistic():
@@ -254,12 +246,12 @@ def test_p_values_equal_those_of_students_distribution(df):
     np.testing.assert_allclose(two_sided_p(t, df), 2 * stats.t.sf(np.abs(t), df), rtol=1e-11)
 
 
-def test_a_protein_that_drops_out_of_one_group_is_listed_but_makes_no_verdict_by_itself():
+def test_a_protein_that_drops_out_of_one_group_is_in_the_table_and_the_summary_alike():
     values = np.exp2(np.random.default_rng(0).normal(0, 0.3, (8, 500)) + np.linspace(22, 30, 500))
     values[:4, -1] = 0
     found = pcabga.markers(labelled(values, group_names((4, 4))), "group")
-    assert found.marker_q[-1, 0] < 1e-6
-    assert "No single gene surely marks a group" in pcabga.summarise(found)
+    assert list(found.gene[found.marker_q[:, 0] < 0.05]) == ["g00499"]
+    assert "A has none; B has 1 (g00499)" in pcabga.summarise(found)
 
 
 def test_dozens_of_proteins_that_only_a_bait_pulls_down_are_its_markers():

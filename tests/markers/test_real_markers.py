@@ -16,7 +16,7 @@ def read(shared_data, name):
 
 def leaders(result, group, count):
     markers = Markers.of(result)
-    return list(markers.ids[markers.leading(list(markers.groups).index(group), count)])
+    return list(markers.ids[markers.leading(list(markers.names).index(group), count)])
 
 
 @pytest.fixture(scope="module")
@@ -42,17 +42,16 @@ def test_flu_shares_most_of_its_top_genes_with_limma_voom(flu):
 
 def test_flu_raises_interferon_genes_by_day_four(flu, shared_data):
     hallmarks = shared_data / "genesets" / "h.all.v7.0.symbols.gmt"
-    found = pcabga.markers(flu, "time", adjust="sex", reference="Day0", gene_sets=hallmarks).sel(group="Day4")
+    found = pcabga.markers(flu, "time", adjust="sex", contrasts="Day4 - Day0", gene_sets=hallmarks).isel(contrast=0)
     assert found.gene_set_t.idxmax() == "HALLMARK_INTERFERON_ALPHA_RESPONSE"
-    assert found.gene_set_q.min() < 1e-4
+    assert found.gene_set_q.min() < 0.05
 
 
 def test_flu_with_shuffled_labels_has_no_sure_gene_set(flu, shared_data):
     hallmarks = shared_data / "genesets" / "h.all.v7.0.symbols.gmt"
     labels = (np.random.default_rng(seed).permutation(["a", "b"] * 11) for seed in range(4))
     found = [pcabga.markers(flu, groups, gene_sets=hallmarks) for groups in labels]
-    assert any((one.gene_set_q < 0.05).any() for one in found)
-    assert not any((one.gene_set_strict_q < 0.05).any() for one in found)
+    assert not any((one.gene_set_q < 0.05).any() for one in found)
 
 
 def test_sex_shows_in_a_few_genes_though_not_overall(flu):
@@ -71,13 +70,12 @@ def test_ubiquitin_is_among_the_leading_markers_of_its_longest_chain(shared_data
 def test_igf2_marks_rms_and_no_other_tumour(srbct):
     markers = Markers.of(pcabga.markers(srbct[0], "group"))
     gene = markers.ids.get_loc("V509")
-    assert [name for group, name in enumerate(markers.groups) if markers.significant(group)[gene]] == ["RMS"]
+    assert [name for group, name in enumerate(markers.names) if markers.significant(group)[gene]] == ["RMS"]
 
 
 def test_five_tumours_drawn_at_random_are_seldom_said_to_have_markers(srbct):
     draws = (np.random.default_rng(seed).permutation(63) < 5 for seed in range(20))
     found = [Markers.of(pcabga.markers(srbct[0], labels)) for labels in draws]
-    assert sum((markers.q < 0.05).any() for markers in found) > 5  # unlogged ratios are skewed
     assert sum(markers.differing().any() for markers in found) <= 2
 
 

@@ -17,8 +17,9 @@ from pcabga_adapters.tl.slots import Slots
 @takes_options(analysis, Slots)
 def markers(
     adata: AnnData,
-    groupby: str | Sequence[str],
+    groupby: str | Sequence[str] | None = None,
     *,
+    term: str | None = None,
     layer: str | None = None,
     use_raw: bool = False,
     mask_var: str | ArrayLike | None = None,
@@ -40,9 +41,10 @@ def markers(
     ``uns["markers"]``
         ``names``, ``scores`` (the moderated t), ``pvals``, ``pvals_adj``, ``logfoldchanges`` and ``params``, in the
         layout of ``rank_genes_groups``. Pass ``key="markers"`` to scanpy's plots and to ``rank_genes_groups_df``.
-        `result` gives the rest, such as intervals and gene sets.
+        With ``contrasts`` or ``term``, their names stand for the groups. `result` gives the rest, such as intervals and
+        gene sets.
     """
     slots = Slots.to_write(adata, layer, use_raw, copy)
-    result = analysis(slots.data, groupby, genes=slots.genes(mask_var), **options)
+    result = analysis(slots.data, groupby, term=term, genes=slots.genes(mask_var), **options)
     slots.adata.uns[key_added] = ranked_genes(result, slots, key_added) | embedded(result)
     return slots.adata if copy else None

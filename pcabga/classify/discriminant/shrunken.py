@@ -75,12 +75,13 @@ class Discriminants:
         deviation = np.subtract(means, centre, out=means)
         deviation *= scale
         deviation[sizes == 0] = 0
+        rows = turns[moments.included[turns]]
         genes = _gene_list(
-            training.study.prepared, deviation if sizes.all() else deviation[sizes > 0], selected, longest
+            training.study.prepared, deviation, design.group_order[sizes[design.group_order] > 0], selected, longest
         )
         on_list = centre[genes], scale[genes], deviation[:, genes], variance[genes], fit.on(genes).nuisance
         deviation *= scale
-        rows, errors = turns[moments.included[turns]], MeanErrors.of(fit, n_in_means)
+        errors = MeanErrors.of(fit, n_in_means)
         return cls(moments, selected, rows, genes, *on_list, errors, deviation.astype(np.float32))
 
     @property
@@ -159,12 +160,12 @@ def gene_scale(variance: Floats, selected: Mask) -> Floats:
     return np.asarray(1 / np.sqrt(variance + varying[middle]))
 
 
-def _gene_list(prepared: Prepared, deviation: Floats, selected: Mask, longest: int) -> Ints:
-    """List genes as each group in turn adds the one in which it deviates most. Ties go by label."""
+def _gene_list(prepared: Prepared, deviation: Floats, groups: Ints, selected: Mask, longest: int) -> Ints:
+    """List genes as each of some groups in turn adds the one in which it deviates most. Ties go by label."""
     length = min(int(selected.sum()), longest)
     keys = coarsened(np.abs(deviation))
     keys += selected
     keys <<= TIE_BITS
     np.subtract(prepared.gene_order, keys, out=keys).partition(length - 1)
-    ranked = np.sort(keys[:, :length]) & ((1 << TIE_BITS) - 1)
+    ranked = np.sort(keys[groups, :length]) & ((1 << TIE_BITS) - 1)
     return np.asarray(prepared.genes_in_order[pd.unique(ranked.T.ravel())[:length]])

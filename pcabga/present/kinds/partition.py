@@ -15,7 +15,7 @@ from pcabga.data.types import Ints
 from pcabga.present import preparation
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.present.references import ANDERSON, SMYTH
-from pcabga.results.cube import parameters_of
+from pcabga.results.cube import method_of, parameters_of
 from pcabga.results.schema.terms import TermGenes, TermShares, TermTests
 from pcabga.results.wording import SIGNIFICANCE, gene_frame, gene_names, method_name, p_text, percent, sample_notes
 
@@ -24,7 +24,6 @@ _MOST_PAIRS = 3
 _MOST_ROWS = 30
 _MOST_FIGURES = 4
 _GENES_NAMED = 6
-_DOUBTFUL = "none is sure: a few extreme or missing values could give them"
 _MEASURES = {
     "depth": "Sequencing depth",
     "genes detected": "The number of genes detected",
@@ -56,11 +55,6 @@ def _is_screen(result: xr.Dataset) -> bool:
 
 def _is_found(result: xr.Dataset) -> xr.DataArray:
     return result["q_value" if _is_screen(result) else "p_value"] <= SIGNIFICANCE
-
-
-def has_sure_genes(result: xr.Dataset) -> xr.DataArray:
-    """The terms whose genes are named: those that matter overall, or to some gene by the stricter test."""
-    return _is_found(result) | (result["any_gene_p"] < SIGNIFICANCE)
 
 
 def _shares(result: xr.Dataset) -> Section:
@@ -205,21 +199,22 @@ def _genes(result: xr.Dataset) -> Section | None:
     tested = np.flatnonzero(result["term_q"].notnull().any("gene").values).tolist()
     if not tested:
         return None
-    names, is_sure, rows = TermShares.of(result).term, has_sure_genes(result).values, []
+    names, rows = TermShares.of(result).term, []
     for at in tested[:_MOST_ROWS]:
         following = _ranked(result, at)[: np.count_nonzero(TermGenes.of(result).term_q[:, at] < SIGNIFICANCE)]
         leaders = ", ".join(gene_names(result, following[:_GENES_NAMED]))
-        rows.append([names[at], f"{len(following):,}", leaders if is_sure[at] or not leaders else _DOUBTFUL])
+        rows.append([names[at], f"{len(following):,}", leaders])
     parts: list[Part] = [Listing(["term", f"genes with q < {SIGNIFICANCE}", "the first of them"], rows)]
     note = "By moderated F. The loading says which way a gene goes along the term's first axis."
     for place, at in enumerate(tested):
         title = f"Genes and {names[at]}" if place < _MOST_FIGURES else ""
         parts.append(DataTable(f"genes.{names[at]}", partial(_table, result, at), title, note))
     how = (
-        "Each gene was tested against the same model by a moderated F (Smyth 2004) that allows for unequal spread, and "
-        "p-values were adjusted over the genes by Benjamini and Hochberg's method."
+        "Each gene was tested against the same model by a moderated F (Smyth 2004), with groups weighted by their "
+        "spread and no p-value below its tail share under shuffled labels. P-values were adjusted over the genes by "
+        "Benjamini and Hochberg's method."
     )
-    return Section("Which genes follow each term?", parts, [], [how], [SMYTH])
+    return Section("Which genes follow each term?", parts, [], method_of(result, "term_genes", [how]), [SMYTH])
 
 
 def _ranked(result: xr.Dataset, at: int) -> Ints:

@@ -12,7 +12,7 @@ from pcabga.present import markers, pathways, preparation, verdicts
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import DOWN, UP, Markers
-from pcabga.results.schema.markers import MarkerTests
+from pcabga.results.schema.markers import GroupFits
 from pcabga.results.schema.significance import Responses
 from pcabga.results.wording import SIGNIFICANCE, p_text
 
@@ -59,7 +59,7 @@ def _how_much(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> Section:
         [
             name,
             f"{int(one['n_samples'].sum()):,}",
-            ", ".join(map(str, MarkerTests.of(one).marker_units)),
+            ", ".join(map(str, GroupFits.of(one).marker_units)),
             f"{Responses.of(one).effect_size:.3g}",
             p_text(one["p_value"]),
             p_text(one["q_value"]),
@@ -98,7 +98,7 @@ def _genes(strata: dict[object, xr.Dataset]) -> Section:
     found = {name: Markers.of(one) for name, one in strata.items()}
     first = next(iter(strata))
     rows = [
-        [name, found[name].groups[group], markers.counts_and_leaders(one, found[name], group, 4)]
+        [name, found[name].names[group], markers.counts_and_leaders(one, found[name], group, 4)]
         for name, one in list(strata.items())[:_MOST_STRATA]
         for group in found[name].compared
     ]
@@ -106,9 +106,17 @@ def _genes(strata: dict[object, xr.Dataset]) -> Section:
     def table() -> pd.DataFrame:
         return pd.concat({name: markers.table(one) for name, one in strata.items()}, names=["stratum"]).reset_index(0)
 
-    meaning = f"differ from {found[first].against(0)}" if found[first].has_reference else "are highest in it"
+    meaning = "are higher in it" if found[first].is_against_rest else "differ"
+    meaning += "" if found[first].reference is None else f" from {found[first].reference}"
     parts: list[Part] = [
-        Listing(["stratum", "condition", f"genes that {meaning} (q < {SIGNIFICANCE})"], rows),
+        Listing(
+            [
+                "stratum",
+                "condition" if found[first].groups else "contrast",
+                f"genes that {meaning} (q < {SIGNIFICANCE})",
+            ],
+            rows,
+        ),
         *(
             markers.volcano(strata[name], found[name], found[name].distinct[-1], f" in {name}")
             for name in list(strata)[:_MOST_VOLCANOES]
@@ -122,16 +130,14 @@ def _genes(strata: dict[object, xr.Dataset]) -> Section:
         ),
         *(ranked for name, one in strata.items() for ranked in markers.ranked_lists(one, f"{name}.")),
     ]
-    counts = {name: int(one.differing(len(found)).sum()) for name, one in found.items()}
+    counts = {name: int(one.differing().sum()) for name, one in found.items()}
     findings = []
     if named := [name for name, count in counts.items() if count]:
         most = max(named, key=counts.__getitem__)
-        t, group = found[most].t, found[most].distinct[-1]
-        up, down = (
-            np.count_nonzero(side * t[found[most].q[:, group] < SIGNIFICANCE, group] > 0) for side in (UP, DOWN)
-        )
+        contrast = max(found[most].distinct[::-1], key=lambda at: np.sum(found[most].q[:, at] < SIGNIFICANCE))
+        up, down = (np.count_nonzero(found[most].significant(contrast, side)) for side in (UP, DOWN))
         findings = [
-            f"Single genes differ in {len(named)} of {len(counts)} strata, and most in {most}: {up:,} are higher in "
-            f"{found[most].groups[group]} than in {found[most].against(group)}, and {down:,} lower (q < 0.05)."
+            f"Single genes differ in {len(named)} of {len(counts)} strata, and most in {most}: for "
+            f"{found[most].title(contrast)}, {up:,} are higher and {down:,} lower (q < 0.05)."
         ]
     return Section("Which genes?", parts, findings, markers.methods(strata[first], found[first]), markers.REFERENCES)

@@ -22,14 +22,15 @@ function showGene(id) {
   const [gene, { groups, statistics }] = [genePosition.get(id), genes];
   const statistic = (name, group) => statistics[name]?.[gene * groups.length + group] ?? null;
   const samples = genes.values[gene] ?? [];
-  const means = groups.map((_, group) => statistic("mean", group));
+  const drawn = statistics.effect && !statistics.mean ? "effect" : "mean";
+  const means = groups.map((_, group) => statistic(drawn, group));
   dialog.querySelector("h3").textContent = genes.titles[gene];
   drawPlot(dialog.querySelector(".plot"), {
-    x: { title: "Preprocessed value", values: [...samples, ...means] },
+    x: { title: drawn === "mean" ? "Preprocessed value" : genes.effectName, values: [...samples, ...means] },
     y: { title: "", names: groups, values: [...samples.map((_, i) => genes.sampleGroups[i] + jitter(i)), ...groups.keys()] },
     points: [
       ...samples.map((value, i) => ({ colour: colourOf(genes.sampleGroups[i]), about: `${genes.samples[i]}\n${value}` })),
-      ...groups.map((name, group) => ({ colour: colourOf(genes.colours[group]), large: true, about: `${name}\nmean ${means[group]}` })),
+      ...groups.map((name, group) => ({ colour: colourOf(genes.colours[group]), large: true, about: `${name}\n${drawn} ${means[group]}` })),
     ],
   });
   const notes = [statistics.mean && "Large points are the groups' means.", genes.values.length && !samples.length && "The result keeps single samples for its leading genes only."];
@@ -41,7 +42,7 @@ function showGene(id) {
   table.replaceChildren();
   dialog.querySelector("[name=csv]").hidden = table.hidden = !names.length;
   const heading = table.insertRow();
-  for (const name of ["group", ...names]) heading.appendChild(document.createElement("th")).textContent = titles[name] ?? name;
+  for (const name of [genes.rowName, ...names]) heading.appendChild(document.createElement("th")).textContent = titles[name] ?? name;
   groups.forEach((name, group) => {
     const row = table.insertRow();
     for (const cell of [name, ...names.map((column) => statistic(column, group))]) row.insertCell().textContent = cell ?? "";

@@ -9,8 +9,10 @@ import xarray as xr
 
 from pcabga.data.ids import positions
 from pcabga.present.report.cells import cells
+from pcabga.results.markers import Markers
 from pcabga.results.schema.axes import ShownValues
 from pcabga.results.schema.design import Groups
+from pcabga.results.schema.markers import MarkerScale
 from pcabga.results.wording import descriptions, gene_names
 
 _STATISTICS = {
@@ -25,12 +27,17 @@ _MOST_NUMBERS = 200_000
 
 def gene_data(result: xr.Dataset, tables: Iterable[pd.DataFrame]) -> dict[str, Any]:
     """Each group's statistics for the genes nearest the top of any table, and single samples for the leading genes."""
-    if "gene" not in result.indexes or "group" not in result.indexes:
+    if "gene" not in result.indexes or {"group", "contrast"}.isdisjoint(result.indexes):
         return {"ids": [], "symbols": []}
     ids = result.indexes["gene"].astype(str)
     leading = result.indexes["shown_gene"].astype(str).tolist() if "shown_sample" in result.indexes else []
-    columns, wanted = pd.DataFrame({"group": Groups.of(result).group}), leading
-    statistics = {title: result[name].transpose("gene", ...) for title, name in _STATISTICS.items() if name in result}
+    by = "contrast" if "contrast" in result.indexes else "group"
+    columns, wanted = pd.DataFrame({by: result.indexes[by]}), leading
+    statistics = {
+        title: result[name].transpose("gene", ...)
+        for title, name in _STATISTICS.items()
+        if name in result and by in result[name].dims
+    }
     if statistics:
         dims = next(iter(statistics.values())).dims[1:]
         columns = pd.MultiIndex.from_product([result[dim].values for dim in dims], names=dims).to_frame()
@@ -46,11 +53,14 @@ def gene_data(result: xr.Dataset, tables: Iterable[pd.DataFrame]) -> dict[str, A
         ],
         "symbols": gene_names(result, genes).tolist() if "gene_symbol" in result else [],
         "groups": [", ".join(map(str, row)) for row in columns.itertuples(index=False)],
-        "colours": positions(pd.Index(columns["group"]), result.indexes["group"]).tolist(),
+        "colours": positions(pd.Index(columns[by]), result.indexes[by]).tolist(),
         "statistics": {title: cells(values.values[genes].ravel()) for title, values in statistics.items()},
-        "effectName": "log2 fold change" if result.get("marker_is_log2", False) else "effect",
+        "effectName": Markers.of(result).effect_name.replace("difference", "effect") if statistics else "",
+        "rowName": by,
     }
-    return data | (_samples(result) if leading else {"values": []})
+    # Single samples stand beside the groups' means, which sums of cells have on another scale.
+    are_drawn = leading and by == "group" and not (statistics and MarkerScale.of(result).marker_is_pseudobulk)
+    return data | (_samples(result) if are_drawn else {"values": []})
 
 
 def _samples(result: xr.Dataset) -> dict[str, Any]:

@@ -32,7 +32,6 @@ class TermGenes(Variables):
     term_f: Floats = variable("gene term", "moderated F of the gene")
     term_p: Floats = variable("gene term", "p-value of that F")
     term_q: Floats = variable("gene term", "that p-value, adjusted over the genes")
-    any_gene_p: Floats = variable("term", "p-value that no gene follows the term, safe against extreme samples")
 
 
 class TermAxes(Variables):
