@@ -41,10 +41,10 @@ class Task:
         return cls(name, both.X.toarray().astype(float), np.asarray(both.obs.cell_type, dtype=str), [[tuple(split)]])
 
 
-def study(data_dir: Path, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def study(data_dir: Path, name: str, folder: str = "studies") -> tuple[pd.DataFrame, pd.DataFrame]:
     """Samples x genes, and the sample sheet in the same order."""
-    values = pd.read_csv(data_dir / "studies" / f"{name}.csv.gz", index_col=0).T
-    sheet = pd.read_csv(data_dir / "studies" / f"{name}.samples.csv", index_col=0, dtype=str)
+    values = pd.read_csv(data_dir / folder / f"{name}.csv.gz", index_col=0).T
+    sheet = pd.read_csv(data_dir / folder / f"{name}.samples.csv", index_col=0, dtype=str)
     return values, sheet.rename(index=str).loc[values.index]
 
 
@@ -78,6 +78,15 @@ def studies(data_dir: Path) -> Iterator[Task]:
         yield Task.cross_validated(f"{name}, {annotation}", values[kept], labels[kept], sheet[kept].get("subject"))
     pbmc = scanpy.datasets.pbmc68k_reduced()
     yield Task.cross_validated("pbmc68k_reduced", pbmc.raw.X.toarray(), pbmc.obs.bulk_labels)
+
+
+def cohorts(data_dir: Path) -> Iterator[Task]:
+    """The tasks of groups in the cohorts' index, less any group too small for every fold to have it."""
+    index = pd.read_csv(data_dir / "cohorts" / "index.tsv", sep="\t")
+    for name, outcome in index.loc[index["task"] == "groups", ["name", "outcome"]].to_numpy():
+        values, sheet = study(data_dir, name, "cohorts")
+        kept = sheet[outcome].map(sheet[outcome].value_counts()) >= _FOLDS
+        yield Task.cross_validated(f"{name}, {outcome}", values[kept], sheet[outcome][kept])
 
 
 def transfers(data_dir: Path) -> Iterator[Task]:

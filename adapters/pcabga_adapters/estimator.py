@@ -78,7 +78,15 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
 
     def fit(self, X: Any, y: Any) -> Self:
         least_genes = 1 if self.method == "pca" or self.counts else 2  # a profile of one gene is always 1
-        X, y = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=2, ensure_min_features=least_genes)
+        X, y = validate_data(
+            self,
+            X,
+            y,
+            accept_sparse="csr",
+            ensure_min_samples=2,
+            ensure_min_features=least_genes,
+            ensure_all_finite="allow-nan",
+        )
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
@@ -106,12 +114,12 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
 
     def _predicted(self, X: Any) -> xr.Dataset:
         check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        X = validate_data(self, X, accept_sparse="csr", reset=False, ensure_all_finite="allow-nan")
         return predict(self.model_, _labelled(X), check_scale=False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         # Of two features, COA and NSC see only their ratio, and that is all that the toy data has.
         tags.classifier_tags.poor_score = self.method != "pca"
         return tags

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError, counted, listing, require_whole_number
 from pcabga.data.ids import match_samples
-from pcabga.data.labels import Annotation, Keep, sample_annotations
+from pcabga.data.labels import Annotation, Keep, annotation_names, factor, sample_annotations
 from pcabga.data.limits import require_exact_decomposition
 from pcabga.data.misspellings import with_misspelt
 from pcabga.data.notices import keeps_notices, notice
@@ -124,6 +124,7 @@ def matched_sides(first: Any, second: Any, options: Mapping[str, Any]) -> tuple[
     _check_match(first, second, where >= 0)
     first, options = restricted(first, options, np.flatnonzero(where >= 0))
     second = second.isel(sample=where[where >= 0]).assign_coords(sample=first.indexes["sample"])
+    _require_same_labels(first, second, options["groups"])
     annotations = {name: table[name].variable for table in (second, first) for name in sample_annotations(table)}
     sides = []
     for place, (name, table) in enumerate(zip(SIDES, (first, second), strict=True)):
@@ -151,6 +152,18 @@ def _check_match(first: xr.DataArray, second: xr.DataArray, matched: ArrayLike) 
         notice(f"Left out {counted(len(absent), 'sample')} that the second table lacks: {listing(absent)}.")
     if n_matched < second.sizes["sample"]:
         notice(f"Left out {counted(second.sizes['sample'] - n_matched, 'sample')} that the first table lacks.")
+
+
+def _require_same_labels(first: xr.DataArray, second: xr.DataArray, groups: Annotation | None) -> None:
+    for name in annotation_names(first, groups):
+        if not annotation_names(second, name):
+            continue
+        own, other = (factor(table, name, "`groups`") for table in (first, second))
+        if (differ := (own.codes >= 0) & (other.codes >= 0) & (other.among(own.levels) != own.codes)).any():
+            raise InputError(
+                f"The tables disagree on the {name} of {listing(first.indexes['sample'][differ])}. Correct the labels, "
+                "or keep them in one table only."
+            )
 
 
 def _own(option: str, value: Any, place: int) -> Any:

@@ -58,8 +58,8 @@ def predict(
     replicates, keep
         As for `bga`.
     missing
-        ``mean`` fills missing values from training, unless they carry much of an axis. The discriminant predicts
-        absent genes from the others; for the other rules, this fills those too.
+        ``mean`` fills absent genes from training, unless they carry much of an axis. The discriminant does not need
+        that, since it predicts them from the others. Single missing values are always filled.
     check_scale
         Refuse data on another scale than the training data, scaled by gene on its own, or with an empty sample.
 

@@ -51,7 +51,7 @@ def pseudobulk(data: Any, by: str | Sequence[str]) -> xr.DataArray:
             f"nothing. "
             "Pass the counts or their logs: raw, or one of the layers (`layer`)."
         )
-    if counts is not None and survey.looks_logged:
+    if counts is not None and survey.could_be_log1p:
         notice("The values look like log1p, which was undone before summing.")
         table = counts
     if len(first) * table.n_genes > MAX_TABLE_VALUES:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 import xarray as xr
 
-from pcabga.cli.command import option as option
+from pcabga.cli.command import option
 from pcabga.data.errors import InputError
 from pcabga_adapters.formats.gene_sets import read_gene_sets
 
@@ -160,7 +160,7 @@ class Preprocessing:
     counts: Annotated[bool, option("Short for --values counts.", "--counts", panel=_PREPROCESSING)] = False
     min_count: Annotated[
         float | None,
-        option("The mean that a gene needs: 10 for counts, 1 for abundances.", metavar="X", panel=_PREPROCESSING),
+        option("The mean that a gene needs: by default, 10 for counts.", metavar="X", panel=_PREPROCESSING),
     ] = None
     floor: Annotated[float | None, option("Raise lower values to this.", metavar="X", panel=_PREPROCESSING)] = None
     ceiling: Annotated[float | None, option("Lower higher values to this.", metavar="X", panel=_PREPROCESSING)] = None
@@ -174,7 +174,7 @@ class Preprocessing:
     missing: Annotated[
         str | None,
         option(
-            "Drop genes with missing values, or fill them; low suits proteomics.",
+            "Drop genes with missing values, or fill them: by default low for intensities, and else mean.",
             metavar="drop|mean|low",
             panel=_PREPROCESSING,
         ),

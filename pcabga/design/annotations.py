@@ -7,10 +7,10 @@ import pandas as pd
 import xarray as xr
 
 from pcabga.data.errors import InputError, listing
-from pcabga.data.labels import Factor, as_measurement, factor, sample_annotations
+from pcabga.data.labels import Factor, factor, sample_annotations
 from pcabga.data.notices import notice
 from pcabga.data.types import Floats, Mask
-from pcabga.design.covariates import Covariate
+from pcabga.design.covariates import Covariate, are_running_labels, names_classes, refuse_text_among_numbers
 from pcabga.design.formula import Variable
 from pcabga.design.term import Term, is_known
 
@@ -19,13 +19,23 @@ _MOST_LEVELS_PER_SAMPLE = 0.6  # pairs are classes still; with more levels than 
 
 
 def values_of(data: xr.DataArray, variable: Variable) -> Covariate:
-    """As in R, an annotation that holds numbers is a number, unless the formula makes a factor of it."""
-    if variable.annotation not in data.coords:
-        raise InputError(f"{variable.annotation} differs among the replicates of a sample, so it cannot be a term.")
-    column = pd.Series(data.coords.variables[variable.annotation].data).infer_objects()
-    if variable.as_factor or not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
-        return factor(data, variable.annotation, "`terms`")
+    """As in R, an annotation that holds numbers is a number. But those that count 1, 2, 3 and repeat are labels."""
+    name, is_number = variable
+    if name not in data.coords:
+        raise InputError(f"{name} differs among the replicates of a sample, so it cannot be a term.")
+    column = pd.Series(data.coords.variables[name].data).infer_objects()
+    holds_numbers = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+    if is_number is not False and not holds_numbers:
+        refuse_text_among_numbers(data, name)
+    if is_number and not holds_numbers:
+        raise InputError(
+            f"{name} is to be a number, but has {listing(factor(data, name, name).levels)}. Pass it as `groups`."
+        )
+    if is_number is False or not holds_numbers:
+        return factor(data, name, "`terms`")
     numbers: Floats = column.to_numpy(dtype=np.float64, na_value=np.nan)
+    if is_number is None and are_running_labels(numbers):
+        return factor(data, name, "`terms`")
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
@@ -44,7 +54,7 @@ def annotation_terms(data: xr.DataArray) -> list[Term]:
     """A term for every annotation that has something to compare. Its values decide whether it is a number."""
     terms, ids = [], []
     for name in sample_annotations(data):
-        values = values_of(data, Variable(name, names_classes(data[name].data)))
+        values = values_of(data, Variable(name, not names_classes(data[name].data)))
         if isinstance(values, Factor) and len(values.levels) > _most_levels(data):
             ids.append(name)
         elif len(np.unique((values.codes if isinstance(values, Factor) else values)[is_known(values)])) > 1:
@@ -65,11 +75,3 @@ def class_annotations(data: xr.DataArray) -> dict[str, Factor]:
 
 def _most_levels(data: xr.DataArray) -> float:
     return min(_MOST_LEVELS, _MOST_LEVELS_PER_SAMPLE * data.sizes["sample"])
-
-
-def names_classes(annotation: object) -> bool:
-    """Text does, and so do a few repeated whole numbers, or repeated ones that count 1, 2, 3 as patients' do."""
-    if (numbers := as_measurement(annotation)) is None:
-        return True
-    distinct = np.unique(numbers[~np.isnan(numbers)])
-    return bool(distinct[0] in (0, 1) and (np.diff(distinct) == 1).all() and 2 * len(distinct) <= len(numbers))

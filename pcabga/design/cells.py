@@ -4,10 +4,12 @@ import numpy as np
 import xarray as xr
 
 from pcabga.data.admit import table_of
-from pcabga.data.matrices import dense
+from pcabga.data.matrices import dense, stored
+from pcabga.data.percentiles import Percentiles
 from pcabga.data.table import Table
 
-_FEWEST_CELLS = 200
+_FEWEST_CELLS, _MOST_BULK_SAMPLES = 200, 2000
+_MOLECULES_OF_A_USUAL_GENE = 3
 _FEWEST_CELLS_IN_THEIR_FORMATS = 30
 _FEWEST_ZEROS_IN_A_CELL = 0.01  # a quick way out for most bulk tables
 _ROWS_LOOKED_AT = 64
@@ -18,7 +20,10 @@ def holds_cells(data: xr.DataArray) -> bool:
     """As `are_cells`. A few dozen are enough in a 10x matrix or a layer, as of an AnnData, unless they are sums."""
     in_their_formats = "layer" in data.attrs or "10x" in data.attrs.get("format", "")
     could_be_few = in_their_formats and "n_cells" not in data.coords and "replicate" not in data.dims
-    return are_cells(table_of(data), _FEWEST_CELLS_IN_THEIR_FORMATS if could_be_few else _FEWEST_CELLS)
+    table = table_of(data)
+    if not are_cells(table, _FEWEST_CELLS_IN_THEIR_FORMATS if could_be_few else _FEWEST_CELLS):
+        return False
+    return in_their_formats or table.n_samples > _MOST_BULK_SAMPLES or not _is_deeply_measured(table)
 
 
 def are_cells(table: Table, fewest: int = _FEWEST_CELLS) -> bool:
@@ -41,3 +46,10 @@ def are_cells(table: Table, fewest: int = _FEWEST_CELLS) -> bool:
     if table.n_samples < _FEWEST_CELLS:  # a bulk table of every annotated gene is mostly zeros too
         return bool(share > 1 / 2 and has_dropout)
     return bool(share > 1 / 2 or (share > 1 / 4 and has_dropout))
+
+
+def _is_deeply_measured(table: Table) -> bool:
+    """Tell whether values span orders of magnitude, as microbes' do. Most of a cell's are a molecule or two."""
+    values = stored(table.samples(np.arange(_ROWS_LOOKED_AT) * table.n_samples // _ROWS_LOOKED_AT).gathered())
+    spread = Percentiles.of(values)
+    return spread.are_like_amounts and spread.median > _MOLECULES_OF_A_USUAL_GENE * spread.first

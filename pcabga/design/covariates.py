@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pcabga.data.errors import InputError, listing
@@ -24,12 +25,38 @@ def covariate_of(data: xr.DataArray, name: str, is_number: bool | None = None) -
             f"{name} is missing for {listing(data.indexes['sample'][absent])}, so they cannot be adjusted for it. "
             "Fill it in, or leave those samples out."
         )
-    if not (as_measurement(data[title].data) is not None if is_number is None else is_number):
+    if is_number is not False:
+        refuse_text_among_numbers(data, title)
+    if names_classes(data[title].data) if is_number is None else not is_number:
         return classes
     try:
         return np.asarray_chkfinite(data[title].values, dtype=np.float64)
     except ValueError:
         raise InputError(f"{name} must be a finite number in every sample, to be adjusted for as one.") from None
+
+
+def names_classes(annotation: object) -> bool:
+    """Tell whether an annotation is text, a few repeated whole numbers, or running labels."""
+    return (numbers := as_measurement(annotation)) is None or are_running_labels(numbers)
+
+
+def are_running_labels(numbers: Floats) -> bool:
+    """Tell whether numbers repeat and count 1, 2, 3, as those of batches and patients do."""
+    known = numbers[~np.isnan(numbers)]
+    distinct = np.unique(known)
+    return bool(2 < len(distinct) <= len(known) / 2 and distinct[0] in (0, 1) and (np.diff(distinct) == 1).all())
+
+
+def refuse_text_among_numbers(data: xr.DataArray, name: str) -> None:
+    """Refuse a measurement in which a cell such as "unknown" has turned all numbers into text."""
+    column = pd.Series(data[name].data, data.indexes["sample"]).dropna()
+    if pd.api.types.is_numeric_dtype(column):
+        return
+    column = column[column != ""].astype(object)
+    numbers = pd.to_numeric(column, errors="coerce")
+    if 0 < len(text := column[numbers.isna()]) < len(column) / 2 and not names_classes(numbers.dropna()):
+        cells = listing(f"{sample} has {cell!r}" for sample, cell in text.items())
+        raise InputError(f"{name} holds numbers, but {cells}. Give a number there, or leave the cell empty.")
 
 
 @dataclass(frozen=True)

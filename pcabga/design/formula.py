@@ -2,23 +2,32 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import title_among
 
-_AS_FACTOR = re.compile(r"`[^`]*`|(?<![\w.])(?:C|factor|as\.factor)\(\s*(?:`([^`]+)`|([\w.]+))\s*\)")
+_CALL = re.compile(r"`[^`]*`|(?<![\w.])(C|factor|as\.factor|I|as\.numeric)\(\s*(?:`([^`]+)`|([\w.]+))\s*\)")
+_NUMERIC_CALLS = ("I", "as.numeric")
 _POWER = re.compile(r"(?:\^|\*\*)[\s(]*(\d+)")
 _MOST_CROSSINGS, _HIGHEST_POWER = 8, 4  # terms multiply, and the parser lists them all before any can be counted
-_SYNTAX = "Join annotations with +, * or :, write C(dose) for numbers that name classes, and backtick unusual names."
+_SYNTAX = (
+    "Join annotations with +, * or :, write C(dose) for classes or I(dose) for a number, and backtick unusual names."
+)
 
 
 class Variable(NamedTuple):
     annotation: str
-    as_factor: bool = False
+    is_number: bool | None = None  # unless C() or I() says so, its values decide
+
+    @classmethod
+    def of(cls, text: str) -> Variable:
+        if text[:2] in ("C(", "I(") and text.endswith(")"):
+            return cls(text[2:-1].strip("` "), text[0] == "I")
+        return cls(text)
 
     def __str__(self) -> str:
-        return f"C({self.annotation})" if self.as_factor else self.annotation
+        return self.annotation if self.is_number is None else f"{'I' if self.is_number else 'C'}({self.annotation})"
 
 
 def parse_terms(formula: str | Sequence[str], annotations: Sequence[str]) -> list[tuple[Variable, ...]]:
@@ -41,7 +50,9 @@ def _names_by_term(formula: str) -> list[list[str]]:
     if crossings > _MOST_CROSSINGS or any(int(power) > _HIGHEST_POWER for power in _POWER.findall(formula)):
         raise InputError(f"The formula {formula!r} crosses too many terms. Write the interactions that matter with :.")
     # In backticks, C(x) is a plain name to the parser, which would otherwise require x to be valid Python.
-    quoted = _AS_FACTOR.sub(lambda call: f"`C({call[1] or call[2]})`" if call.lastindex else call[0], formula)
+    quoted = _CALL.sub(
+        lambda call: f"`{Variable(call[2] or call[3], call[1] in _NUMERIC_CALLS)}`" if call[1] else call[0], formula
+    )
     try:
         parsed = Formula(quoted)
     except SyntaxError:  # of something that the parser took for Python
@@ -63,15 +74,8 @@ def _names_by_term(formula: str) -> list[list[str]]:
 
 
 def _variable(name: str, annotations: Sequence[str]) -> Variable:
-    as_factor = name not in annotations and name.startswith("C(") and name.endswith(")")
-    name = name[2:-1] if as_factor else name
+    name, is_number = Variable(name) if name in annotations else Variable.of(name)
     if (title := title_among(name, annotations)) is None:
         known = f"It has: {listing(annotations, 20)}." if annotations else "It has none: add them with `samples`."
         raise InputError(f"The data has no sample annotation {name!r} to use in `terms`. {known}")
-    return Variable(title, as_factor)
-
-
-def without_factor_call(groups: Any) -> tuple[Any, bool]:
-    """Return the name in ``C(name)``, or else the groups as they are; and whether they were written so."""
-    call = _AS_FACTOR.fullmatch(groups) if isinstance(groups, str) else None
-    return (call[1] or call[2], True) if call and call.lastindex else (groups, False)
+    return Variable(title, is_number)

@@ -34,7 +34,7 @@ class GeneValues:
         if (counts := pooled_counts(study, units, columns)) is not None:
             return cls.of_counts(study, counts, units.design, columns)
         table = study.table.genes(columns)
-        if is_scaled := compares_shares(study):
+        if is_scaled := study.compares_shares_under(study.method):
             table = _at_one_total(table)
         are_cells = study.of_cells and len(units) == table.n_samples
         # The mean log of cells' counts, most of which are zero, is far from the log of their mean.
@@ -72,15 +72,6 @@ def pooled_counts(study: Study, units: Units, columns: Ints) -> Floats | None:
             f"Subjects and groups make {len(units):,} sums of cells, too many to hold. Analyse fewer `genes`."
         )
     return totals_by(counts.genes(prepared.genes[columns]), units.codes)
-
-
-def compares_shares(study: Study) -> bool:
-    """Tell whether genes are tested as shares of their sample's total, which only amounts have.
-
-    A total of logs is no measure of depth: dividing by it would push unchanged genes down wherever others rise.
-    """
-    are_logs = study.recipe.logs or study.prepared.survey.looks_logged
-    return bool(study.method.on_profiles and not are_logs and np.min(study.prepared.low) >= 0)
 
 
 def _at_one_total(table: Table) -> Table:

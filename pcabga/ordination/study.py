@@ -22,7 +22,7 @@ from pcabga.design.annotations import complete_samples, formula_terms
 from pcabga.design.cells import holds_cells
 from pcabga.design.covariates import CovariateCoding, covariate_of
 from pcabga.design.design import Design
-from pcabga.design.formula import parse_terms, without_factor_call
+from pcabga.design.formula import Variable, parse_terms
 from pcabga.design.subjects import subject_of_cells, subject_of_repeats
 from pcabga.design.term import Term
 from pcabga.model.moments import Moments
@@ -61,7 +61,9 @@ class Study:
         options, recipe = options_of(StudyOptions, given), Recipe.of(given)
         if (options["method"] or options["scale"] is not None) and recipe.values == "auto":
             recipe = replace(recipe, values="as-is")
-        options["groups"], are_labels = without_factor_call(options["groups"])
+        are_labels = isinstance(options["groups"], str) and Variable.of(options["groups"]).is_number is False
+        if are_labels:
+            options["groups"] = Variable.of(str(options["groups"])).annotation
         whole = admit(data, naming=options["groups"])
         if options["groups"] is not None and not are_labels:
             refuse_a_measurement(whole, options["groups"])
@@ -109,15 +111,11 @@ class Study:
         """Make the study whose term of interest is one number."""
         array = admit(data)
         factor(array, name, "`term`")
-        study, (term,) = cls.of_formula(array, annotation_names(array, name), given)
-        if not term.numbers:
-            raise InputError(
-                f"`term` takes an annotation of numbers, and {name} has {listing(factor(array, name, name).levels)}. "
-                "To compare those, pass it as `groups`."
-            )
+        (title,) = annotation_names(array, name)
+        study, (term,) = cls.of_formula(array, f"I(`{title}`)", given)
         if len(term.levels.levels) < 2:
             raise InputError(f"{name} is the same in every sample, so it has no slope.")
-        return replace(study, design=replace(study.design, interest=term))
+        return replace(study, design=replace(study.design, interest=replace(term, name=title)))
 
     @property
     def recipe(self) -> Recipe:
@@ -135,6 +133,14 @@ class Study:
     def subset(self, rows: Ints) -> Study:
         """The table and the design of some ascending rows, in memory."""
         return replace(self, table=self.table.samples(rows), design=self.design.subset(rows))
+
+    def compares_shares_under(self, method: Method) -> bool:
+        """Tell whether genes are taken as shares of their sample's total, which only amounts have.
+
+        A total of logs is no measure of depth: dividing by it would push unchanged genes down wherever others rise.
+        """
+        are_logs = self.recipe.logs or self.prepared.survey.looks_logged
+        return bool(method.on_profiles and not are_logs and self.prepared.low >= 0)
 
     def check_for(self, method: Method) -> None:
         prepared = self.prepared
@@ -211,7 +217,7 @@ def _designed(data: xr.DataArray, options: StudyOptions) -> tuple[xr.DataArray, 
             raise InputError(f"{role} is missing for {listing(data.indexes['sample'][known.codes < 0])}. Fill it in.")
     groups, subject, block, hold_out = (factors.get(f"`{role}`") for role in _ROLES)
     interest = Term(":".join(np.atleast_1d(_recorded(options["groups"], data))), groups) if groups else None
-    adjust = {name: covariate_of(data, name) for name in _adjusted_for(options)}
+    adjust = {each.annotation: covariate_of(data, each.annotation, each.is_number) for each in _covariates(options)}
     return data, Design(data.indexes["sample"], interest, block, adjust, subject, hold_out)
 
 
@@ -241,8 +247,12 @@ def _recorded(annotation: Any, data: xr.DataArray) -> Any:
 
 
 def _adjusted_for(options: StudyOptions) -> list[str]:
+    return [each.annotation for each in _covariates(options)]
+
+
+def _covariates(options: StudyOptions) -> list[Variable]:
     adjust = options["adjust"]
     names = [] if adjust is None else [adjust] if isinstance(adjust, str) else list(adjust)
     if not all(isinstance(name, str) for name in names):
         raise InputError("`adjust` takes the names of sample annotations. Add the values with assign_coords.")
-    return list(dict.fromkeys(names))
+    return [Variable.of(name) for name in dict.fromkeys(names)]

@@ -47,7 +47,7 @@ class LibrarySize(Step):
 
 
 def _are_logs_of_cells(survey: Survey) -> bool:
-    return survey.low == 0 and survey.looks_logged and survey.share_of_zeros > 1 / 4 and bool(survey.probe.any())
+    return survey.low == 0 and survey.could_be_log1p and survey.share_of_zeros > 1 / 4 and bool(survey.probe.any())
 
 
 def _rescaled(values: Floats, ratio: float) -> Floats:

@@ -16,4 +16,6 @@ class Logarithm(Step):
         draft.transform_each(lambda values: np.log2(values + added if added else values))
 
     def describe(self, result: xr.Dataset, recipe: Recipe) -> list[str]:
-        return [f"Values were transformed to {'log2(x + 1)' if recipe.pseudocount else 'log2'}."]
+        return [
+            f"Values were transformed to {f'log2(x + {recipe.pseudocount:.3g})' if recipe.pseudocount else 'log2'}."
+        ]

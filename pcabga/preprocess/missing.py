@@ -12,8 +12,6 @@ from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft, Step
 from pcabga.results.schema.preprocessing import MissingValues
 
-_MOST_DROPPED_UNASKED = 0.2
-
 
 class IncompleteGenes(Step):
     def is_part_of(self, recipe: Recipe) -> bool:
@@ -64,12 +62,6 @@ def usable_genes(by_sample: Floats, by_gene: Floats, recipe: Recipe, data: xr.Da
     least = _least_present(recipe, n_samples) if recipe.fills else n_samples
     usable = n_samples - by_gene >= least
     n_left_out = int((~usable).sum())
-    if recipe.missing is None and n_left_out > _MOST_DROPPED_UNASKED * n_genes:
-        raise InputError(
-            f"{n_left_out:,} of {n_genes:,} genes have missing values, too many to leave out unasked. Choose "
-            '`missing="mean"`, `missing="low"` (for proteomics, where missing means scarce) or `missing="drop"`. '
-            "With mean or low, `min_present` leaves out genes that were seldom measured."
-        )
     if n_left_out:
         reason = f"present in fewer than {counted(least, 'sample')}" if recipe.fills else "with missing values"
         notice(f"Left out {counted(n_left_out, 'gene')} {reason}.")

@@ -73,7 +73,7 @@ def prepare(data: xr.DataArray, recipe: Recipe, eligible: Mask | None = None, gr
     raw = table_of(data)
     survey = survey_of(raw, data)
     kind = kind_of(survey)
-    draft = Draft(data, survey, recipe.for_values(kind), raw, np.arange(raw.n_genes), survey.low, groups)
+    draft = Draft(data, survey, recipe.for_values(survey, kind), raw, np.arange(raw.n_genes), survey.low, groups)
     draft.store(
         InputValues(
             input_minimum=survey.low,

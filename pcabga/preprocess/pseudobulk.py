@@ -28,7 +28,7 @@ def as_counts(table: Table, survey: Survey) -> Table | None:
     """
     if survey.low < 0 or survey.has_missing:
         return None
-    if not survey.looks_logged:
+    if not survey.could_be_log1p:
         return table
     unlogged = table.then(lambda chunk, _: map_stored(partial(np.expm1, dtype=np.float64), chunk))
     some = _in_smallest_steps(unlogged.samples(np.arange(min(_CELLS_LOOKED_AT, table.n_samples))).gathered())

@@ -14,14 +14,14 @@ from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.step import Draft, Step
 from pcabga.results.schema.preprocessing import CountFilter, SampleDepths, TypicalSample
 
-_LEAST_MEAN = {"counts": 10.0, "abundance": 1.0}
+_LEAST_MEAN_COUNT = 10.0
 _MARKER_FOLD = 5
 _UNEVEN_DEPTH = 5
 
 
 class RareGenes(Step):
     def is_part_of(self, recipe: Recipe) -> bool:
-        return recipe.values in _LEAST_MEAN
+        return recipe.values in ("counts", "abundance")
 
     def learn(self, draft: Draft) -> None:
         typical, shallowest = draft.recall(TypicalSample), np.nan
@@ -43,14 +43,16 @@ class RareGenes(Step):
         if TypicalSample.of(result).size_factor_by_totals and recipe.min_count is None:
             return ["Genes that were detected in fewer than two samples were left out."]
         least = _least_mean(recipe)
-        rule = f"Genes with a mean below {least:g} were left out, unless two samples had {_MARKER_FOLD * least:g}"
+        rule = f"Genes with a mean below {least:.3g} were left out, unless two samples had {_MARKER_FOLD * least:.3g}"
         if np.isnan(CountFilter.of(result).shallowest_depth):
             return [f"{rule}."]
         return [f"{rule}; so were those below it at the shallowest group's depth."]
 
 
 def _least_mean(recipe: Recipe) -> float:
-    return _LEAST_MEAN[recipe.values] if recipe.min_count is None else recipe.min_count
+    if recipe.min_count is not None:
+        return recipe.min_count
+    return _LEAST_MEAN_COUNT if recipe.counts else recipe.least_abundance
 
 
 def _times_reached(table: Table, level: float) -> Ints:

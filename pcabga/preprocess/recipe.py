@@ -10,6 +10,7 @@ import xarray as xr
 from pcabga.data.errors import InputError, require_choice
 from pcabga.data.options import Default, gathered, options_of
 from pcabga.data.types import Floats, Mask
+from pcabga.preprocess.survey import Survey
 from pcabga.results.cube import parameters_of
 
 Values = Literal["auto", "counts", "abundance", "intensity", "as-is"]
@@ -17,6 +18,7 @@ type Kind = Literal["counts", "counts plus one", "abundance", "intensity", "as-i
 MissingPolicy = Literal["drop", "mean", "low"]
 
 _LEAST_PRESENT_INTENSITIES = 2
+_ROUNDING_OF_ZERO = 1e-3
 _ROUNDING = 1e-12  # undoing a log must not push a gene that just passes the filter below it
 
 
@@ -26,9 +28,9 @@ class PreprocessingOptions(TypedDict, total=False):
     Parameters
     ----------
     values
-        What the values are: ``counts``, ``abundance`` (TPM, FPKM), ``intensity`` (proteomics), or ``as-is``.
-        By default this is read from them, unless a method, a floor or ceiling, a variation filter or ``log2``
-        is named.
+        What the values are: ``counts``, ``abundance`` (TPM, proportions, metabolites), ``intensity`` (proteomics), or
+        ``as-is``. By default this is read from them, unless a method, a floor or ceiling, a variation filter or
+        ``log2`` is named.
     floor, ceiling
         Values beyond these are set to them.
     min_fold, min_range
@@ -38,11 +40,11 @@ class PreprocessingOptions(TypedDict, total=False):
     counts
         Short for ``values="counts"``: drop barely detected genes, divide by size factors, and take logs.
     min_count
-        The mean that a gene needs (10 for counts, 1 for abundances), unless two samples have five times that. In
-        a table as sparse as single cells, the default asks only that it is seen twice.
+        The mean that a gene needs (10 for counts; for abundances, it is read from the values), unless two samples have
+        five times that. In a table as sparse as single cells, the default asks only that it is seen twice.
     missing
         Leave out genes with missing values (``drop``), or fill them with the gene's ``mean`` or a ``low``
-        value. By default they are left out, unless they are more than a fifth of the genes.
+        value. By default intensities get the low value, and all else the mean.
     min_present
         The fraction of samples (or above 1, the number) in which a gene must be present to be filled.
     """
@@ -73,9 +75,11 @@ class Recipe:
     min_count: float | None
     missing: MissingPolicy | None
     min_present: float | None
-    # These two are no options, and are settled by the values.
+    # These are no options, and are settled by the values.
     has_one_added: bool = False
+    starts_at_zero: bool = False  # whether what lies below is rounding
     pseudocount: float = 0.0  # what is added before the log
+    least_abundance: float = 1.0
 
     def __post_init__(self) -> None:
         require_choice("values", self.values, get_args(Values))
@@ -93,7 +97,7 @@ class Recipe:
         if self.floor is not None and self.ceiling is not None and self.floor >= self.ceiling:
             raise InputError(f"`floor={self.floor:g}` must be below `ceiling={self.ceiling:g}`.")
         is_settled = self.values != "auto"  # the kind that is read may bring the step that an option tunes
-        if self.min_present is not None and (self.min_present < 0 or (is_settled and not self.fills)):
+        if self.min_present is not None and (self.min_present < 0 or self.missing == "drop"):
             raise InputError(
                 '`min_present` takes a positive number, and goes with `missing="mean"` or `missing="low"`.'
             )
@@ -135,15 +139,22 @@ class Recipe:
     def filters(self) -> bool:
         return self.min_fold is not None or self.min_range is not None
 
-    def for_values(self, look_like: Kind) -> Recipe:
-        """With its kind of values settled."""
-        if self.values != "auto":
-            return self
-        if not self.reads_the_kind:
-            return replace(self, values="as-is")
-        if look_like == "counts plus one":
-            return replace(self, values="counts", has_one_added=True)
-        return replace(self, values=look_like)
+    def for_values(self, survey: Survey, look_like: Kind) -> Recipe:
+        """Settle the kind of values, and what stands in for any that are missing."""
+        settled: dict[str, Any] = {"values": "as-is" if self.values == "auto" else self.values}
+        if self.reads_the_kind:
+            has_one_added = look_like == "counts plus one"
+            settled = {"values": "counts" if has_one_added else look_like, "has_one_added": has_one_added}
+            settled["starts_at_zero"] = (
+                0 < -survey.low < _ROUNDING_OF_ZERO * survey.percentiles.last and not survey.is_signed
+            )
+        if (
+            self.missing is None
+            and settled["values"] != "intensity"
+            and (survey.has_missing or self.min_present is not None)
+        ):
+            settled["missing"] = "mean"
+        return replace(self, **settled)
 
     def clipped(self, values: Any) -> Floats:
         values = np.asarray(values, dtype=np.float64)

@@ -66,7 +66,7 @@ def replay(
     table = draft.table.genes(np.searchsorted(genes, np.flatnonzero(selected)).clip(max=len(genes) - 1))
     has_holes = draft.has_missing and not recipe.fills
     if has_holes:
-        _allow_holes(model, table, absent, data, fill_absent)
+        _allow_holes(model, table, absent, data)
     if has_holes or absent.any():
         table = filled(table, mean, absent)
     return in_memory(table, survey).about(mean)
@@ -87,14 +87,12 @@ def _allow_absent(model: xr.Dataset, absent: Mask, fill_absent: bool) -> None:
     notice(f"{lack}. They carry up to {share:.1%} of an axis, and were filled with their training means.")
 
 
-def _allow_holes(model: xr.Dataset, table: Table, absent: Mask, data: xr.DataArray, fill: bool) -> None:
+def _allow_holes(model: xr.Dataset, table: Table, absent: Mask, data: xr.DataArray) -> None:
     holed = (count_missing(table)[1] > 0) & ~absent
     if not holed.any():
         return
     names = model.indexes["gene"][SelectedGenes.of(model).selected][holed]
     holes = f"The new data has missing values in {counted(len(names), 'gene')} of the model ({listing(names)})"
-    if not fill:
-        raise InputError(f'{holes}. Fill them from training with `missing="mean"`.')
     shares = _contributions(model)
     lost = np.concatenate(list(table.map(lambda chunk, _: map_stored(np.isnan, chunk) @ shares, "Checking")))
     if (gutted := lost.max(axis=1) > _MOST_CONTRIBUTION_FILLED).any():

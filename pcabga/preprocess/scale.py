@@ -57,16 +57,16 @@ def _only_training_was_centred(model: xr.Dataset, survey: Survey) -> bool:
 
 def _on_another_scale(model: xr.Dataset, survey: Survey, recipe: Recipe, low: float, high: float) -> bool:
     trained_on_counts = InputValues.of(model).input_is_counts
-    if trained_on_counts and survey.looks_like_counts:
+    if trained_on_counts and survey.are_whole_amounts:
         return False
     if recipe.normalises:  # size factors take up any change of units
-        return survey.low < 0 or (survey.looks_logged and high > HIGHEST_LOG_VALUE)
+        return survey.is_signed or (survey.could_be_log1p and high > HIGHEST_LOG_VALUE)
     # The new data may hold only the selected genes, so it is held to their means, not to the largest value.
     top_mean = float(np.abs(recipe.unlogged(GeneWeights.of(model).gene_mean[SelectedGenes.of(model).selected])).max())
     size, new_size = max(high, -low), max(survey.high, -survey.low)
     far_larger, far_smaller = new_size > _GROSS_FOLD * size, new_size < top_mean / _GROSS_FOLD
-    logs_after_counts = trained_on_counts and high > HIGHEST_LOG_VALUE and survey.looks_logged
-    counts_after_logs = high < HIGHEST_LOG_VALUE and survey.looks_like_counts and new_size > 3 * size
+    logs_after_counts = trained_on_counts and high > HIGHEST_LOG_VALUE and survey.could_be_log1p
+    counts_after_logs = high < HIGHEST_LOG_VALUE and survey.are_whole_amounts and new_size > 3 * size
     logs_after_ratios = low >= 0 and -survey.low > survey.high / 2 and survey.high < HIGHEST_LOG_VALUE
     ratios_after_logs = -low > high / 2 and survey.low >= 0 and survey.high > 2 * size
     return any([far_larger, far_smaller, logs_after_counts, counts_after_logs, logs_after_ratios, ratios_after_logs])

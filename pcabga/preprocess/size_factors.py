@@ -45,8 +45,7 @@ class SizeFactors(Step):
             size_factor_by_totals=by_totals,
         )
         draft.store(typical)
-        adds_one = recipe.values == "abundance" or (recipe.counts and by_totals)
-        draft.recipe = replace(recipe, pseudocount=float(adds_one))
+        draft.recipe = replace(recipe, pseudocount=float(recipe.counts and by_totals))
 
     def apply(self, draft: Draft) -> None:
         typical = draft.recall(TypicalSample)

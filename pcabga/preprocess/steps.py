@@ -6,6 +6,8 @@ from pcabga.preprocess.fill import Fill
 from pcabga.preprocess.library_size import LibrarySize
 from pcabga.preprocess.logarithm import Logarithm
 from pcabga.preprocess.missing import IncompleteGenes
+from pcabga.preprocess.negatives import NegativesAreZero
+from pcabga.preprocess.offset import AbundanceOffset
 from pcabga.preprocess.one_added import OneAdded
 from pcabga.preprocess.rare_genes import RareGenes
 from pcabga.preprocess.recipe import Recipe
@@ -16,11 +18,13 @@ from pcabga.preprocess.variation import VariationFilter
 from pcabga.preprocess.zeros import ZerosAreMissing
 
 STEPS = (
+    NegativesAreZero(),
     OneAdded(),
     LibrarySize(),
     ZerosAreMissing(),
     IncompleteGenes(),
     SizeFactors(),
+    AbundanceOffset(),
     RareGenes(),
     Scaling(),
     Clipping(),

@@ -1,12 +1,14 @@
 """A first, cheap look at the raw values: their range, their totals, their zeros, and whether any are missing."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import xarray as xr
 
 from pcabga.data.errors import InputError
 from pcabga.data.matrices import dense, is_sparse, map_stored, row_totals, slabs, stored, with_stored
+from pcabga.data.percentiles import Percentiles
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Matrix
 
@@ -14,6 +16,10 @@ _PROBED_VALUES = 2**13
 _ON_A_FLOOR = 0.1
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _LARGEST_VALUE = 1e100  # its square, summed over a table, is still finite
+_FEW = 0.01  # a share of the values that decides nothing
+_WHOLE_IN_ESTIMATED_COUNTS = 0.3  # RSEM and salmon share out only the ambiguous reads
+_HIGHEST_SCARCE_COUNT = 15  # a filtered count table need not reach down to zero
+_LEAST_HIGHEST_COUNT = 2.5  # genotypes end at 2
 HIGHEST_LOG_VALUE = 30.0
 
 
@@ -23,16 +29,43 @@ class Survey:
     high: float
     totals: Floats
     detected: Floats  # each sample's values that are not missing, nor the zeros of a table that starts at zero
-    probe: Floats  # some thousand stored values from all over a table with no negative ones
+    probe: Floats  # some thousand stored values from all over the table
     n_genes: int
     has_missing: bool
     whole_numbers: bool
     declared: str | None = None  # the kind of values, by the format of their file
 
+    @cached_property
+    def percentiles(self) -> Percentiles:
+        return Percentiles.of(self.probe)
+
     @property
-    def looks_like_counts(self) -> bool:
-        """Whole numbers from zero up, as clipped arrays and some intensities are too. `kind_of` tells them apart."""
+    def is_signed(self) -> bool:
+        """Whether values below zero are more than a few stray ones."""
+        return self.low < 0 and bool(np.count_nonzero(self.probe < 0) > _FEW * len(self.probe))
+
+    @property
+    def has_holes(self) -> bool:
+        """Whether more than a few values are zero or missing."""
+        return self.share_of_zeros > _FEW
+
+    @property
+    def are_whole_amounts(self) -> bool:
+        """Whether the values are whole numbers from zero up, as those of counts, clipped arrays and intensities are."""
         return self.whole_numbers and self.low >= 0 and self.high > 1
+
+    @cached_property
+    def looks_like_counts(self) -> bool:
+        """Whether the values are mostly whole numbers that reach down to a few reads."""
+        positive, spread = self.probe[self.probe > 0], self.percentiles
+        least_whole = _WHOLE_IN_ESTIMATED_COUNTS if spread.are_like_amounts else 1 - _FEW
+        return bool(
+            not self.is_signed
+            and np.count_nonzero(positive == np.floor(positive)) > least_whole * len(positive)
+            and spread.first <= _HIGHEST_SCARCE_COUNT
+            and self.high > _LEAST_HIGHEST_COUNT
+            and (self.has_holes or spread.are_like_amounts)
+        )
 
     @property
     def rests_on_a_floor(self) -> bool:
@@ -45,7 +78,13 @@ class Survey:
 
     @property
     def looks_logged(self) -> bool:
-        return not self.whole_numbers and self.high < HIGHEST_LOG_VALUE
+        """Whether the values lie as close together as logs and bounded values do."""
+        return self.percentiles.are_like_logs and not self.looks_like_counts
+
+    @property
+    def could_be_log1p(self) -> bool:
+        """Whether the values look logged, and are small enough for that to be undone."""
+        return self.looks_logged and not self.whole_numbers and self.high < HIGHEST_LOG_VALUE
 
 
 def survey_of(table: Table, data: xr.DataArray) -> Survey:
@@ -88,11 +127,17 @@ def _survey_chunk(chunk: Matrix, n_probes: int) -> Survey:
     n_samples, n_genes = chunk.shape
     with np.errstate(invalid="ignore", over="ignore"):  # infinities are refused later, by name
         totals = row_totals(chunk)
-    probe = _probe(chunk, n_probes) if low >= 0 else np.empty(0)
-    detected = _count_detected(chunk) if low == 0 or has_missing else np.full(n_samples, float(n_genes))
+    probe = _probe(chunk, n_probes)
+    detected = (
+        _count_detected(chunk) if _starts_at_zero(low, probe) or has_missing else np.full(n_samples, float(n_genes))
+    )
     # Fractions that add up to a whole number in every sample, and hide from the probe too, do not occur.
     whole_numbers = low >= 0 and all(_are_whole(numbers) for numbers in (np.array(ends), probe, totals))
     return Survey(low, high, totals, detected, probe, n_genes, has_missing, whole_numbers)
+
+
+def _starts_at_zero(low: float, probe: Floats) -> bool:
+    return low == 0 or (low < 0 and np.count_nonzero(probe < 0) <= _FEW * len(probe))
 
 
 def _probe(chunk: Matrix, count: int) -> Floats:

@@ -89,8 +89,12 @@ def _follows(classes: Ints, groups: Ints) -> bool:
 
 
 def _advice(model: xr.Dataset, options: dict[str, Any], name: str, classes: Ints, groups: Ints) -> str | None:
-    """None for an annotation that only names the units, such as the library of each donor's cells."""
-    if not _determines(classes, groups):
+    """None for an annotation that only names the units, such as a donor's library, or restates the groups."""
+    classes_known, groups_known = classes[classes >= 0], groups[classes >= 0]
+    if _determines(groups_known, classes_known) and not _determines(classes_known, groups_known):
+        is_batch = _BATCH_LIKE.search(name)
+        return "Each group has only one of its values, so nothing can part the two." if is_batch else None
+    if not _determines(classes_known, groups_known):
         option = _adjusting(options, name) if options["block"] else f'block="{name}"'
         return f"If it is a batch or a pairing, remove it with `{option}`."
     if (subject := Roles.of(model).subject) is not None and _determines(classes, Factor.of(subject).codes):

@@ -5,10 +5,14 @@ import pandas as pd
 import xarray as xr
 
 from pcabga.data.errors import listing
+from pcabga.data.labels import Factor
+from pcabga.design.design import Design
+from pcabga.qc.association import Association
 from pcabga.results.cube import parameters_of
 from pcabga.results.schema.design import GroupQuality, Groups
-from pcabga.results.schema.preprocessing import InputValues
+from pcabga.results.schema.preprocessing import InputValues, SampleDepths
 
+_NOTABLE_FOLD, _CLEARLY = 1.25, 0.01
 _KINDS = {
     "counts": ("raw counts", "any rare genes were dropped, depth was evened out, and logs were taken"),
     "counts plus one": (
@@ -16,7 +20,7 @@ _KINDS = {
         "the one was taken off, any rare genes were dropped, depth was evened out, and logs were taken",
     ),
     "abundance": (
-        "unlogged abundances, such as TPM or array signals",
+        "unlogged abundances, such as TPM, proportions or signals",
         "any rare genes were dropped, samples were brought to one level, and logs were taken",
     ),
     "intensity": ("intensities, as in proteomics", "samples were brought to one level, logs were taken, and {gaps}"),
@@ -61,6 +65,22 @@ def kind_of_values(result: xr.Dataset) -> list[str]:
         skipped = "brought to one level" if options["log2"] else "brought to one level or logged"
         return [f'These values look like {_KINDS[kind][0]}, but were not {skipped}. `values="{kind}"` does that.']
     return []
+
+
+def removed_level(result: xr.Dataset) -> list[str]:
+    """Say so where the size factors follow the groups: that may be depth, or a rise of most genes together."""
+    if not (SampleDepths.is_in(result) and Groups.is_in(result)) or parameters_of(result)["cells"]:
+        return []
+    logs, groups = np.log(SampleDepths.of(result).size_factor), Factor.of(Groups.of(result).label)
+    level, design = np.exp(groups.means(logs)), Design(pd.RangeIndex(len(logs))).with_groups(groups)
+    if level.max() < _NOTABLE_FOLD * level.min() or not Association.of_number(logs, design).is_significant(_CLEARLY):
+        return []
+    high, low = groups.levels[level.argmax()], groups.levels[level.argmin()]
+    return [
+        f"The overall level is {level.max() / level.min():.1f} times as high in {high} as in {low}, and was removed. "
+        f"If "
+        f"that is real, and not depth or loading, unchanged genes read as lower in {high}."
+    ]
 
 
 def technical_confounder(result: xr.Dataset) -> list[str]:

@@ -6,12 +6,12 @@ import xarray as xr
 from pcabga.data.errors import counted, listing
 from pcabga.preprocess.recipe import Recipe
 from pcabga.preprocess.steps import steps_of
-from pcabga.present.data import group_sizes, kind_of_values, technical_confounder
+from pcabga.present.data import group_sizes, kind_of_values, removed_level, technical_confounder
 from pcabga.present.parts import Section
 from pcabga.results.cube import parameters_of
 from pcabga.results.schema.axes import GeneWeights, ReplicateScores
 from pcabga.results.schema.design import CovariateColumns, GroupQuality, Groups
-from pcabga.results.schema.preprocessing import InputValues, SelectedGenes
+from pcabga.results.schema.preprocessing import InputValues, MissingValues, SelectedGenes
 from pcabga.results.wording import percent
 
 _ANDERS = "Anders S, Huber W (2010). Differential expression analysis for sequence count data. Genome Biology 11:R106."
@@ -43,7 +43,25 @@ def section(result: xr.Dataset) -> Section:
 
 
 def warnings(result: xr.Dataset) -> list[str]:
-    return [*technical_confounder(result), *kind_of_values(result)]
+    return [*technical_confounder(result), *removed_level(result), *kind_of_values(result), *_filled_gaps(result)]
+
+
+def adjustments(result: xr.Dataset) -> list[str]:
+    adjust = parameters_of(result).get("adjust") if CovariateColumns.is_in(result) else None
+    return (
+        [f"The analysis was adjusted for {listing((_as_adjusted(result, name) for name in adjust), 20)}."]
+        if adjust
+        else []
+    )
+
+
+def _filled_gaps(result: xr.Dataset) -> list[str]:
+    if parameters_of(result).get("missing") != "mean" or not (
+        share := MissingValues.of(result).missing_fraction.mean()
+    ):
+        return []
+    filled = f"{percent(share)} of the values were missing, and were filled with their gene's mean."
+    return [f'{filled} `missing="drop"` leaves such genes out.']
 
 
 def _steps(result: xr.Dataset) -> list[str]:
@@ -66,8 +84,7 @@ def _steps(result: xr.Dataset) -> list[str]:
         )
     if block := options.get("block"):
         steps.append(f"Differences between blocks ({listing(np.atleast_1d(block))}) were removed.")
-    if adjust := options.get("adjust"):
-        steps.append(f"The analysis was adjusted for {listing((_as_adjusted(result, name) for name in adjust), 20)}.")
+    steps += adjustments(result)
     if SelectedGenes.is_in(result) and (n_used := int(result["selected"].sum())) < result.sizes["gene"]:
         steps.append(f"{n_used:,} of the {result.sizes['gene']:,} genes were analysed.")
     return steps

@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,10 @@ from pcabga.data.errors import InputError, listing
 from pcabga.data.notices import notice
 from pcabga.present.kinds import summary_of
 from pcabga.present.parts import DataTable
-from pcabga.results.atomic import make_folder
+from pcabga.results.atomic import make_folder, replacing
 from pcabga.results.embedded import as_result
 from pcabga.results.seal import sha256_of
-from pcabga.results.spreadsheet import write_table
+from pcabga.results.spreadsheet import write_as
 
 _LONGEST_NAME = 100  # in bytes
 _INTERNAL_DIMS = {"listed_gene", "direction", "distance", "shown_gene", "shown_sample"}  # for `predict` and the figures
@@ -75,18 +76,21 @@ def export(result: Any, folder: str | os.PathLike[str], prefix: str = "result") 
     for named in _tables(result):
         tables[folder / _file_name(prefix, named, tables)] = named
     summary = folder / f"{prefix}.summary.csv"
-    _clear_earlier(summary, prefix, list(tables))
-
-    def write_summary(files: dict[str, str | None]) -> None:
+    outdated = _outdated(summary, prefix, list(tables))
+    with ExitStack() as written:  # no file takes its place until all are written whole
+        digests = {path.name: _written(named.frame(), path, written) for path, named in tables.items()}
         scalars = {name: v.item() for name, v in result.variables.items() if not v.dims} | result.attrs
-        values = pd.Series(scalars | {"files": json.dumps(files)}, dtype=object)
-        write_table(values.rename_axis("name").reset_index(name="value"), summary)
-
-    write_summary({path.name: None for path in tables})  # first, so that an export that is cut short can be repeated
-    for path, named in tables.items():
-        write_table(named.frame(), path)
-    write_summary({path.name: sha256_of(path) for path in tables})
+        values = pd.Series(scalars | {"files": json.dumps(digests)}, dtype=object)
+        _written(values.rename_axis("name").reset_index(name="value"), summary, written)
+    for path in outdated:
+        path.unlink()
     return [summary, *tables]
+
+
+def _written(frame: pd.DataFrame, path: Path, pending: ExitStack) -> str:
+    beside = pending.enter_context(replacing(path))
+    write_as(frame, beside, path.suffix)
+    return sha256_of(beside)
 
 
 def _tables(result: xr.Dataset) -> list[DataTable]:
@@ -124,8 +128,8 @@ def _file_name(prefix: str, table: DataTable, taken: dict[Path, DataTable]) -> s
     return name
 
 
-def _clear_earlier(summary: Path, prefix: str, wanted: list[Path]) -> None:
-    """Remove what an earlier export wrote and this one will not, and refuse to replace anything else."""
+def _outdated(summary: Path, prefix: str, wanted: list[Path]) -> list[Path]:
+    """Find what an earlier export wrote and this one will not, and refuse to replace anything else."""
     beside = [path for path in summary.parent.iterdir() if path.name.startswith(f"{prefix}.")]
     recorded = _recorded(summary)
     if "files" in recorded:
@@ -136,13 +140,11 @@ def _clear_earlier(summary: Path, prefix: str, wanted: list[Path]) -> None:
     ours = [path for path in beside if path.name in earlier or (path == summary and recorded)]
     if foreign := [path for path in beside if path in (summary, *wanted) and path not in ours]:
         raise InputError(f"{listing(foreign)} is not from an earlier export, so it is kept. Choose another folder.")
-    for path in ours:
-        if path in (summary, *wanted):
-            continue
-        if earlier[path.name] in (None, sha256_of(path)):
-            path.unlink()
-        else:
-            notice(f"{path} is from an earlier result. It was kept, because it has been edited.")
+    left = [path for path in ours if path not in (summary, *wanted)]
+    edited = [path for path in left if earlier[path.name] not in (None, sha256_of(path))]
+    for path in edited:
+        notice(f"{path} is from an earlier result. It was kept, because it has been edited.")
+    return [path for path in left if path not in edited]
 
 
 def _recorded(summary: Path) -> dict[str, str]:

@@ -19,7 +19,7 @@ _HIGHEST_LOWEST_COUNT = 15  # intensities are often whole numbers too, but clipp
 def refuse_depth_artefact(prepared: Prepared, design: Design) -> None:
     """Refuse raw counts whose depth follows the groups, which PCA or a plain log would separate perfectly."""
     survey, groups = prepared.survey, design.groups
-    if prepared.recipe.normalises or design.n_groups < 2 or not survey.looks_like_counts:
+    if prepared.recipe.normalises or design.n_groups < 2 or not survey.are_whole_amounts:
         return
     if survey.low > _HIGHEST_LOWEST_COUNT and survey.low % 10 == 0:
         return

@@ -9,6 +9,7 @@ from pcabga.data.errors import InputError, counted, listing
 from pcabga.data.labels import Annotation, annotation_names, as_measurement, combined
 from pcabga.data.limits import MAX_GROUPS
 from pcabga.data.notices import notice
+from pcabga.design.covariates import refuse_text_among_numbers
 from pcabga.design.design import Design
 from pcabga.model.linear_model import LinearModel
 
@@ -66,6 +67,8 @@ def refuse_a_measurement(data: xr.DataArray, groups: Annotation) -> None:
     """Refuse numbers as groups, unless they look like labels: they count from 0 or 1, or are evenly replicated."""
     names = annotation_names(data, groups)
     given: dict[str, Any] = {name: data[name].data for name in names} if names else {"`groups`": groups}
+    for name in names:
+        refuse_text_among_numbers(data, name)
     for name, values in given.items():
         if np.ndim(values) != 1 or (numbers := as_measurement(values)) is None:
             continue

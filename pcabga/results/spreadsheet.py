@@ -23,8 +23,12 @@ def unguarded(cell: str) -> str:
 
 
 def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Tab-separated if the name ends in .tsv or .txt; GSEA's ranked list if in .rnk; and otherwise CSV."""
-    suffix = Path(path).suffix
+    with replacing(path) as partial:
+        write_as(table, partial, Path(path).suffix)
+
+
+def write_as(table: pd.DataFrame, path: Path, suffix: str) -> None:
+    """Write tab-separated text for .tsv or .txt, GSEA's ranked list for .rnk, and otherwise CSV."""
     safe = table.copy(deep=False).rename(columns=guarded)
     has_return = any("\r" in str(name) for name in safe)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
@@ -32,12 +36,11 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         # A ranked list has no quoting, and the csv module does not quote a carriage return unless it quotes all text.
         safe[name] = cells.replace(r"[\t\r\n]", " ", regex=True) if suffix == ".rnk" else cells
         has_return |= any("\r" in cell for cell in safe[name] if isinstance(cell, str))
-    with replacing(path) as partial:
-        safe.to_csv(
-            partial,
-            sep="\t" if suffix in (".tsv", ".txt", ".rnk") else ",",
-            index=False,
-            header=suffix != ".rnk",
-            lineterminator="\n",
-            quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
-        )
+    safe.to_csv(
+        path,
+        sep="\t" if suffix in (".tsv", ".txt", ".rnk") else ",",
+        index=False,
+        header=suffix != ".rnk",
+        lineterminator="\n",
+        quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
+    )

@@ -69,10 +69,9 @@ def _common_total(variants: Sequence[Variant], whole: TrainingSet) -> float:
     """Return what every sample is scaled to, where the method compares profiles of plain values on all genes, or 0."""
     study, recipe = whole.study, whole.study.recipe
     has_all_genes = not any(variant.ranking for variant in variants) and study.table.n_genes >= _LEAST_GENES_FOR_TOTALS
-    if not (has_all_genes and variants[0].method.on_profiles) or recipe.logs or recipe.clips or recipe.filters:
+    if not (has_all_genes and study.compares_shares_under(variants[0].method)) or recipe.clips or recipe.filters:
         return 0.0
-    weighting = whole.axes(variants[0]).weighting
-    return 0.0 if weighting.offset else float(weighting.mean_mass)
+    return float(whole.axes(variants[0]).weighting.mean_mass)
 
 
 def _softening(learner: Averaging, training: TrainingSet, hold_out: Factor) -> float:

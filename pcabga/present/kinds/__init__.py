@@ -8,6 +8,7 @@ import xarray as xr
 from pcabga.data.errors import InputError
 from pcabga.data.notices import logger, notice
 from pcabga.present.parts import Summary
+from pcabga.present.preparation import adjustments
 from pcabga.results.embedded import as_result
 
 _MODULE_BY_COMMAND = {
@@ -52,7 +53,7 @@ def summary_of(result: xr.Dataset) -> Summary:
     """The kind's summary, with any of its warnings that the findings do not yet give."""
     kind = _kind_of(result)
     summary = kind.summary(result)
-    return summary.qualified(kind.warnings(result), after=len(summary.findings))
+    return summary.qualified([*kind.warnings(result), *adjustments(result)], after=len(summary.findings))
 
 
 def with_warnings(result: xr.Dataset) -> xr.Dataset:

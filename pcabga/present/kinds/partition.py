@@ -10,8 +10,8 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import counted, listing
-from pcabga.data.labels import as_measurement
 from pcabga.data.types import Ints
+from pcabga.design.covariates import names_classes
 from pcabga.present import preparation
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.present.references import ANDERSON, SMYTH
@@ -174,12 +174,24 @@ def _technical(result: xr.Dataset) -> list[str]:
 
 
 def _numbered_classes(result: xr.Dataset) -> list[str]:
-    numbers, notes = {name for own in parameters_of(result)["numbers"].values() for name in own}, sample_notes(result)
-    return [
-        f"{name} was taken as a number, with a straight-line effect. If its values name classes, write C({name})."
-        for name in sorted(numbers & set(notes))
-        if as_measurement(notes[name]) is None and pd.Series(notes[name]).nunique() > 2
-    ]
+    """Say how an annotation was taken where its numbers could be labels, and the formula did not say."""
+    options, notes = parameters_of(result), sample_notes(result)
+    numbers, sentences = {name for own in options["numbers"].values() for name in own}, []
+    unmarked = {name for term in options["annotations"] for name in term.split(":")} & set(notes)
+    for name in sorted(unmarked):
+        column = pd.Series(notes[name]).infer_objects()
+        if not (pd.api.types.is_numeric_dtype(column) and names_classes(column) and column.nunique() > 2):
+            continue
+        if name in numbers:
+            sentences.append(
+                f"{name} was taken as a number, with a straight-line effect. If its values name classes, write "
+                f"C({name})."
+            )
+        elif not _is_screen(result):
+            sentences.append(
+                f"{name} was taken as {column.nunique()} levels. For a straight-line effect, write I({name})."
+            )
+    return sentences
 
 
 def _axes(result: xr.Dataset) -> Section:
