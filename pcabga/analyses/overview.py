@@ -5,7 +5,6 @@ from typing import Any, Unpack
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pcabga.data.admit import admit, table_of
 from pcabga.data.errors import InputError, counted, require_whole_number
 from pcabga.data.labels import Annotation
 from pcabga.data.limits import require_exact_decomposition
@@ -17,9 +16,6 @@ from pcabga.ordination.options import CheckOptions, MethodOptions, StudyOptions,
 from pcabga.ordination.principal import principal_variables
 from pcabga.ordination.stored import weighting_variables
 from pcabga.ordination.study import Study
-from pcabga.preprocess.kinds import kind_of
-from pcabga.preprocess.recipe import Recipe
-from pcabga.preprocess.survey import survey_of
 from pcabga.present.kinds import with_warnings
 from pcabga.qc.samples import sample_values
 from pcabga.qc.suspects import find_suspects
@@ -69,7 +65,7 @@ def overview(
     0
     """
     require_whole_number("n_axes", n_axes, least=1)
-    study = _study(data, options_of(StudyOptions, {**options, "groups": groups, "genes": genes, "subject": False}))
+    study = Study.of(data, options_of(StudyOptions, {**options, "groups": groups, "genes": genes, "subject": False}))
     require_exact_decomposition(n_samples := len(study.design.samples))
     if n_samples < _FEWEST_SAMPLES:
         raise InputError(f"There is no overview of {counted(n_samples, 'sample')}: it takes {_FEWEST_SAMPLES} or more.")
@@ -88,15 +84,3 @@ def overview(
     ]
     parameters = study.method.parameters | {"n_axes": n_axes} | study.parameters
     return with_warnings(assemble("overview", contents, study.data, parameters))
-
-
-def _study(data: Any, options: StudyOptions) -> Study:
-    """Make the study with its gaps filled unasked, since a first look is how to find out what to do with them."""
-    array = admit(data, naming=options["groups"])
-    if options["missing"] is None and (survey := survey_of(table_of(array), array)).has_missing:
-        names_a_method = options["method"] or options["scale"] is not None
-        kind = Recipe.of(options).for_values(kind_of(survey)).values
-        kind = "as-is" if names_a_method and options["values"] == "auto" and not options["counts"] else kind
-        if kind != "intensity":
-            options = options | {"values": kind, "missing": "mean"}
-    return Study.of(array, options)

@@ -6,9 +6,9 @@ import numpy as np
 
 from pcabga.data.types import Floats
 
-# The 99th percentile over the median. Of about a hundred real tables, logs had at most 5.4, SRBCT's ratios 9, and all
-# other unlogged values over 18.
-_REACH_OF_LOGS, _REACH_OF_AMOUNTS = 7.0, 12.0
+# The 99th percentile over the median. Of about a hundred real tables, logs had at most 5.4, two-colour ratios up to 14,
+# and all other unlogged values over 18.
+_REACH_OF_LOGS, _REACH_OF_AMOUNTS = 7.0, 16.0
 _TAIL_OF_LOGS = 2.0  # the 99th over the 90th, for logs such as log2(TPM + 1), whose median can be near zero
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from pcabga.data.grouping import sum_by
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
@@ -51,17 +52,21 @@ class Probe:
         """Each unit's variance factor, and its share of the residual degrees of freedom.
 
         A factor is the mean, over genes, of the unit's squared residual over the gene's variance. The variances depend
-        on the groups' weights, and those on the factors, so the two are iterated.
+        on the groups' weights, and those on the factors, so the two are iterated. A gene that some group lacks says
+        nothing of how noisy that group is, and counts as a factor of one.
         """
         groups, weight = self.design.groups, np.ones(self.design.n_groups)
         squares, freedom = self._squared_residuals(weight)
         factor = np.ones(len(freedom))
+        differs = self.values != self.values[np.unique(groups.codes, return_index=True)[1]][groups.codes]
+        is_informative = sum_by(differs, groups.codes, len(weight))[groups.sizes > 1].all(axis=0)
         weights_move_residuals = self.design.has_nuisance or self.design.term.coding is not None
         for done in range(_ROUNDS if freedom.any() and squares.any() else 0):
             if done and weights_move_residuals:
                 squares, freedom = self._squared_residuals(weight)
             total = weight[groups.codes] @ squares
-            factor = ratio(squares @ ratio(freedom.sum() / np.count_nonzero(total), total), freedom)
+            of_informative = ratio(squares @ ratio(freedom.sum() * is_informative, total), freedom)
+            factor = (of_informative + np.count_nonzero(total * ~is_informative)) / np.count_nonzero(total)
             weight = group_weights(factor, freedom, groups.codes[None], self.design.n_groups)[0]
         return factor, freedom
 

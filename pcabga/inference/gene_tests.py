@@ -40,7 +40,7 @@ class ContrastTests(NamedTuple):
             )
         p, pools = np.full(effect.shape, np.nan), null_pools(models, contrasts)
         for row in np.flatnonzero(~np.isnan(df)):
-            tail = partial(calibrated_p, pool=pools[row], tail=lambda f, df=df[row]: two_sided_p(np.sqrt(f), df))
+            tail = partial(calibrated_p, pool=pools[row], tail=partial(_tail_of_squared_t, df=df[row]))
             p[row] = _beyond(np.abs(effect[row]), error[row], min_effect, tail)
         t = (np.sign(effect) * np.maximum(np.abs(effect) - min_effect, 0) if min_effect else effect) / error
         return cls(effect, error, t, p, df)
@@ -65,6 +65,10 @@ def moderated_f(models: GeneModels) -> tuple[Floats, Floats]:
 def adjusted_together(p: Floats) -> Floats:
     """Return Benjamini and Hochberg's q over all genes and contrasts as one family."""
     return benjamini_hochberg(p.ravel()).reshape(p.shape)
+
+
+def _tail_of_squared_t(f: Floats, df: float) -> Floats:
+    return two_sided_p(np.sqrt(f), df)
 
 
 def _beyond(size: Floats, error: Floats, least: float, two_sided: Callable[[Floats], Floats]) -> Floats:

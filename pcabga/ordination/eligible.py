@@ -11,10 +11,8 @@ from pcabga.data.genes import match_genes
 from pcabga.data.ids import match_ids
 from pcabga.data.notices import notice
 from pcabga.data.types import Mask
-from pcabga.preprocess.kinds import kind_of
 from pcabga.preprocess.missing import count_missing, usable_genes
 from pcabga.preprocess.recipe import Recipe
-from pcabga.preprocess.survey import survey_of
 
 _LEAST_SHARE_OF_GENES_IN_COMMON = 0.05
 
@@ -42,10 +40,8 @@ def shared_genes(data: xr.DataArray, test: xr.DataArray, eligible: Mask, recipe:
             f"The training data ({listing(ids, 3)}) and the test data ({listing(test_ids, 3)}) have only "
             f"{counted(int(shared.sum()), 'gene')} in common. Give both the same kind of gene id."
         )
-    if test.dtype.kind == "f":
-        by_sample, by_gene = count_missing(table_of(test).genes(where[shared]))
-        if by_gene.any() and not recipe.for_values(kind_of(survey_of(table_of(data), data))).fills:
-            shared[shared] = usable_genes(by_sample, by_gene, recipe, test)
+    if recipe.missing == "drop" and test.dtype.kind == "f":
+        shared[shared] = usable_genes(*count_missing(table_of(test).genes(where[shared])), recipe, test)
     if (shared != eligible).any():
         notice(f"Fitted on the {shared.sum():,} of {eligible.sum():,} genes that are shared with the test data.")
     return shared

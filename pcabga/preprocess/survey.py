@@ -137,7 +137,7 @@ def _survey_chunk(chunk: Matrix, n_probes: int) -> Survey:
 
 
 def _starts_at_zero(low: float, probe: Floats) -> bool:
-    return low == 0 or (low < 0 and np.count_nonzero(probe < 0) <= _FEW * len(probe))
+    return low == 0 or bool(low < 0 and np.count_nonzero(probe < 0) <= _FEW * len(probe))
 
 
 def _probe(chunk: Matrix, count: int) -> Floats:
