@@ -1,4 +1,6 @@
 import inspect
+import subprocess
+import sys
 
 import anndata
 import numpy as np
@@ -87,6 +89,24 @@ def test_calls_go_into_a_copy_that_keeps_all_else_and_replaces_no_other_file(hal
     for taken in (source, other):
         with pytest.raises(InputError, match="is kept"):
             write_calls(calls, source, taken)
+
+
+@pytest.mark.parametrize("room", [0.001, 0.3, 0.99])
+def test_calls_that_fill_the_disk_end_in_one_line_and_leave_the_earlier_file(halves, tmp_path, room):
+    pytest.importorskip("resource")
+    reference, query = halves
+    model, source, target = (tmp_path / name for name in ("model.nc", "query.h5ad", "calls.h5ad"))
+    query.write_h5ad(source)
+    pcabga.save(fitted := pcabga.bga(reference, "kind", cv=None), model)
+    write_calls(pcabga.predict(fitted, source), source, target)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    limits = (int(room * len(before[target])),) * 2
+    script = f"import resource as r; from pcabga.cli import main; r.setrlimit(r.RLIMIT_FSIZE, {limits}); main()"
+    command = [sys.executable, "-B", "-c", script, "predict", model, source, "-o", target, "--quiet"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert f"Cannot write {target}: File too large" in done.stderr
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_tl_bga_has_the_options_of_bga_with_their_defaults():

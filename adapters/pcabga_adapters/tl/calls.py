@@ -1,9 +1,12 @@
 """A model's calls for new cells, as slots of their AnnData or of a copy of their file."""
 
+import io
 import os
+from collections.abc import Buffer
 from pathlib import Path
 
 import anndata
+import h5py
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -13,7 +16,7 @@ from pcabga.data.errors import InputError
 from pcabga.data.ids import numbered, positions
 from pcabga.data.labels import Factor
 from pcabga.data.types import Ints, Labels
-from pcabga.results.atomic import FileKind, check_writable, replacing
+from pcabga.results.atomic import FileKind, check_writable, replacing, uninterrupted
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import embedded
 from pcabga.results.schema.calls import NewCalls
@@ -75,7 +78,39 @@ def write_calls(result: xr.Dataset, source: str | os.PathLike[str], target: str 
                 "output's name in .nc."
             )
         annotate(adata, result, rows, None)
-        with replacing(target, H5AD) as partial:
-            adata.write_h5ad(partial)
+        with (
+            replacing(target, H5AD) as partial,
+            uninterrupted(),  # an interrupt within a write would be a failed write to HDF5
+            _DeferringFile(partial, "r+") as file,
+            h5py.File(file, "w") as store,
+        ):
+            anndata.io.write_elem(store, "/", adata)
     finally:
         adata.file.close()
+
+
+class _DeferringFile(io.FileIO):
+    """A file that reports a failed write only when it is closed. HDF5 crashes if it cannot flush what it closes."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Buffer, /) -> int:
+        rest = whole = memoryview(data).cast("B")
+        try:
+            while rest and not self.failure:  # a write that fills the disk is short, and only the next one fails
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error
+        return len(whole)
+
+    def truncate(self, size: int | None = None, /) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.failure = self.failure or error
+            return 0
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        if self.failure:
+            raise self.failure
