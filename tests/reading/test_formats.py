@@ -11,7 +11,17 @@ import xarray as xr
 
 import pcabga
 from pcabga import InputError
-from tests.reading.files import GENES, GROUPS, SAMPLES, VALUES, assert_is_the_table, delimited, gct_rows, plain_rows
+from tests.reading.files import (
+    GENES,
+    GROUPS,
+    SAMPLES,
+    VALUES,
+    assert_is_the_table,
+    delimited,
+    gct_rows,
+    golub_rows,
+    plain_rows,
+)
 
 R_FILES = Path(__file__).parents[2] / "fixtures" / "r_data"
 
@@ -284,3 +294,17 @@ def test_an_archive_is_called_one_and_not_damaged(write, tmp_path):
     for path in (*archives, write("x.h5ad.gz", gzip.compress(b"\x89HDF\r\n"))):
         with pytest.raises(InputError, match=r"archive\. Unpack it"):
             pcabga.read(path)
+
+
+@pytest.mark.parametrize("change", ["reversed", "calls last", "a call deleted", "saved by pandas"])
+def test_every_patient_of_a_golub_table_is_read_wherever_the_calls_stand(write, change):
+    rows = golub_rows()
+    text = {
+        "reversed": [row[::-1] for row in rows],
+        "calls last": [row[:2] + row[2::2] + row[3::2] for row in rows],
+        "a call deleted": [row[:5] + row[6:] for row in rows],
+        "saved by pandas": pd.read_table(write("clean.txt", rows), keep_default_na=False).to_csv(),
+    }[change]
+    data = pcabga.read(write("t.txt", text))
+    assert data.sizes["sample"] == len(SAMPLES)
+    assert_is_the_table(data.sel(sample=SAMPLES))

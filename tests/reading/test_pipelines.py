@@ -267,6 +267,11 @@ def test_the_sets_of_a_gmx_file_are_its_columns(write, name, descriptions):
     assert pcabga.read_gene_sets(path) == {"A": ["g1"], "B": ["g2", "g3"]}
 
 
+def test_a_code_fence_is_no_gene_of_a_set(write):
+    path = write("s.gmx", "```tsv\nA\tB\nna\tna\ng1\tg2\n```\n")
+    assert pcabga.read_gene_sets(path) == {"A": ["g1"], "B": ["g2"]}
+
+
 def test_a_counters_file_may_have_been_retitled_or_have_a_comment_above_it(write):
     salmon = rows([["name", "length", "effective length", "tpm", "num reads"]], lambda n: [900, 750.5, 1.5, n], 0)
     for table in (salmon, rows([["# Exported today"]], lambda n: [n], 0), rows([["Counts", ""]], lambda n: [n], 0)):

@@ -21,7 +21,7 @@ def read_gene_sets(path: str | os.PathLike[str]) -> dict[str, list[str]]:
     """Read each set's name, description and genes from the rows of a GMT file, or from the columns of a GMX file."""
     source = Source(Path(path).expanduser())
     grid = source.whole_grid().tabbed()
-    rows = [row for row in grid.rows(0) if not row.cells[0].startswith("#")]
+    rows = [row for row in grid.rows(0) if not row.cells[0].startswith(("#", "```"))]
     listed: list[tuple[str, Sequence[str]]] = [(f"line {row.line}", row.cells) for row in rows]
     if rows and (source.ends_in(".gmx") or (len(rows) > 1 and _describes_sets(rows[1].cells))):
         width = max(len(row.cells) for row in rows)
