@@ -133,7 +133,8 @@ def test_empty_columns_are_no_samples_unless_they_are_titled_like_them(read):
 
 def test_a_count_beside_intensities_is_no_sample_though_it_rises_with_them(read):
     table = by_gene(TABLE * 1000.1).assign(evidence=TABLE.mean(axis=1).rank().values // 2 + 1)
-    assert list(read(table)["sample"].values) == SAMPLES
+    assert list(read(table, SHEET)["sample"].values) == SAMPLES
+    assert "evidence (unlike the samples)" in read(table).attrs["notices"]
 
 
 def test_of_several_header_rows_the_one_of_distinct_names_has_the_ids(read):

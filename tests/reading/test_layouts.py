@@ -40,6 +40,9 @@ EXTRAS = {
     "sum": lambda table, rng: table.sum(axis=1),
     "rounded mean": lambda table, rng: table.mean(axis=1).round(2),
     "mean of a group": lambda table, rng: table.iloc[:, 4:].mean(axis=1),
+}
+ODD = {
+    "constant": lambda table, rng: 1,
     "second id": lambda table, rng: rng.choice(10**5, len(table), replace=False),
     "p-value": lambda table, rng: rng.uniform(size=len(table)),
     "fold change": lambda table, rng: rng.normal(size=len(table)),
@@ -55,6 +58,54 @@ def test_the_values_show_a_column_to_be_no_sample_whatever_its_title(read, caplo
     np.testing.assert_allclose(data.wert, extra)
     assert "Not read as samples of t.csv: wert" in caplog.text
     assert read(table, pd.DataFrame({"sample": table.columns, "group": "x"})).shape == table.shape
+
+
+@pytest.mark.parametrize("kind", ODD)
+def test_an_odd_column_is_a_sample_with_a_note_unless_the_sheet_or_the_user_says_otherwise(read, kind):
+    table = TABLE.assign(wert=ODD[kind](TABLE, np.random.default_rng(1)))
+    assert read(table).attrs["notices"].startswith("Kept as samples of t.csv: wert")
+    for data in (read(table, SHEET), read(table, annotations=["wert"])):
+        assert_is(data)
+        np.testing.assert_allclose(data.wert, table.wert)
+
+
+@pytest.mark.parametrize("kind", ["reference", "shallow", "triploid"])
+def test_a_sample_that_is_unlike_the_others_is_kept(read, kind):
+    rng = np.random.default_rng(0)
+    table = {
+        "reference": TABLE.div(TABLE.s1, axis=0).round(4),
+        "shallow": pd.DataFrame(rng.poisson([3] + [300] * 7, TABLE.shape), TABLE.index, SAMPLES),
+        "triploid": TABLE * 0 + [3, *[2] * 7] + rng.choice([-1, 0, 1], TABLE.shape, p=[0.1, 0.8, 0.1]),
+    }[kind].rename(columns={"s1": "first"})
+    assert_is(read(table), table)
+    assert_is(read(table.T.assign(arm=GROUPS), groups="arm"), table)
+
+
+def test_rows_that_are_titled_as_samples_are_not_silently_genes(read):
+    tall = TABLE[:5].T.rename_axis("sample")
+    assert "If they are samples, pass `samples_in_rows=True`" in read(tall).attrs["notices"]
+    assert not read(tall, samples_in_rows=False).attrs["notices"]
+
+
+def test_a_sheet_that_misspells_an_id_is_refused_with_both_spellings(read):
+    sheet = SHEET.replace("s3", "s-03")
+    with pytest.raises(InputError, match=r"does not list s3 of t\.csv, but lists s-03 instead"):
+        read(TABLE, sheet)
+    assert read(TABLE, pd.concat([sheet, SHEET[2:3]])).group.values.tolist() == GROUPS
+
+
+def test_a_sheets_row_numbers_never_stand_in_for_ids_that_fit_in_part(read):
+    sheet = pd.DataFrame({"": range(1, 10), "sample": range(6, 15), "group": list("abcdefghi")})
+    data = read(TABLE.set_axis(range(1, 9), axis=1), sheet)
+    assert data.group.to_series().dropna().to_dict() == {"6": "a", "7": "b", "8": "c"}
+
+
+def test_numbers_in_full_width_digits_are_numbers_and_names_stay_as_typed(read):
+    wide = str.maketrans("0123456789.-", "".join(map(chr, [*range(0xFF10, 0xFF1A), 0xFF0E, 0xFF0D])))
+    table, groups = TABLE - 100.5, [name.translate(wide) for name in ["g1", "2g"] * 4]
+    sheet = SHEET.assign(group=groups, age=["31".translate(wide), *range(32, 39)])
+    assert_is(data := read(table.map(lambda value: str(value).translate(wide)), sheet), table)
+    assert (data.age.values.tolist(), data.group.values.tolist()) == (list(range(31, 39)), groups)
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

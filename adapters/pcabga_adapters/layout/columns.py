@@ -83,6 +83,8 @@ def _layout(grid: Grid, header: Header, options: ReadOptions, say: Callable[[str
     across = [titles[i] for i in (numeric if ids is not None and kinds.GENE.fullmatch(titles[ids]) else others)]
     sign = sign_of_samples_in_rows(grid, header, ids, others)
     in_rows = has_samples_in_rows(name, [] if ids is None else cells[ids], across, options, sign, say)
+    if not in_rows and ids is not None and _is_unguided(options) and not len(options.known_genes):
+        _query_title_of_genes(name, titles[ids], say)
     notes = {*texts, *_numeric_annotations(name, titles, numeric, in_rows, options, say)}
     if in_rows and (apart := _set_apart(titles, others, texts, notes, options)):
         say(
@@ -106,9 +108,21 @@ def _holds_text(title: str, cells: list[str]) -> bool:
     return not share >= 0.75 if kinds.NOTE.search(title) else share < 0.2
 
 
+def _is_unguided(options: ReadOptions) -> bool:
+    return options.samples_in_rows is None and not (options.groups or options.listed)
+
+
+def _query_title_of_genes(name: str, title: str, say: Callable[[str], None]) -> None:
+    """Name the other reading of a first cell such as Sample, which may title the row beside it or the column below."""
+    if kinds.SAMPLE.fullmatch(title) or kinds.OF_A_SAMPLE.fullmatch(title):
+        say(
+            f"Read the rows of {name} as genes, though their ids are titled {title}. If they are samples, pass "
+            "`samples_in_rows=True`."
+        )
+
+
 def _refuse_sample_sheet(name: str, header: Header, n_numeric: int, options: ReadOptions) -> None:
-    is_unguided = options.samples_in_rows is None and not (options.groups or options.listed)
-    if is_unguided and len(header.below) < SHORT_TABLE and kinds.describes_samples(header.titles, n_numeric):
+    if _is_unguided(options) and len(header.below) < SHORT_TABLE and kinds.describes_samples(header.titles, n_numeric):
         raise NotATable(
             f"{name} looks like a sample sheet. Pass it as `samples` or, if its rows hold the samples' "
             "measurements, pass `samples_in_rows=True`."

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from pcabga.data.types import Floats, Ints
 
+# A sample can be either: a reference that was set to 1, a shallow library, or a triploid tumour.
+CONSTANT, UNLIKE = "a constant", "unlike the samples"
+
 _LEAST_ROWS, _MOST_ROWS = 20, 400
 _OUTER_COLUMNS = 25  # in a wide table, what is no measurement is looked for among these at either end
 _MOST_OF_AN_ODD_KIND = 2
@@ -25,7 +28,7 @@ def no_samples(values: NDArray[Any], titles: Sequence[str]) -> dict[int, str]:
     if len(values) < _LEAST_ROWS or values.shape[1] < 3:
         return {}
     rows = values[:: -(-len(values) // _MOST_ROWS)].astype(np.float64)
-    reasons = dict.fromkeys(_unlike(rows, titles).tolist(), "unlike the samples")
+    reasons = dict.fromkeys(_unlike(rows, titles).tolist(), UNLIKE)
     rest = np.delete(np.arange(len(titles)), list(reasons))
     for column, (word, first, last) in _sums_and_means(rows[:, rest]).items():
         reasons[int(rest[column])] = f"the {word} of {titles[rest[first]]} to {titles[rest[last]]}"
@@ -48,7 +51,7 @@ def bookkeeping(values: NDArray[Any], titles: Sequence[str]) -> dict[int, str]:
         if (first := values[0, i]) and (values[:, i] == first).all():
             others = values[:: -(-len(values) // _MOST_ROWS), outer[outer != i]]
             if (others == first).sum() < _RARE * others.size or (are_numbered and (others < first).any()):
-                reasons[i] = "a constant"
+                reasons[i] = CONSTANT
     return reasons if 2 * len(reasons) < len(outer) else {}
 
 

@@ -13,8 +13,9 @@ from pcabga.data.ids import match_ids
 from pcabga.data.labels import title_among
 from pcabga.data.notices import notice
 from pcabga_adapters.labelled import is_summary, labelled_table, selection
-from pcabga_adapters.layout.evidence import bookkeeping, empty_columns, no_samples
+from pcabga_adapters.layout.evidence import CONSTANT, UNLIKE, bookkeeping, empty_columns, no_samples
 from pcabga_adapters.layout.lineages import higher_ranks
+from pcabga_adapters.layout.orientation import are_listed
 from pcabga_adapters.layout.titles import COVARIATE, LABEL, STATISTIC
 from pcabga_adapters.options import ReadOptions
 
@@ -48,6 +49,10 @@ def sorted_out(
         values, genes = values[selection(~dropped)], genes[~dropped]
 
     reasons = _not_samples(values[selection(~is_summary(genes.index))], samples.index.tolist(), options)
+    doubts = [i for i, reason in reasons.items() if reason in (CONSTANT, UNLIKE)]
+    if doubts and not are_listed(samples.index.tolist(), options):  # only a sheet that omits them settles it
+        kept_reasons = listing([f"{samples.index[i]} ({reasons.pop(i)})" for i in doubts], 10)
+        notice(f"Kept as samples of {name}: {kept_reasons}. If one is no sample, name it in `annotations`.")
     if reasons:
         named_reasons = listing((f"{samples.index[i]} ({reason})" for i, reason in reasons.items()), 10)
         notice(f"Not read as samples of {name}: {named_reasons}. If one is a sample, list it in a sample sheet.")

@@ -72,7 +72,7 @@ def key_column(cells: SheetCells, samples: list[str], asked: str | None) -> int:
     titles = list(map(Title.of, cells.titles, cells.distinct, strict=True))
     places = _places(samples, cells.distinct)
     n_listed = np.array([(where >= 0).sum() for where in places])
-    if Title.SAMPLE in titles and not n_listed[titles.index(Title.SAMPLE)]:
+    if Title.SAMPLE in titles:
         # Row numbers, or those of replicates, are no stand-in for ids that do not fit.
         is_short = [len(ids) < len(cells.distinct[titles.index(Title.SAMPLE)]) for ids in cells.distinct]
         n_listed[(np.array(titles) == Title.ROW_NUMBERS) | (is_short & (n_listed < len(samples)))] = 0

@@ -4,11 +4,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
-from pcabga.data.errors import InputError
-from pcabga.data.ids import aligned_to_samples, as_text, given_ids
+from pcabga.data.errors import InputError, listing
+from pcabga.data.ids import aligned_to_samples, as_text, given_ids, match_ids
 from pcabga_adapters.formats import r_data
 from pcabga_adapters.formats.cls import is_cls, read_cls
 from pcabga_adapters.options import ReadOptions
@@ -66,6 +67,8 @@ class Sheet:
         ids = list(as_text(samples))
         cells = listing_most(self._without_values(data), ids)
         key = key_column(cells, ids, column)
+        if "original_sample" not in data.coords:  # repeated ids have a refusal of their own
+            _refuse_misspelled(ids, cells.distinct[key], cells.name, data_name)
         return aligned_to_samples(cells.indexed_by(key), data, cells.name), f"on {shown(cells, key)}"
 
     def _without_values(self, data: xr.DataArray) -> list[SheetCells]:
@@ -79,3 +82,13 @@ class Sheet:
             return lists_genes and len(cells.columns) * len(cells.columns[0]) > data.size
 
         return [cells for cells in self.tables if not holds_values(cells)] or self.tables
+
+
+def _refuse_misspelled(samples: list[str], listed: list[str], sheet: str, table: str) -> None:
+    """Refuse a sheet that lacks samples and lists as many others, which is how a misspelled id shows."""
+    if len(listed) == len(samples) and 0 < (match := match_ids(samples, listed)).n_matched < len(samples):
+        absent, unused = np.array(samples)[match.where < 0], np.delete(listed, match.where[match.where >= 0])
+        raise InputError(
+            f"{sheet} does not list {listing(absent)} of {table}, but lists {listing(unused)} instead. "
+            "Spell the ids alike or, if they are different samples, add the missing rows to the sheet."
+        )

@@ -21,6 +21,8 @@ _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
     b"\x28\xb5\x2f\xfd": zstd.open,
     b"\x50\x2a\x4d\x18": zstd.open,  # a skippable frame, with which pzstd starts
 }
+# As Chinese and Japanese keyboards type a number. Within a name, such digits are the user's own spelling.
+_FULL_WIDTH_NUMBER = re.compile(r"[\uff0d\uff10-\uff19](?<!\w.)[\uff0e\uff10-\uff19]*+(?!\w)")
 _COMPRESSED_ENDING = re.compile(r"(?i)\.(gz|bz2|xz|zstd?)$")
 
 
@@ -96,7 +98,8 @@ def _not_text(path: Path) -> InputError:
 
 
 def plain(text: str) -> str:
-    """Ids that look the same must be the same."""
+    """Ids and numbers that look the same must be the same."""
+    text = _FULL_WIDTH_NUMBER.sub(lambda number: unicodedata.normalize("NFKC", number[0]), text)
     return unicodedata.normalize("NFC", text.removeprefix("\ufeff").replace("\u00a0", " "))
 
 
