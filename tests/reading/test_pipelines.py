@@ -236,6 +236,18 @@ def test_starsolos_other_matrices_share_the_lists_beside_them(write, tmp_path):
     assert "Choose another matrix" in data.attrs["notices"]
 
 
+def test_an_uncompressed_matrix_of_many_lines_is_read_and_a_damaged_one_is_refused(write, tmp_path):
+    counts = np.random.default_rng(0).poisson(2, (400, 30))
+    write("x/features.tsv", "".join(f"E{i}\tG{i}\n" for i in range(400)))
+    write("x/barcodes.tsv", "".join(f"b{i}\n" for i in range(30)))
+    io.mmwrite(path := tmp_path / "x/matrix.mtx", sparse.coo_array(counts))
+    np.testing.assert_array_equal(pcabga.read(path.parent), counts)
+    whole = path.read_text()
+    for damaged in (whole[:5000], whole.replace("\n2 ", "\nx ", 1), whole.replace("coordinate", "x")):
+        with pytest.raises(InputError, match="damaged"):
+            pcabga.read(write("x/matrix.mtx", damaged))
+
+
 def test_a_matrix_that_announces_too_many_values_is_refused_before_it_is_read(write):
     write("x/features.tsv", FEATURES)
     write("x/barcodes.tsv", "a\nb\n")

@@ -1,7 +1,10 @@
 """10x Genomics' feature-barcode matrices, from Cell Ranger or STARsolo: a folder of three files, or one HDF5 file."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -37,7 +40,7 @@ def _read_files(source: Source, options: ReadOptions) -> xr.DataArray:
     path = names[_chosen(list(names), source, options)] if names else source.path
     features, barcodes = (_beside(path, kinds) for kinds in (("features", "genes"), ("barcodes",)))
     with damage_reported(path, "a Matrix Market file"):
-        with opened(path) as file:
+        with _forwards(path) as file:
             n_rows, n_columns, n_values, *_ = io.mminfo(file)
         if (n_rows, n_columns) != (len(features), len(barcodes)):
             raise InputError(
@@ -45,12 +48,19 @@ def _read_files(source: Source, options: ReadOptions) -> xr.DataArray:
                 f"{len(features):,} features and {len(barcodes):,} barcodes. Keep the three files of one run together."
             )
         _require_sparse_size(n_values, path.name)
-        with opened(path) as file:
+        with _forwards(path) as file:
             matrix = io.mmread(file, spmatrix=False)
     ids = [row[0] for row in features]
     symbols = [row[1] if len(row) > 1 else row[0] for row in features]
     kinds = [row[2] if len(row) > 2 else _GENE_EXPRESSION for row in features]
     return _gene_expression(source.name, matrix.T, ids, symbols, kinds, [row[0] for row in barcodes])
+
+
+@contextmanager
+def _forwards(path: Path) -> Iterator[SimpleNamespace]:
+    """Open a file with no way to seek. SciPy seeks back over what it has not used, and aborts Python if that fails."""
+    with opened(path) as file:
+        yield SimpleNamespace(read=file.read)
 
 
 def _beside(matrix: Path, kinds: tuple[str, ...]) -> list[list[str]]:
