@@ -62,6 +62,23 @@ def across_conditions(seed: int, rule: str) -> tuple[float, float]:
     return right_when_sure(calls, least=0.99)
 
 
+def on_a_diffuse_signal(seed: int) -> float:
+    """Forty against forty, in which each of 12,000 genes differs a little."""
+    random, group = np.random.default_rng(seed), np.arange(200) % 2
+    data = labelled(random.normal(8, 1, (200, 12_000)) + np.outer(group, random.normal(0, 0.1, 12_000)), group=group)
+    return float(
+        pcabga.bga(data[:80], "group", cv=None, markers=False, test=data[80:], test_groups="group").test_accuracy
+    )
+
+
+def beside_a_tiny_group(seed: int) -> float:
+    """Thirty against thirty, and a third group of two that is like the second."""
+    data, is_new = arrays(seed, (60, 60, 2), effect=0.6), np.append(np.arange(120) % 2 == 0, [False, False])
+    return float(
+        pcabga.bga(data[~is_new], "group", cv=None, markers=False, test=data[is_new], test_groups="group").test_accuracy
+    )
+
+
 def plain_accuracy(data: xr.DataArray) -> float:
     return float(pcabga.bga(data, "group", markers=False, cv=5, block="batch").cv_accuracy)
 
@@ -80,6 +97,20 @@ _chance = partial(Row, measure=_BALANCED, at_least=0.4, at_most=0.6)
 _planted = partial(Row, planted=True)
 
 ROWS = [
+    _planted(
+        "40 against 40, all of 12,000 genes a little",
+        "new samples called right",
+        on_a_diffuse_signal,
+        at_least=0.97,
+        runs=25,
+    ),
+    _planted(
+        "30 against 30, and a false group of two",
+        "new samples called right",
+        beside_a_tiny_group,
+        at_least=0.9,
+        runs=50,
+    ),
     *(_chance(study, outcome=outcome) for study, outcome in _NOISE.items()),
     _chance(
         "Batches of 8:2 and 2:8",

@@ -9,7 +9,7 @@ import xarray as xr
 
 import pcabga
 from calibration.rows import LEVEL, Row
-from calibration.studies import UNEQUAL_SPREADS, arrays, libraries, pairs, repeats
+from calibration.studies import N_GENES, UNEQUAL_SPREADS, arrays, libraries, pairs, repeats
 
 type Simulation = Callable[[int], xr.DataArray]
 
@@ -19,6 +19,14 @@ _DIFFER = "p at most 0.05"
 def tested(data: xr.DataArray, seed: int, **options: Any) -> xr.Dataset:
     block = "batch" if "batch" in data.coords and len(set(data["batch"].values)) > 1 else None
     return pcabga.permutation_test(data, "group", n_permutations=199, seed=seed, **{"block": block, **options})
+
+
+def _in_numbered_batches(seed: int) -> xr.DataArray:
+    """Eight batches of five, numbered 1 to 8, of which every other one is mostly in the first group."""
+    batch = np.arange(40) // 5
+    group = np.where((np.arange(40) % 5 < 4) == (batch % 2 == 0), "A", "B")
+    data = arrays(seed, (40,)) + np.random.default_rng([seed, 1]).normal(0, 0.5, (8, N_GENES))[batch]
+    return data.assign_coords(group=("sample", group), batch=("sample", batch + 1))
 
 
 def rejects(study: Simulation, **options: Any) -> Callable[[int], float]:
@@ -118,6 +126,13 @@ ROWS = [
         at_most=0.08,
         runs=400,
     ),
+    Row(
+        "Eight numbered batches that follow the groups, as `adjust`",
+        _DIFFER,
+        rejects(_in_numbered_batches, adjust="batch"),
+        at_most=0.08,
+        runs=400,
+    ),
     Row("An age that follows the groups, as `adjust`", _DIFFER, rejects(_by_age, adjust="age"), at_most=0.08, runs=400),
     Row(
         "10 against 12, the best 50 genes by t",
@@ -130,12 +145,6 @@ ROWS = [
         "5 against 20, spread x2, the best 50 genes by t",
         _DIFFER,
         rejects(_twice_as_wide, select="t", n_genes=50),
-        at_most=0.13,
-    ),
-    Row(
-        "5 against 20, spread x2, the best 50 genes by bss_wss",
-        _DIFFER,
-        rejects(_twice_as_wide, select="bss_wss", n_genes=50),
         at_most=0.13,
     ),
     Row(

@@ -213,7 +213,6 @@ def test_long_runs_show_progress(cli, monkeypatch):
         ("run srbct_train.gct --groups absent.cls", "Cannot read absent.cls"),
         ("run absent.gct --groups srbct_train.cls", "Cannot read absent.gct"),
         ("run cut.gct --groups srbct_train.cls", "The file may be cut short"),
-        ("run holes.csv --groups srbct_train.cls", "--missing low"),
         ("run logs.csv --groups srbct_train.cls --log2", "--floor"),
         ("RUN --method lda", "one of coa, pca, nsc"),
         ("RUN --cv sometimes", "--cv must be"),
@@ -249,7 +248,6 @@ def test_bad_input_gets_one_message_and_status_2_and_harms_no_file(cli, srbct, w
         "link": lambda path: path.symlink_to("srbct_train.gct"),
         "few.csv": table[:100].to_csv,
         "logs.csv": np.log2(table).round(3).to_csv,
-        "holes.csv": table.where(table < 2).to_csv,
         "model.nc": lambda path: pcabga.save(pcabga.bga(srbct[0], "group", rule="centroid"), path),
     }
     for name in makers.keys() & set(words.split()):

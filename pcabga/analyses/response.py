@@ -50,7 +50,8 @@ def response(
     -------
     ``effect_size``, ``p_value`` and ``q_value``, each (stratum), and the variables of `markers` for each stratum.
     The effect size is the distance between the conditions' means over all genes, less what sampling noise adds
-    to it, so it does not depend on the number of cells.
+    to it, so it does not depend on the number of cells. For sums of cells it is the chi-squared distance: the root
+    mean square of the genes' relative changes, weighted by their expression.
     """
     require_whole_number("seed", seed, least=0)
     study, asked = Study.of_groups(data, groups, {**options, "genes": genes}), options_of(MarkerOptions, options)

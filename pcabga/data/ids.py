@@ -209,7 +209,9 @@ def aligned_to_samples(sheet: pd.DataFrame, data: xr.DataArray, source: str) -> 
     if rows.index.has_duplicates:
         rows = _one_row_each(rows, listed, source)
     if len(absent := samples[match.where < 0]):
-        notice(f"{source} does not list {counted(len(absent), 'sample')}: {listing(absent)}.")
+        unused = np.delete(listed, match.where[match.where >= 0])
+        others = f" It has other ids, such as {listing(unused, 3)}." if len(unused) else ""
+        notice(f"{source} does not list {counted(len(absent), 'sample')}: {listing(absent)}.{others}")
     return rows.reindex(match.where).set_axis(samples)
 
 

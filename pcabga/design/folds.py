@@ -55,8 +55,10 @@ def deal(design: Design, n_folds: int) -> Ints:
 
 
 def _turns(design: Design) -> tuple[Ints, int, Ints]:
-    """Subjects or matched sets are dealt like cards, sorted by group, batch and label. This gives each sample's
-    turn, the number of those units, and how many each group has."""
+    """Return each sample's turn, the number of subjects or matched sets, and how many of those each group has.
+
+    They are dealt like cards: by group, batch and label. Groups and batches stand in the order of their first samples.
+    """
     groups, unit = design.groups.codes, _held_out_whole(design)
     group_place, batch_place = design.by_first_sample(groups), design.by_first_sample(design.blocks.codes)
     units_per_group = np.bincount(groups[combined(unit, groups)[1]])

@@ -19,7 +19,6 @@ from pcabga.inference.term_fit import TermFit
 
 _ROUNDS = 8
 _DEALS = 8
-_BEYOND_CHANCE = 1.5  # a few residuals tell their directions poorly
 
 
 class FTest(NamedTuple):
@@ -98,5 +97,4 @@ def _overdispersion_by_directions(fit: TermFit, variance: Floats) -> float:
         sums += [np.vdot(weights, traces), weights.sum(), traces.sum()]
     of_numerator = ratio(sums[0] * n_units * (n_units - 1), sums[1] * sums[2])
     of_denominator = ratio(fit.hat @ fit.variance, fit.hat.sum() * fit.variance.mean())
-    times = float(ratio(np.sqrt(of_numerator), of_denominator))
-    return times if times > _BEYOND_CHANCE else 1.0
+    return float(ratio(np.sqrt(of_numerator), of_denominator))

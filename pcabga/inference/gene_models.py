@@ -19,7 +19,7 @@ from pcabga.inference.moderation import Prior, fit_prior
 from pcabga.model.linear_fit import ROUNDING, LinearFit
 from pcabga.model.linear_model import LinearModel
 from pcabga.model.moments import Moments
-from pcabga.model.parts import PooledParts, SampleParts, numeric_columns
+from pcabga.model.parts import ALL, Columns, PooledParts, SampleParts, numeric_columns
 
 _ROUNDS = 8
 _LEAST_FACTOR = 1e-3  # of the largest: a group of identical samples must not take all the weight
@@ -109,6 +109,17 @@ class GeneModels:
     def df(self) -> float:
         """The degrees of freedom of a moderated statistic."""
         return np.nan if self.prior is None else self.prior.total_df(self.model.residual_df)
+
+    def explained_squares(self, genes: Columns = ALL) -> Floats:
+        """Return each gene's sum of squares for the term of interest, after the nuisance terms."""
+        coefficients = self.coefficients[:, genes]
+        return np.asarray(np.einsum("gj,gj->j", coefficients, self.model.information @ coefficients))
+
+    def variance_of_effects(self, genes: Ints) -> Floats:
+        """Return what the term of interest adds to the variance of some genes, beyond what noise does to any gene."""
+        by_chance = self.model.rank + 2 * np.log(len(self.variance))  # about the largest of so many chi-squares
+        excess = self.explained_squares(genes) - by_chance * self.moderated_variance[genes]
+        return np.asarray(excess.clip(min=0) / (self.model.rank + self.model.residual_df))
 
     @cached_property
     def moderated_variance(self) -> Floats:

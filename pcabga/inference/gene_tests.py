@@ -53,11 +53,11 @@ class ContrastTests(NamedTuple):
 
 def moderated_f(models: GeneModels) -> tuple[Floats, Floats]:
     """Return each gene's moderated F for the term of interest, and its p-value."""
-    model, coefficients = models.model, models.coefficients
+    model = models.model
     if model.rank == 1 and model.design.term.coding is None:  # two groups, which are tested as their markers are
         tests = ContrastTests.of(models, (model.information @ model.root).T)
         return np.square(tests.t[0]), tests.p[0]
-    f = np.einsum("gj,gj->j", coefficients, model.information @ coefficients) / models.moderated_variance
+    f = models.explained_squares() / models.moderated_variance
     f = np.maximum(f / (model.rank or np.nan), 0)
     return f, calibrated_p(f, null_pools(models, None)[0], partial(scipy.special.fdtrc, model.rank, models.df))
 

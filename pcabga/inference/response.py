@@ -9,13 +9,15 @@ import xarray as xr
 from pcabga.data.errors import InputError, listing
 from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.labels import Factor, combined
+from pcabga.data.matrices import ratio
 from pcabga.data.notices import progress
+from pcabga.data.table import Table
 from pcabga.data.types import Floats
 from pcabga.design.design import Design
 from pcabga.design.units import Units
 from pcabga.inference.f_test import FTest
-from pcabga.inference.gene_models import GeneModels
-from pcabga.inference.gene_tests import ContrastTests, adjusted_together
+from pcabga.inference.gene_models import GeneModels, fit_genes
+from pcabga.inference.gene_tests import adjusted_together
 from pcabga.inference.gene_values import GeneValues, pooled_counts, tested_genes
 from pcabga.inference.markers import MarkerQuestion, analysed_genes, comparable_units
 from pcabga.inference.permutation import checked_random
@@ -44,7 +46,7 @@ def responses(question: MarkerQuestion, strata: Factor, n_permutations: int, see
     found: dict[int, Stored] = {}
     size, p_value, smallest_p = np.full((3, n_strata), np.nan)
     n_units = np.zeros((n_strata, design.n_groups), dtype=np.intp)
-    for stratum, values in progress(_by_stratum(question.study, strata), "Strata", n_strata):
+    for stratum, values, linear in progress(_by_stratum(question.study, strata), "Strata", n_strata):
         n_units[stratum, np.searchsorted(design.groups.levels, values.design.groups.levels)] = (
             values.design.groups.sizes
         )
@@ -53,7 +55,9 @@ def responses(question: MarkerQuestion, strata: Factor, n_permutations: int, see
         models, tests = question.tested(values)
         if not np.isnan(tests.df).all():
             test = _test(values, n_permutations, seed)
-            size[stratum] = _distance(models, tests, question.contrasts.coefficients)
+            size[stratum] = _distance(
+                models if linear is None else fit_genes(linear, None), question.contrasts.coefficients
+            )
             p_value[stratum], smallest_p[stratum] = test.p_value, test.labellings.smallest_p
             found[stratum] = question.answer(models, tests).variables()
     if not found:
@@ -80,8 +84,11 @@ def responses(question: MarkerQuestion, strata: Factor, n_permutations: int, see
     return [overall, by_gene, analysed_genes(by_gene["marker_effect"].values)]
 
 
-def _by_stratum(study: Study, strata: Factor) -> Iterator[tuple[int, GeneValues]]:
-    """Yield each stratum's values, from one pass that pools every subject in each condition and stratum."""
+def _by_stratum(study: Study, strata: Factor) -> Iterator[tuple[int, GeneValues, GeneValues | None]]:
+    """Yield each stratum's values, from one pass that pools every subject in each condition and stratum.
+
+    Sums of counts come with their profiles too, on which the size of the response is measured.
+    """
     design, columns = study.design, tested_genes(study)
     units = Units.of(design.with_groups(Factor.of(combined(strata.codes, design.groups.codes)[0])))
     pooled = GeneValues.of(study, units) if (counts := pooled_counts(study, units, columns)) is None else counts
@@ -89,22 +96,34 @@ def _by_stratum(study: Study, strata: Factor) -> Iterator[tuple[int, GeneValues]
         rows = np.flatnonzero(strata.codes == stratum)
         own, of_units = np.unique(units.codes[rows]), comparable_units(design.subset(rows)).design
         if isinstance(pooled, GeneValues):
-            yield stratum, replace(pooled.subset(own), design=of_units)
+            yield stratum, replace(pooled.subset(own), design=of_units), None
         elif measured_genes(pooled[own], study.recipe.min_count).size:
-            yield stratum, GeneValues.of_counts(study, pooled[own], of_units, columns)
+            values = GeneValues.of_counts(study, pooled[own], of_units, columns)
+            kept = own[of_units.samples.get_indexer(values.design.samples)]
+            yield stratum, values, replace(values, table=_profiles(pooled[kept]), columns=columns)
 
 
-def _distance(models: GeneModels, tests: ContrastTests, contrasts: Floats) -> float:
+def _profiles(counts: Floats) -> Table:
+    """Scale sums so that distances are the chi-squared ones of COA.
+
+    Unlike logs, these are linear in the counts and need no filter, so the number of cells moves no expected distance.
+    """
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    return Table.of(ratio(shares, np.sqrt(counts.sum(axis=0) / counts.sum())))
+
+
+def _distance(models: GeneModels, contrasts: Floats) -> float:
     """Return the length of the effect over all genes; for several contrasts, their root mean square.
 
     An estimated effect's square exceeds the true one's by its sampling variance, which grows as cells get fewer.
     """
+    contrasts = contrasts[models.model.is_estimable(contrasts)]
     noise = np.square(contrasts @ models.model.root).sum(axis=1) * models.variance.sum()
-    return float(np.sqrt(max(np.nanmean(np.square(tests.effect).sum(axis=1) - noise), 0.0)))
+    return float(np.sqrt(max(np.mean(np.square(contrasts @ models.coefficients).sum(axis=1) - noise), 0.0)))
 
 
 def _test(values: GeneValues, n_permutations: int, seed: int) -> FTest:
-    """Test the conditions as `bga` does, in the same plain distances as the effect size."""
+    """Test the conditions as `bga` does, in plain distances."""
     values = values.subset(Units.of(values.design).subsample(_MOST_UNITS_TESTED, np.random.default_rng(seed)))
     moments, everything = Moments.of(values.table, Design(values.design.samples)), np.ones(values.table.n_genes, bool)
     weighted = WeightedTable(values.table, Weighting.of(moments, everything, UNSCALED_PCA))

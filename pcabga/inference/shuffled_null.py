@@ -45,7 +45,8 @@ def calibrated_p(f: Floats, pool: Floats, tail: Callable[[Floats], Floats]) -> F
 def null_pools(models: GeneModels, contrasts: Floats | None) -> Floats:
     """Return, for each contrast, its squared moderated t under shuffles; or without contrasts, the term's F.
 
-    The prior is kept. The groups' weights are estimated again, from the factors of the units that each then has.
+    The prior is kept, but for true effects. The groups' weights are estimated again, from the factors of the units that
+    each then has.
     """
     probe, prior, n_pools = models.probe, models.prior, 1 if contrasts is None else len(contrasts)
     if probe is None or prior is None or not (is_tested := models.is_tested[probe.genes]).any():
@@ -53,7 +54,10 @@ def null_pools(models: GeneModels, contrasts: Floats | None) -> Floats:
     design, nuisance = probe.design, NuisanceProjection(probe.design, probe.precision)
     if contrasts is not None and not design.term.numbers:  # a subsample may lack some groups
         contrasts = contrasts[:, np.unique(models.values.design.groups.codes[probe.rows])]
-    prior = prior._replace(variance=prior.variance[(models.is_tested.cumsum() - 1)[probe.genes[is_tested]]])
+    # A shuffle turns a true effect into noise, which the prior must expect, or it would be taken for a heavy tail.
+    genes = probe.genes[is_tested]
+    expected = prior.variance[(models.is_tested.cumsum() - 1)[genes]] + models.variance_of_effects(genes)
+    prior = prior._replace(variance=expected)
     values = nuisance.residuals(probe.values if is_tested.all() else probe.values[:, is_tested])
     squares, (factor, freedom) = np.square(values), probe.unit_factors
     df, n_columns = max(float(freedom.sum()), 1.0), design.term.columns.shape[1]

@@ -8,8 +8,7 @@ from pcabga.preprocess.survey import Survey
 
 _LEAST_HIGHEST_COUNT = 100
 _TWOS_ABOVE_THE_FLOOR = 0.05  # single reads are common, whereas a clipped array is seldom just above its floor
-# A mass spectrometer's values stop some way below their median, whereas TPM and proportions go on down to one read.
-_DEPTH_OF_INTENSITIES = 100.0
+_DEPTH_OF_INTENSITIES = 100.0  # the median over the first percentile, which is 10 to 30 in proteomics
 _MOST_UNDETECTED = 2 / 3  # cells and microbes have more zeros
 
 
@@ -27,8 +26,19 @@ def kind_of(survey: Survey) -> Kind:
     spread = survey.percentiles
     if not spread.are_like_amounts:
         return "as-is"
-    stop_at_a_limit = spread.median < _DEPTH_OF_INTENSITIES * spread.first and survey.share_of_zeros < _MOST_UNDETECTED
-    return "intensity" if survey.has_holes and stop_at_a_limit else "abundance"
+    return "intensity" if survey.has_holes and _stop_at_a_limit_of_detection(survey) else "abundance"
+
+
+def _stop_at_a_limit_of_detection(survey: Survey) -> bool:
+    """Tell intensities from scaled counts, which go far below their median, or in steps of one read."""
+    positive, spread = np.sort(survey.probe[survey.probe > 0]), survey.percentiles
+    lowest = positive[: len(positive) // 10]
+    are_steps = 2 * len(np.unique(lowest)) < len(lowest)
+    return (
+        spread.median < _DEPTH_OF_INTENSITIES * spread.first
+        and not are_steps
+        and survey.share_of_zeros < _MOST_UNDETECTED
+    )
 
 
 def _are_counts_plus_one(survey: Survey) -> bool:

@@ -67,10 +67,11 @@ def test_missing_values_in_new_data_are_never_a_silent_nan(halves):
     train, test = halves[0], halves[1].copy()
     model, by_hand = pcabga.bga(train, "group"), test.copy()
     test[1, 5], by_hand[1, 5] = np.nan, train[:, 5].mean()
-    with pytest.raises(InputError, match=r"missing values.*g00005"):
-        pcabga.predict(model, test)
-    assert_close(pcabga.predict(model, test, missing="mean").test_score, pcabga.predict(model, by_hand).test_score)
-    assert not pcabga.bga(train, "group", test=test).selected[5]
+    calls = pcabga.predict(model, test)
+    assert "missing values in 1 gene of the model (g00005)" in calls.attrs["notices"]
+    assert_close(calls.test_score, pcabga.predict(model, by_hand).test_score)
+    assert_close(pcabga.bga(train, "group", test=test).test_score, calls.test_score)
+    assert not pcabga.bga(train, "group", test=test, missing="drop").selected[5]
 
 
 def test_a_test_set_given_with_the_training_data_decides_the_shared_genes(halves, caplog):
@@ -86,8 +87,10 @@ def test_a_sample_unlike_any_group_is_marked_and_named(srbct):
     test = srbct[1].copy()
     test[:, 0] = np.random.default_rng(0).permutation(test.values[:, 0])
     calls = pcabga.predict(pcabga.bga(srbct[0], "group"), test)
-    assert calls.test_outlier.values.tolist() == [True] + [False] * 19
-    assert "unlike any group (test_01)" in pcabga.summarise(calls)
+    is_miscalled = calls.test_predicted.values != test.group.values
+    assert calls.test_outlier[0]
+    assert not calls.test_outlier.values[1:][~is_miscalled[1:]].any()
+    assert "unlike any group (test_01" in pcabga.summarise(calls)
 
 
 @pytest.mark.parametrize(

@@ -141,11 +141,9 @@ def proteomics():
     return labelled(values, np.repeat(["A", "B"], 6))
 
 
-def test_many_missing_values_stop_the_analysis_and_a_low_fill_finds_on_off_markers():
+def test_a_low_fill_finds_on_off_markers():
     data, options = proteomics(), {"method": "pca", "scale": False}
     markers = set(data.gene.values[:40])
-    with pytest.raises(InputError, match=r'`missing="mean"`, `missing="low"`.*`missing="drop"`.*`min_present`'):
-        pcabga.bga(data, "group")
     assert not top(pcabga.bga(data, "group", missing="drop", **options), 40) & markers
     model = pcabga.bga(data, "group", missing="low", min_present=0.4, **options)
     assert len(top(model, 40) & markers) >= 33
@@ -156,12 +154,13 @@ def test_many_missing_values_stop_the_analysis_and_a_low_fill_finds_on_off_marke
 
 
 @pytest.mark.parametrize("store", [lambda data: data, as_sparse], ids=["dense", "sparse"])
-def test_a_few_incomplete_genes_are_left_out_and_counted_or_filled_with_their_mean(caplog, store):
+def test_a_few_incomplete_genes_are_filled_with_their_mean_or_left_out_and_counted(caplog, store):
     data = study(zeros=0.2)
     data[3, 4] = data[5, 6] = np.nan
-    model = pcabga.bga(store(data), "group")
+    model = pcabga.bga(store(data), "group", missing="drop")
     assert "Left out 2 genes with missing values" in caplog.text
     assert not model.loading[[4, 6]].any()
     assert_close(model.cv_score, pcabga.bga(data.dropna("gene"), "group").cv_score)
     by_hand = data.copy(data=pd.DataFrame(data.values).pipe(lambda table: table.fillna(table.mean())).to_numpy())
-    assert_close(pcabga.bga(store(data), "group", missing="mean").cv_score, pcabga.bga(by_hand, "group").cv_score)
+    assert_close(pcabga.bga(store(data), "group").cv_score, pcabga.bga(by_hand, "group").cv_score)
+    assert "were filled with their gene's mean" in caplog.text

@@ -59,7 +59,8 @@ def test_a_fit_from_moments_is_weighted_least_squares_of_the_table(seed, n_block
     annotations = {"factor": {"g": Factor.of(group)}, "number": {"x": dose}, "both": {"g": Factor.of(group), "x": dose}}
     design = replace(design_of(group, block=block, adjust={"age": age}), interest=Term.of("", annotations[kind]))
     table, group_weight = Table.of(y), random.uniform(0.5, 2, design.n_groups)
-    fit = LinearFit(Moments(PooledParts(table, design, ["squares"], table.pivot, design.groups.codes)), group_weight)
+    moments = Moments(PooledParts(table, design, ["squares"], table.pivot, design.groups.codes))
+    fit = LinearFit(moments.weighted(group_weight[design.groups.codes]))
 
     interest = {"factor": dummies(group)[:, 1:], "number": dose[:, None], "both": dummies(group) * dose[:, None]}[kind]
     root, columns = (
@@ -68,7 +69,7 @@ def test_a_fit_from_moments_is_weighted_least_squares_of_the_table(seed, n_block
     )
     coefficients = np.linalg.lstsq(root * columns, root * y)[0]
     assert_close(fit.nuisance.covariates[0], coefficients[n_blocks])
-    assert_close(fit.residual_squares_by_group, dummies(design.groups.codes).T @ np.square(y - columns @ coefficients))
+    assert_close(fit.residual_squares, np.square(root * (y - columns @ coefficients)).sum(axis=0))
 
 
 @given(seed=st.integers(0, 1000), n_folds=st.sampled_from([3, 24]), sparse=st.booleans())

@@ -52,21 +52,13 @@ def test_lanes_that_every_donor_was_spread_over_cost_no_degree_of_freedom(role):
 def test_a_unit_is_the_mean_of_its_rows(stored):
     random = np.random.default_rng(0)
     values, subject, group = random.poisson(1, (90, 6)), random.integers(4, size=90), random.integers(2, size=90)
-    means = Units.of(design_of(group, subject=subject)).pooled(Table.of(stored(values))).means
+    means = Units.of(design_of(group, subject=subject)).means(Table.of(stored(values)))
     np.testing.assert_allclose(means.to_numpy(), pd.DataFrame(values).groupby([subject, group], sort=False).mean())
-
-
-@pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array])
-def test_the_same_pass_gives_the_squares_of_rows_about_their_groups_mean(stored):
-    random = np.random.default_rng(0)
-    values, group, subject = random.poisson(0.5, (60, 7)), random.integers(3, size=60), random.integers(5, size=60)
-    squares = Units.of(design_of(group, subject=subject)).pooled(Table.of(stored(values)), squares=True).squares
-    np.testing.assert_allclose(squares, [values[group == g].var(axis=0) * np.sum(group == g) for g in range(3)])
 
 
 def test_thousands_of_small_units_of_a_sparse_table_stay_sparse():
     values, subject = sparse.random_array((9000, 2000), density=0.002, format="csr", rng=0), np.arange(9000) % 3000
-    means = Units.of(design_of(subject % 2, subject=subject)).pooled(Table.of(values)).means
+    means = Units.of(design_of(subject % 2, subject=subject)).means(Table.of(values))
     assert means.sparse
     assert abs(means.gathered() - (values[:3000] + values[3000:6000] + values[6000:]) / 3).max() < 1e-12
 

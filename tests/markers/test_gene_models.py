@@ -120,7 +120,7 @@ def test_the_summary_names_a_raised_gene_set_and_none_that_is_only_correlated():
 
 
 def test_methods_on_profiles_scale_amounts_to_one_total():
-    data = study()
+    data = study() ** 2
     totals = data.sum("gene")
     scaled = data / totals * totals.mean()
     expected = pcabga.markers(scaled, "group", method="pca")

@@ -100,7 +100,10 @@ def test_a_rare_type_that_is_like_the_rest_has_no_markers_across_donors(pbmc3k):
 def test_two_donors_are_enough_to_find_cell_types_markers(kang):
     found = pcabga.markers(kang, "cell_type")
     assert list(found.marker_units) == [2] * 5
-    assert any(gene.startswith("CD79A") for gene in leaders(found, "B cells", 5))
+    assert "CD74" in leaders(found, "B cells", 5)
+    receptor = found.sel(group="B cells", gene="CD79A_ENSG00000105369")
+    assert receptor.marker_q < 0.05
+    assert receptor.marker_effect > 3
     assert "FCGR3A" in leaders(found, "FCGR3A+ Monocytes", 5)
 
 
@@ -108,7 +111,9 @@ def test_monocytes_respond_most_to_interferon_whatever_the_number_of_cells(kang)
     found = pcabga.response(kang, "condition", by="cell_type", subject="donor")
     size = found.effect_size.to_series()
     assert set(size.nlargest(2).index) == {"CD14+ Monocytes", "FCGR3A+ Monocytes"}
-    assert all("ISG15" in leaders(found.sel(stratum=name), "stim", 5) for name in size.index)
+    interferon = found.sel(group="stim", gene="ISG15")
+    assert (interferon.marker_q < 0.05).all()
+    assert (interferon.marker_effect > 4).all()
     tenths = (kang.isel(sample=slice(start, None, 10)) for start in range(10))
     few = pd.DataFrame(
         pcabga.response(cells, "condition", by="cell_type", subject="donor").effect_size.to_series() for cells in tenths

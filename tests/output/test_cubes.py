@@ -67,7 +67,7 @@ def test_the_same_options_give_the_same_variables_whatever_the_data():
     holed = np.log2(study((5, 4, 6), batch=np.arange(15) % 2))
     holed[0, 0] = np.nan
     names = [
-        list(pcabga.bga(data, "group", block="batch", n_permutations=19))
+        list(pcabga.bga(data, "group", block="batch", n_permutations=19, missing="mean"))
         for data in (clean, paired_and_brighter, holed)
     ]
     assert names[0] == names[1] == names[2]

@@ -151,10 +151,13 @@ def test_a_table_of_low_counts_keeps_its_genes_though_none_is_ever_zero():
     assert pcabga.bga(data, "group").selected.all()
 
 
-def test_abundances_are_levelled_before_the_log():
+def test_abundances_are_levelled_before_a_log_whose_offset_is_their_fifth_percentile():
     data = KINDS["abundance"]
-    kept = (data.mean("sample") >= 1) | ((data >= 5).sum("sample") >= 2)
-    assert_analysed_as(pcabga.bga(data, "group"), np.log2(data / median_of_ratios(data) + 1)[:, kept])
+    levelled = data / median_of_ratios(data)
+    offset = np.percentile(levelled.values[levelled.values > 0], 5)
+    least = offset * (10 if (data == 0).mean() > 0.01 else 1)
+    kept = (data.mean("sample") >= least) | ((data >= 5 * least).sum("sample") >= 2)
+    assert_analysed_as(pcabga.bga(data, "group"), np.log2(levelled + offset)[:, kept])
 
 
 @pytest.mark.parametrize("gap", [0, np.nan])
@@ -243,7 +246,7 @@ def test_depth_is_named_where_many_genes_are_zero_in_most_samples():
         ({"values": "abundance", "counts": True}, "contradicts"),
         ({"values": "as-is", "counts": True}, "contradicts"),
         ({"min_count": 5}, "goes with `counts=True`"),
-        ({"min_present": 0.5}, "goes with `missing"),
+        ({"min_present": 0.5, "missing": "drop"}, "goes with `missing"),
         ({"values": "intensity"}, "needs unlogged values"),
         ({"values": "counts"}, "needs raw counts"),
     ],

@@ -263,14 +263,13 @@ def test_a_rise_in_many_logged_genes_leaves_the_others_without_a_term():
     assert (found.term_q[500:] < 0.05).sum() < 40
 
 
-def test_genes_that_one_extreme_sample_makes_are_not_named_but_a_few_real_ones_are():
+def test_genes_that_one_extreme_sample_makes_are_not_found_but_a_few_real_ones_are():
     values = np.random.default_rng(0).normal(8, 0.3, (100, 4000))
     extreme, real = values.copy(), values.copy()
-    extreme[0, :3] += 12
+    extreme[np.arange(400) % 100, np.arange(400)] += 12
     real[:3, :2] += 2.5
     found = [pcabga.partition(labelled(x, group_names((3, 97))), "group", **QUICK) for x in (extreme, real)]
-    assert all((result.term_q[:2] < 0.05).all() for result in found)
-    assert ["none is sure" in str(pcabga.summarise(result)) for result in found] == [True, False]
+    assert [list(np.flatnonzero(result.term_q < 0.05)) for result in found] == [[], [0, 1]]
 
 
 def test_null_genes_have_even_p_values_beside_a_tiny_and_widely_spread_cell():

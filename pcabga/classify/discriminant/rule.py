@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pcabga.classify.classifier import Rule
@@ -78,7 +79,9 @@ def _softening(learner: Averaging, training: TrainingSet, hold_out: Factor) -> f
     """Return the inverse temperature, at most 1, for samples with a value of ``hold_out`` that training never saw."""
     groups, included = training.study.design.groups.codes, training.moments.included
     present = np.unique(groups[included])
-    tried = np.unique(hold_out.codes[included])[:_MOST_VALUES_HELD_OUT]
+    tried = pd.unique(hold_out.codes[included][np.argsort(training.study.design.order[included])])[
+        :_MOST_VALUES_HELD_OUT
+    ]
     tried = tried[[len(np.unique(groups[included & (hold_out.codes != value)])) == len(present) for value in tried]]
     folds = list(
         cross_validate([learner], training, np.where(np.isin(hold_out.codes, tried), hold_out.codes, NEVER_HELD_OUT))

@@ -12,7 +12,7 @@ from pcabga.present import markers, pathways, preparation, verdicts
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import DOWN, UP, Markers
-from pcabga.results.schema.markers import GroupFits
+from pcabga.results.schema.markers import GroupFits, MarkerScale
 from pcabga.results.schema.significance import Responses
 from pcabga.results.wording import SIGNIFICANCE, p_text
 
@@ -74,8 +74,9 @@ def _how_much(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> Section:
         Figure("How much each stratum responds, and in how many genes.", lambda ax: pl.responses(result, ax=ax)),
     ]
     method = (
-        f"Conditions were compared within each value of {listing(options['by'])}. The effect size was the Euclidean "
-        "distance between their means, with the sampling variances of the genes' effects taken from its square. It "
+        f"Conditions were compared within each value of {listing(options['by'])}. The effect size was the "
+        f"{'chi-squared' if MarkerScale.of(result).marker_is_pseudobulk else 'Euclidean'} distance between their "
+        f"means, with the sampling variances of the genes' effects taken from its square. It "
         "was tested by permuting conditions among independent units, with a statistic that allows for unequal "
         "spread, and p-values were adjusted across strata by the method of Benjamini and Hochberg."
     )
