@@ -15,6 +15,8 @@ from pcabga.results.schema.design import CovariateColumns
 
 type Covariate = Factor | Floats
 
+_LEVELS_LOOKED_AT = 20
+
 
 def covariate_of(data: xr.DataArray, name: str, is_number: bool | None = None) -> Covariate:
     """An annotation as numbers or as a factor. Unless that is given, its values decide."""
@@ -49,14 +51,18 @@ def are_running_labels(numbers: Floats) -> bool:
 
 def refuse_text_among_numbers(data: xr.DataArray, name: str) -> None:
     """Refuse a measurement in which a cell such as "unknown" has turned all numbers into text."""
-    column = pd.Series(data[name].data, data.indexes["sample"]).dropna()
-    if pd.api.types.is_numeric_dtype(column):
+    values = data.coords.variables[name].data
+    if not any(isinstance(value, str) and value[:1].isdigit() for value in pd.unique(values)[:_LEVELS_LOOKED_AT]):
         return
-    column = column[column != ""].astype(object)
-    numbers = pd.to_numeric(column, errors="coerce")
-    if 0 < len(text := column[numbers.isna()]) < len(column) / 2 and not names_classes(numbers.dropna()):
-        cells = listing(f"{sample} has {cell!r}" for sample, cell in text.items())
-        raise InputError(f"{name} holds numbers, but {cells}. Give a number there, or leave the cell empty.")
+    known = Factor.of(values)
+    numbers = np.append(pd.to_numeric(known.levels, errors="coerce"), np.nan)[known.codes]
+    is_text = np.isnan(numbers) & (known.codes >= 0)
+    if 0 < is_text.sum() < len(is_text) / 2 and not names_classes(numbers[~np.isnan(numbers)]):
+        cells = zip(data.indexes["sample"][is_text], known.values[is_text], strict=True)
+        raise InputError(
+            f"{name} holds numbers, but {listing(f'{sample} has {str(cell)!r}' for sample, cell in cells)}. "
+            "Give a number there, or leave the cell empty."
+        )
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,8 @@ def _overdispersion_by_spreads(fit: TermFit, random: np.random.Generator) -> flo
     Where one of several contrasts falls on the widely spread units, it swamps the others, and F has in effect fewer
     degrees of freedom. A shuffle deals those units out among all the contrasts.
     """
+    if fit.basis.shape[1] == 1:
+        return 1.0
     units = np.arange(len(fit.basis))
     orders = np.vstack([units, Shuffles.of(fit.gram.design).shuffled(units, _DEALS, random)])
     covariances = (fit.basis.T @ (variance[:, None] * fit.basis) for variance in fit.variance[orders])

@@ -29,6 +29,10 @@ class ContrastTests(NamedTuple):
     @classmethod
     def of(cls, models: GeneModels, contrasts: Floats, min_effect: float = 0.0) -> ContrastTests:
         """Test that each effect lies beyond ``min_effect``, either way (McCarthy and Smyth 2009)."""
+        if len(contrasts) == 2 and (contrasts[0] == -contrasts[1]).all():  # two groups, each against the other
+            one, sign = cls.of(models, contrasts[1:], min_effect), np.array([[-1.0], [1.0]])
+            error, p, df = (np.concatenate([found, found]) for found in (one.error, one.p, one.df))
+            return cls(sign * one.effect, error, sign * one.t, p, df)
         is_estimable = models.model.is_estimable(contrasts)
         unscaled = np.where(is_estimable, np.linalg.norm(contrasts @ models.model.root, axis=1), np.nan)
         effect, df = product(contrasts, models.coefficients), np.where(is_estimable, models.df, np.nan)

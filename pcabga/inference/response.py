@@ -16,7 +16,7 @@ from pcabga.data.types import Floats
 from pcabga.design.design import Design
 from pcabga.design.units import Units
 from pcabga.inference.f_test import FTest
-from pcabga.inference.gene_models import GeneModels, fit_genes
+from pcabga.inference.gene_models import GeneModels, Probe, fit_genes
 from pcabga.inference.gene_tests import adjusted_together
 from pcabga.inference.gene_values import GeneValues, pooled_counts, tested_genes
 from pcabga.inference.markers import MarkerQuestion, analysed_genes, comparable_units
@@ -56,7 +56,7 @@ def responses(question: MarkerQuestion, strata: Factor, n_permutations: int, see
         if not np.isnan(tests.df).all():
             test = _test(values, n_permutations, seed)
             size[stratum] = _distance(
-                models if linear is None else fit_genes(linear, None), question.contrasts.coefficients
+                models if linear is None else fit_genes(linear, Probe.of(linear)), question.contrasts.coefficients
             )
             p_value[stratum], smallest_p[stratum] = test.p_value, test.labellings.smallest_p
             found[stratum] = question.answer(models, tests).variables()
@@ -100,16 +100,27 @@ def _by_stratum(study: Study, strata: Factor) -> Iterator[tuple[int, GeneValues,
         elif measured_genes(pooled[own], study.recipe.min_count).size:
             values = GeneValues.of_counts(study, pooled[own], of_units, columns)
             kept = own[of_units.samples.get_indexer(values.design.samples)]
-            yield stratum, values, replace(values, table=_profiles(pooled[kept]), columns=columns)
+            yield (
+                stratum,
+                values,
+                replace(
+                    values,
+                    table=_profiles(pooled[kept], pooled.sum(axis=0)),
+                    columns=columns,
+                    gene_order=study.prepared.gene_order[columns],
+                    precision=None,
+                ),
+            )
 
 
-def _profiles(counts: Floats) -> Table:
+def _profiles(counts: Floats, of_study: Floats) -> Table:
     """Scale sums so that distances are the chi-squared ones of COA.
 
     Unlike logs, these are linear in the counts and need no filter, so the number of cells moves no expected distance.
+    A gene's share of the whole study steadies its weight, which a stratum of few cells would tell poorly.
     """
     shares = counts / counts.sum(axis=1, keepdims=True)
-    return Table.of(ratio(shares, np.sqrt(counts.sum(axis=0) / counts.sum())))
+    return Table.of(ratio(shares, np.sqrt((counts.sum(axis=0) / counts.sum() + of_study / of_study.sum()) / 2)))
 
 
 def _distance(models: GeneModels, contrasts: Floats) -> float:

@@ -35,7 +35,9 @@ def calibrated_p(f: Floats, pool: Floats, tail: Callable[[Floats], Floats]) -> F
     edge = pool[-_LAST_COUNTED:][:1]
 
     def share(values: Floats) -> Floats:
-        return 1 - np.searchsorted(pool, values * (1 - _TIE)) / len(pool)
+        order, n_below = np.argsort(values), np.empty(len(values))  # in order, the search stays in the cache
+        n_below[order] = np.searchsorted(pool, values[order] * (1 - _TIE))
+        return 1 - n_below / len(pool)
 
     power = min(ratio(-np.log(share(edge)), -np.log(tail(edge).clip(min=np.finfo(float).tiny)))[0], 1.0)
     is_beyond = f > edge

@@ -64,15 +64,19 @@ class TermFit:
 
     def expected_residual_squares(self, variance: Floats) -> Floats:
         """Return the diagonal of M diag(variance) M, where I - M is the blocks' averaging plus a thin U U'."""
-        nuisance, root = self.gram.nuisance, self.gram.root
-        block, thin = nuisance.design.blocks.codes, np.hstack([root[:, None] * nuisance.covariate_basis, self.basis])
-        share = root * ratio(1.0, np.sqrt(nuisance.block_weight))[block]
-        in_block = sum_by((share * variance)[:, None] * np.column_stack([share, thin]), block, int(block.max()) + 1)[
-            block
-        ]
+        block, share, thin = self._projection
+        in_block = sum_by((share * variance)[:, None] * np.column_stack([share, thin]), block, int(block.max()) + 1)
+        in_block = in_block[block]
         fitted = share * (share * in_block[:, 0] + 2 * np.vecdot(thin, in_block[:, 1:]))
         fitted += np.vecdot(thin @ (thin.T * variance @ thin), thin)
-        return np.asarray(variance * (1 - 2 * (nuisance.leverage + self.hat)) + fitted)
+        return np.asarray(variance * (1 - 2 * (self.gram.nuisance.leverage + self.hat)) + fitted)
+
+    @cached_property
+    def _projection(self) -> tuple[Ints, Floats, Floats]:
+        """Each unit's block, the root of its share in that block, and U."""
+        nuisance, root = self.gram.nuisance, self.gram.root
+        block, thin = nuisance.design.blocks.codes, np.hstack([root[:, None] * nuisance.covariate_basis, self.basis])
+        return block, root * ratio(1.0, np.sqrt(nuisance.block_weight))[block], thin
 
     def residual_products(self, units: slice) -> Floats:
         """Return some columns of M G M, the inner products of the units' residuals."""

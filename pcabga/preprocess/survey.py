@@ -128,16 +128,12 @@ def _survey_chunk(chunk: Matrix, n_probes: int) -> Survey:
     with np.errstate(invalid="ignore", over="ignore"):  # infinities are refused later, by name
         totals = row_totals(chunk)
     probe = _probe(chunk, n_probes)
-    detected = (
-        _count_detected(chunk) if _starts_at_zero(low, probe) or has_missing else np.full(n_samples, float(n_genes))
-    )
+    # A few stray negative values do not make zero an ordinary value.
+    starts_at_zero = low == 0 or (low < 0 and np.mean(probe < 0) <= _FEW and (is_sparse(chunk) or not probe.all()))
+    detected = _count_detected(chunk) if starts_at_zero or has_missing else np.full(n_samples, float(n_genes))
     # Fractions that add up to a whole number in every sample, and hide from the probe too, do not occur.
     whole_numbers = low >= 0 and all(_are_whole(numbers) for numbers in (np.array(ends), probe, totals))
     return Survey(low, high, totals, detected, probe, n_genes, has_missing, whole_numbers)
-
-
-def _starts_at_zero(low: float, probe: Floats) -> bool:
-    return low == 0 or bool(low < 0 and np.count_nonzero(probe < 0) <= _FEW * len(probe))
 
 
 def _probe(chunk: Matrix, count: int) -> Floats:

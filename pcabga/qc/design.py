@@ -66,7 +66,9 @@ def _check_confounding(design: Design) -> None:
 def refuse_a_measurement(data: xr.DataArray, groups: Annotation) -> None:
     """Refuse numbers as groups, unless they look like labels: they count from 0 or 1, or are evenly replicated."""
     names = annotation_names(data, groups)
-    given: dict[str, Any] = {name: data[name].data for name in names} if names else {"`groups`": groups}
+    given: dict[str, Any] = (
+        {name: data.coords.variables[name].data for name in names} if names else {"`groups`": groups}
+    )
     for name in names:
         refuse_text_among_numbers(data, name)
     for name, values in given.items():
