@@ -44,7 +44,7 @@ def against_limma(_: Path) -> Iterator[Row]:
         command = ["Rscript", Path(__file__).with_name("limma.R"), path, *map(str, numbers)]
         theirs, *t = (float(word) for word in subprocess.check_output(command).split())
     same = np.allclose(found["marker_t"][:, 0], t, rtol=1e-6)
-    yield Row("Markers, 20,000 x 200, four groups", "limma `lmFit` + `eBayes`", ours, theirs, 10, same)
+    yield Row("Markers with shuffles, 20,000 x 200, four groups", "limma `lmFit` + `eBayes`", ours, theirs, 3, same)
 
 
 def against_scanpy(_: Path) -> Iterator[Row]:

@@ -105,7 +105,7 @@ def _by_stratum(study: Study, strata: Factor) -> Iterator[tuple[int, GeneValues,
                 values,
                 replace(
                     values,
-                    table=_profiles(pooled[kept], pooled.sum(axis=0)),
+                    table=_profiles(pooled[kept]),
                     columns=columns,
                     gene_order=study.prepared.gene_order[columns],
                     precision=None,
@@ -113,14 +113,14 @@ def _by_stratum(study: Study, strata: Factor) -> Iterator[tuple[int, GeneValues,
             )
 
 
-def _profiles(counts: Floats, of_study: Floats) -> Table:
+def _profiles(counts: Floats) -> Table:
     """Scale sums so that distances are the chi-squared ones of COA.
 
     Unlike logs, these are linear in the counts and need no filter, so the number of cells moves no expected distance.
-    A gene's share of the whole study steadies its weight, which a stratum of few cells would tell poorly.
+    A gene's own counts are in its weight too, which taking one off allows for.
     """
     shares = counts / counts.sum(axis=1, keepdims=True)
-    return Table.of(ratio(shares, np.sqrt((counts.sum(axis=0) / counts.sum() + of_study / of_study.sum()) / 2)))
+    return Table.of(ratio(shares, np.sqrt((counts.sum(axis=0) - 1).clip(min=0) / counts.sum())))
 
 
 def _distance(models: GeneModels, contrasts: Floats) -> float:

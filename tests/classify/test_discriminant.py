@@ -101,19 +101,19 @@ def test_order_and_storage_change_no_probability_even_where_genes_tie(seed, desi
             assert_close(found[name], expected[name], 1e-6)
 
 
-@pytest.mark.parametrize("options", [{}, {"method": "pca"}], ids=str)
+@pytest.mark.parametrize("options", [{"method": "coa"}, {"method": "pca"}], ids=str)
 def test_the_stored_weights_and_intercepts_give_the_probabilities(options):
-    data = designed(2)
+    data = designed(2) ** 2
     model, values = fitted(data[::2], test=data[1::2], **options), data.values[1::2]
-    if not options:
+    if options["method"] == "coa":
         values = values / values.sum(axis=1, keepdims=True) * data.values[::2].sum(axis=1).mean()
     scores = values @ model.signature_weight.values + model.signature_intercept.values
     assert_close(model.test_probability, softmax(scores, axis=1))
 
 
 def test_under_coa_a_samples_total_changes_no_probability_with_or_without_all_genes():
-    data = designed(3)
-    model = fitted(data[::2])
+    data = designed(3) ** 2
+    model = fitted(data[::2], method="coa")
     for new in (data[1::2], data[1::2, 10:]):
         deeper = pcabga.predict(model, new * np.linspace(0.5, 3, 18)[:, None])
         assert_close(deeper.test_probability, pcabga.predict(model, new).test_probability)

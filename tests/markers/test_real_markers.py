@@ -119,7 +119,7 @@ def test_monocytes_respond_most_to_interferon_whatever_the_number_of_cells(kang)
         pcabga.response(cells, "condition", by="cell_type", subject="donor").effect_size.to_series() for cells in tenths
     )
     assert (few.idxmax(axis=1) == "CD14+ Monocytes").all()
-    np.testing.assert_allclose(few.mean(), size, rtol=0.1)
+    np.testing.assert_allclose(np.sqrt(np.square(few).mean()), size, rtol=0.1)  # it is the square that is unbiased
 
 
 def test_every_body_site_has_its_own_microbes_and_five_samples_at_random_have_none(shared_data):
