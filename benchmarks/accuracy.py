@@ -28,8 +28,12 @@ _NO_WORSE = 0.02  # of accuracy: what "the same answer" means between two differ
 
 
 def accuracy_table(data_dir: Path) -> Iterator[str]:
-    yield from _table("task", _on_studies(data_dir)[0])
-    yield ""
+    studies, cohorts = _on_studies(data_dir)[0], _measured(tasks.cohorts(data_dir), list(_CLASSIFIERS))[0]
+    for title, table in {"task": studies, "cohort": cohorts}.items():
+        yield from _table(title, table)
+        yield ""
+    both = pd.concat([studies, cohorts])
+    yield f"All {len(both)} tasks: {', '.join(f'{name} {100 * share:.1f}' for name, share in both.mean().items())}.\n"
     names = ["pcabga", "logistic regression", "linear SVM"]
     yield from _table("transfer", _measured(tasks.transfers(data_dir), names)[0])
     yield "\n| cells | mean AUROC of novelty, each type left out in turn | known cells flagged |\n|---|---|---|"
@@ -106,7 +110,7 @@ def _measured(wanted: Iterable[tasks.Task], names: list[str]) -> tuple[pd.DataFr
     with warnings.catch_warnings(action="ignore"):
         for task in wanted:
             for name in names:
-                times, calls = zip(*_CLASSIFIERS[name](task), strict=True)
+                times, calls = zip(*_CLASSIFIERS[name](task if name == "pcabga" else task.for_peers()), strict=True)
                 accuracy.loc[task.name, name] = _balanced_accuracy(task, iter(calls))
                 seconds.loc[task.name, name] = statistics.median(times)
     return accuracy, seconds

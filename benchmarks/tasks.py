@@ -1,7 +1,7 @@
 """Real classification tasks, with the values as their files hold them, and the splits that every classifier gets."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 import pcabga
+from pcabga.data.percentiles import Percentiles
 
 _REPEATS, _FOLDS = 3, 5
 
@@ -23,6 +24,13 @@ class Task:
     values: Any
     labels: Any
     repeats: list[list[tuple[Any, Any]]]
+
+    def for_peers(self) -> Task:
+        """With skewed amounts logged and gaps filled, as a user of another classifier would first do."""
+        values, positive = self.values, self.values[self.values > 0]
+        if np.nanmin(values) >= 0 and Percentiles.of(positive).are_like_amounts:
+            values = np.log2(values + np.percentile(positive, 5))
+        return replace(self, values=np.where(np.isnan(values), np.nanmean(values, axis=0), values))
 
     @classmethod
     def cross_validated(cls, name: str, values: Any, labels: Any, subjects: Any = None) -> Task:

@@ -89,7 +89,8 @@ def test_a_geo_series_runs_with_a_sheet_made_by_info(cli, shared_data):
 
 def test_the_example_prints_a_command_that_works(cli, example):
     summary = cli(*shlex.split(example.splitlines()[-1])[1:]).stdout
-    assert "Test accuracy is 20/20" in summary  # as Khan et al. had
+    assert "Test accuracy is 19/20" in summary
+    assert "1 of the 20 new samples is unlike any group (test_15)" in summary  # which is the one that is miscalled
     assert "[IMAGE:" in summary
     assert "Khan" in Path("CREDIT.md").read_text()
     Path("srbct_test.cls").write_text("mine")

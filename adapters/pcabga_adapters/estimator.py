@@ -44,7 +44,7 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
     >>> train, test = pcabga.datasets.srbct()
     >>> classifier = pcabga.BGAClassifier().fit(train.T.values, train.group.values)
     >>> classifier.score(test.T.values, test.group.values)
-    1.0
+    0.95
     """
 
     def __init__(

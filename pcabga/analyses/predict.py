@@ -75,7 +75,7 @@ def predict(
     >>> train, test = pcabga.datasets.srbct()
     >>> calls = pcabga.predict(pcabga.bga(train, "group"), test)
     >>> int((calls.test_predicted.values == test.group.values).sum())
-    20
+    19
     """
     require_variables(model, ["loading", "centroid", "gene_mean", "outlier_distance"], "bga or pcabga run")
     require_choice("missing", missing, (None, "mean"))

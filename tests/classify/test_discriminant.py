@@ -79,7 +79,7 @@ def test_the_calibrated_is_the_one_that_the_labels_were_drawn_with():
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_a_held_out_probability_is_that_of_a_model_that_never_saw_the_fold(design):
-    data, options = designed(1), DESIGNS[design]
+    data, options = designed(1) ** 2, {"method": "coa"} | DESIGNS[design]
     model = fitted(data, **options | ({} if "hold_out" in options else {"cv": 3}))
     for fold in (1, 2, 3):
         held = model.cv_fold.values == fold
