@@ -10,6 +10,7 @@ from benchmarks import (
     components,
     markers,
     ordination,
+    outcomes,
     permutations,
     reading,
     single_cell,
@@ -23,6 +24,7 @@ PARTS = {
     "sklearn": between_groups.against_scikit_learn,
     "default": accuracy.default_answer,
     "training": accuracy.training,
+    "outcomes": outcomes.training,
     "transfer": accuracy.label_transfer,
     "limma": markers.against_limma,
     "markers": markers.against_scanpy,
@@ -56,4 +58,6 @@ for part in parts:
         agreed &= bool(row.same_answer)
 if "accuracy" in parts:
     print("", *accuracy.accuracy_table(arguments.data_dir), sep="\n")
+if "outcomes" in parts:
+    print("", *outcomes.accuracy_tables(arguments.data_dir), sep="\n")
 sys.exit(not agreed)

@@ -30,12 +30,12 @@ _NO_WORSE = 0.02  # of accuracy: what "the same answer" means between two differ
 def accuracy_table(data_dir: Path) -> Iterator[str]:
     studies, cohorts = _on_studies(data_dir)[0], _measured(tasks.cohorts(data_dir), list(_CLASSIFIERS))[0]
     for title, table in {"task": studies, "cohort": cohorts}.items():
-        yield from _table(title, table)
+        yield from as_table(title, table)
         yield ""
     both = pd.concat([studies, cohorts])
     yield f"All {len(both)} tasks: {', '.join(f'{name} {100 * share:.1f}' for name, share in both.mean().items())}.\n"
     names = ["pcabga", "logistic regression", "linear SVM"]
-    yield from _table("transfer", _measured(tasks.transfers(data_dir), names)[0])
+    yield from as_table("transfer", _measured(tasks.transfers(data_dir), names)[0])
     yield "\n| cells | mean AUROC of novelty, each type left out in turn | known cells flagged |\n|---|---|---|"
     for name in ("pbmc3k", "kang", "wang", "xin"):
         area, flagged = _novelty(anndata.read_h5ad(data_dir / "cells" / f"{name}.h5ad"))
@@ -135,7 +135,9 @@ def _novelty(cells: anndata.AnnData) -> tuple[float, float]:
     return area, flagged
 
 
-def _table(title: str, accuracy: pd.DataFrame) -> Iterator[str]:
+def as_table(
+    title: str, accuracy: pd.DataFrame, form: Callable[[float], str] = lambda share: f"{100 * share:.1f}"
+) -> Iterator[str]:
     yield f"| {title} | {' | '.join(accuracy)} |\n" + "|---" * (1 + accuracy.shape[1]) + "|"
     for name, row in [*accuracy.iterrows(), ("**mean**", accuracy.mean())]:
-        yield f"| {name} | {' | '.join(f'{100 * share:.1f}' for share in row)} |"
+        yield f"| {name} | {' | '.join(map(form, row))} |"

@@ -40,14 +40,16 @@ def in_python(make: Callable[[], Any], task: Task) -> Outcome:
     return outcome
 
 
-def in_r(peer: str, task: Task) -> Outcome:
+def in_r(peer: str, task: Task, program: str = "classifiers.R") -> Outcome:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         task.values.tofile(folder / "values.bin")
-        (folder / "labels.txt").write_text("".join(f"{label}\n" for label in task.labels))
+        (folder / "labels.txt").write_text(
+            "".join(f"{' '.join(map(str, np.atleast_1d(label)))}\n" for label in task.labels)
+        )
         splits = (" ".join(map(str, training)) for repeat in task.repeats for training, _ in repeat)
         (folder / "training.txt").write_text("\n".join(splits) + "\n")
-        script = Path(__file__).with_name("classifiers.R")
+        script = Path(__file__).with_name(program)
         subprocess.run([os.environ.get("RSCRIPT", "Rscript"), script, peer, folder], check=True)
         lines = [line.rstrip().split("\t") for line in (folder / "calls.txt").read_text().splitlines()]
     return [(float(seconds), np.array(calls)) for seconds, *calls in lines]

@@ -97,6 +97,27 @@ def cohorts(data_dir: Path) -> Iterator[Task]:
         yield Task.cross_validated(f"{name}, {outcome}", values[kept], sheet[outcome][kept])
 
 
+def outcomes(data_dir: Path, kind: str) -> Iterator[Task]:
+    """The tasks of a ``number`` or of ``survival``, whose labels are one column, or a time and an event."""
+    index = pd.read_csv(data_dir / "cohorts" / "index.tsv", sep="\t")
+    for name, outcome in index.loc[index["task"] == kind, ["name", "outcome"]].to_numpy():
+        values, sheet = study(data_dir, name, "cohorts")
+        known = sheet[outcome.split(",")].astype(float).dropna()
+        known = known[known["time"] > 0] if kind == "survival" else known
+        strata = known["event"] if kind == "survival" else np.zeros(len(known))
+        splits = Task.cross_validated("", values.loc[known.index], strata)
+        yield replace(splits, name=f"{name}, {outcome.split(',')[0]}", labels=known.to_numpy())
+
+
+def sets_of_tables(data_dir: Path) -> Iterator[list[Task]]:
+    """The tables of each set, on the same labelled samples and so with the same splits."""
+    index = pd.read_csv(data_dir / "cohorts" / "index.tsv", sep="\t")
+    for _, rows in index[index["task"] == "tables"].groupby("set"):
+        studies = {name: study(data_dir, name, "cohorts") for name in rows["name"]}
+        labels = studies[rows["name"].iloc[0]][1][rows["outcome"].iloc[0]].dropna()
+        yield [Task.cross_validated(name, values.loc[labels.index], labels) for name, (values, _) in studies.items()]
+
+
 def transfers(data_dir: Path) -> Iterator[Task]:
     import scanpy
 

@@ -6,6 +6,8 @@ from .analyses.coinertia import coinertia as coinertia
 from .analyses.interpret_pca import interpret_pca as interpret_pca
 from .analyses.markers import markers as markers
 from .analyses.ordinate import ordinate as ordinate
+from .analyses.outcomes import regress as regress
+from .analyses.outcomes import survival as survival
 from .analyses.overview import overview as overview
 from .analyses.partition import partition as partition
 from .analyses.permutation_test import permutation_test as permutation_test
@@ -23,6 +25,7 @@ from .exposed.ade4 import validate as validate
 from .exposed.annotated_data import from_anndata as from_anndata
 from .exposed.annotated_data import to_anndata as to_anndata
 from .exposed.estimator import BGAClassifier as BGAClassifier
+from .exposed.estimator import BGARegressor as BGARegressor
 from .exposed.readers import read as read
 from .exposed.readers import read_chip as read_chip
 from .exposed.readers import read_gene_sets as read_gene_sets
@@ -30,6 +33,7 @@ from .present.kinds import summarise as summarise
 from .present.report.page import write_report as write_report
 from .present.tables import export as export
 from .present.tables import table as table
+from .results.nested import of_table as of_table
 from .results.storage import load as load
 from .results.storage import save as save
 from .version import __version__ as __version__

@@ -1,4 +1,4 @@
-"""Between-group analysis as a scikit-learn classifier and transformer."""
+"""Between-group analysis as a scikit-learn classifier and transformer, and the signature of a number as a regressor."""
 
 from typing import Any, Self
 
@@ -7,19 +7,27 @@ import xarray as xr
 from scipy import sparse
 
 from pcabga.analyses.bga import bga
+from pcabga.analyses.outcomes import regress
 from pcabga.analyses.predict import predict
 from pcabga.classify.rules import choose_rule
 from pcabga.data.options import documented
 from pcabga.data.sparse import SparseValues
 from pcabga.data.types import Floats, Labels
+from pcabga.preprocess.recipe import Values
 
 try:
-    from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+    from sklearn.base import (
+        BaseEstimator,
+        ClassifierMixin,
+        ClassNamePrefixFeaturesOutMixin,
+        RegressorMixin,
+        TransformerMixin,
+    )
     from sklearn.utils.metaestimators import available_if
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError("BGAClassifier needs scikit-learn. Install it with: pip install scikit-learn") from error
+    raise ImportError("The estimators need scikit-learn. Install it with: pip install scikit-learn") from error
 
 
 @documented(bga)
@@ -122,6 +130,52 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         # Of two features, COA and NSC see only their ratio, and that is all that the toy data has.
         tags.classifier_tags.poor_score = self.method != "pca"
+        return tags
+
+
+@documented(bga)
+class BGARegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Predict a number for samples (rows) by the signature of `regress`.
+
+    Parameters
+    ----------
+    values
+        What the values are, as in `regress`. By default this is read from them.
+
+    Attributes
+    ----------
+    model_
+        The fitted Dataset, with genes numbered by column.
+    coef_
+        The weight of each preprocessed column.
+    """
+
+    def __init__(
+        self, values: Values = "auto", *, floor: float | None = None, ceiling: float | None = None, log2: bool = False
+    ) -> None:
+        self.values = values
+        self.floor = floor
+        self.ceiling = ceiling
+        self.log2 = log2
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(
+            self, X, y, accept_sparse="csr", ensure_min_samples=2, ensure_all_finite="allow-nan", y_numeric=True
+        )
+        self.model_ = regress(
+            _labelled(X), y, cv=None, n_permutations=0, markers=False, check_degenerate=False, **self.get_params()
+        )
+        self.coef_ = self.model_["signature_weight"].values
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", reset=False, ensure_all_finite="allow-nan")
+        return predict(self.model_, _labelled(X), check_scale=False)["test_predicted"].values
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
 

@@ -6,6 +6,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from pcabga.analyses.predict import predict, replicate_scores
+from pcabga.analyses.tables import combined_model, require_cross_validation
 from pcabga.classify.new_samples import admit_test
 from pcabga.classify.rules import ClassifierOptions, choose_rule
 from pcabga.classify.training import Training
@@ -16,6 +17,7 @@ from pcabga.data.matrices import ratio
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import options_of, takes_options
 from pcabga.data.scheduling import one_blas_thread
+from pcabga.data.tables import as_tables, in_table, options_by_table
 from pcabga.design.folds import CrossValidation
 from pcabga.inference.groups import compare_groups
 from pcabga.inference.markers import MarkerOptions, find_markers, leading_markers, marker_parameters
@@ -60,6 +62,9 @@ def bga(
 
     Parameters
     ----------
+    data
+        A DataArray, an AnnData or a file's path; or several tables of the same samples, as a dict by name or a MuData.
+        Any option may then be a dict by table.
     cv
         ``auto``, ``loo``, a number of folds, or None to fit only. Fitted scores separate even pure noise.
     n_permutations
@@ -102,6 +107,14 @@ def bga(
         raise InputError(
             "`reference`, `contrasts`, `min_effect` and `gene_sets` need markers. Leave out `markers=False`."
         )
+    if (tables := as_tables(data)) is not None:
+        require_cross_validation(cv)
+        if not choose_rule(options["rule"]).has_probabilities:
+            raise InputError("Several tables are joined by their probabilities, which that `rule` lacks. Leave it out.")
+        asked = {"cv": cv, "n_permutations": n_permutations, "seed": seed, "markers": markers, "genes": genes}
+        by_table = options_by_table(tables, {**options, **asked, "test": test, "check_scale": check_scale})
+        model = combined_model({name: in_table(name, bga, tables[name], groups, **by_table[name]) for name in tables})
+        return with_warnings(model if test is None else predict(model, test, test_groups, check_scale=check_scale))
     test = None if test is None else admit_test(test, options["replicates"], test_groups)
 
     study = Study.of_groups(data, groups, {**options, "genes": genes}, test)

@@ -16,6 +16,7 @@ from pcabga.data.misspellings import with_misspelt
 from pcabga.data.notices import keeps_notices, notice
 from pcabga.data.options import Default, options_of, takes_options
 from pcabga.data.restriction import restricted
+from pcabga.data.tables import in_table
 from pcabga.inference.agreement import agreement
 from pcabga.ordination.coinertia import Side, coinertia_variables
 from pcabga.ordination.methods import MethodName
@@ -130,10 +131,7 @@ def matched_sides(first: Any, second: Any, options: Mapping[str, Any]) -> tuple[
     for place, (name, table) in enumerate(zip(SIDES, (first, second), strict=True)):
         own = {option: _own(option, value, place) for option, value in options_of(PerTableOptions, options).items()}
         own = options | own | {"genes": options.get(f"{name}_genes")}
-        try:
-            sides.append(Side(name, Study.of(table.assign_coords(annotations), own)))
-        except InputError as error:
-            raise InputError(f"In the {name} table: {error}") from None
+        sides.append(Side(name, in_table(name, Study.of, table.assign_coords(annotations), own)))
         require_exact_decomposition(n_samples := len(sides[0].study.design.samples))
         if n_samples < _FEWEST_SAMPLES:
             raise InputError(f"Only {counted(n_samples, 'sample')} can be compared, and it takes {_FEWEST_SAMPLES}.")

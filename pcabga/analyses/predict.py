@@ -1,26 +1,34 @@
 """New samples on a stored model: scores, calls, and whether they are like any group at all."""
 
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 
+from pcabga.analyses.tables import combined_prediction
 from pcabga.classify.accuracy import new_accuracy
 from pcabga.classify.classifier import Calls
 from pcabga.classify.new_samples import NewSamples
 from pcabga.classify.on_axes import nearest_centroid
 from pcabga.classify.rules import choose_rule
 from pcabga.data.admit import admit
-from pcabga.data.errors import counted, require_choice
-from pcabga.data.labels import Annotation, Keep, decode
+from pcabga.data.errors import InputError, counted, require_choice
+from pcabga.data.labels import Annotation, Factor, Keep, decode
 from pcabga.data.notices import keeps_notices, notice
 from pcabga.data.replicates import flattened
 from pcabga.data.scheduling import one_blas_thread
+from pcabga.data.table import Table
+from pcabga.design.design import Design
 from pcabga.ordination.projection import Projection, Scores, unseen_scores
 from pcabga.ordination.stored import stored_axes
+from pcabga.outcomes.model import known_outcome, new_variables
+from pcabga.outcomes.outcome import Outcome
+from pcabga.outcomes.reading import kind_in
+from pcabga.outcomes.signature import Predictor
 from pcabga.preprocess.replay import replay
 from pcabga.present.kinds import with_warnings
-from pcabga.results.cube import extended, parameters_of, require_variables
+from pcabga.results.cube import extended, parameters_of, require_variables, without_predictions
 from pcabga.results.migration import migrated
 from pcabga.results.schema.axes import Centroids, ReplicateScores
 from pcabga.results.schema.calls import NewCalls
@@ -46,10 +54,11 @@ def predict(
     Parameters
     ----------
     model
-        A result of `bga`, fresh or loaded.
+        A result of `bga`, `regress` or `survival`, fresh or loaded.
     data
         The new samples, as raw as the training data was: the model replays its own preprocessing. Genes are
-        matched by label, and only the model's selected genes are needed.
+        matched by label, and only the model's selected genes are needed. For a model of several tables, a dict of any
+        of them.
     groups
         Their known groups, if any, to measure accuracy against.
     block
@@ -67,7 +76,8 @@ def predict(
     -------
     The model with ``test_score``, ``test_predicted``, ``test_distance`` and ``test_outlier``; with
     ``test_probability`` under the discriminant and gaussian rules; with ``test_novelty`` and ``test_shift`` under
-    the discriminant; and given groups, with ``test_accuracy`` and ``test_confusion``.
+    the discriminant; and given groups, with ``test_accuracy`` and ``test_confusion``. For other outcomes, see `regress`
+    and `survival`.
 
     Examples
     --------
@@ -77,12 +87,33 @@ def predict(
     >>> int((calls.test_predicted.values == test.group.values).sum())
     19
     """
-    require_variables(model, ["loading", "centroid", "gene_mean", "outlier_distance"], "bga or pcabga run")
     require_choice("missing", missing, (None, "mean"))
-    model = migrated(model).drop_dims("test_sample", errors="ignore")
-    model = model.drop_vars([name for name in model.variables if str(name).startswith("test_")])
+    if isinstance(model, xr.Dataset) and "tables" in model.attrs:
+        each = partial(
+            predict,
+            groups=groups,
+            block=block,
+            replicates=replicates,
+            keep=keep,
+            missing=missing,
+            check_scale=check_scale,
+        )
+        return combined_prediction(model, data, each)
+    require_variables(model, ["loading", "gene_mean"], "bga, regress or survival")
+    if (kind := kind_in(model)) is None:
+        require_variables(model, ["centroid", "outlier_distance"], "bga or pcabga run")
+    model = without_predictions(migrated(model))
     for text in model.attrs.get("notices", "").splitlines():
         notice(text, aloud=False)
+    if kind is not None:
+        if groups is not None:
+            raise InputError(
+                "This model predicts no `groups`. It takes any known outcome by the name that it had in training."
+            )
+        new = NewSamples.of(model, data, None, block, replicates, keep)
+        return _predicted_outcome(
+            kind, new, replay(model, new.data, fill_absent=missing == "mean", check_scale=check_scale)
+        )
 
     new, rule = NewSamples.of(model, data, groups, block, replicates, keep), choose_rule(parameters_of(model)["rule"])
     table = replay(
@@ -112,6 +143,18 @@ def predict(
         renamed = {"sample": "test_sample", "replicate": "test_replicate"}
         contents.append(replicate_scores(model, new.data, scores).stored("test_", renamed=renamed))
     return with_warnings(extended(model, contents, new_samples=new.data).assign_attrs(command="predict"))
+
+
+def _predicted_outcome(kind: type[Outcome], new: NewSamples, table: Table) -> xr.Dataset:
+    predictor, subjects = Predictor.stored_in(new.model), new.subjects()
+    parts = predictor.predict(new.in_table(table)).on(table)
+    design = Design(
+        new.data.indexes["sample"],
+        block=Factor.of(new.block),
+        subject=None if subjects is None else Factor.of(subjects),
+    )
+    contents = new_variables(kind, parts, predictor.margin, known_outcome(kind, new.model, new.data), design)
+    return extended(new.model, contents, new_samples=new.data)
 
 
 def replicate_scores(model: xr.Dataset, data: xr.DataArray, scores: Scores) -> ReplicateScores:

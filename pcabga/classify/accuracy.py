@@ -18,7 +18,7 @@ from pcabga.results.variables import Stored
 _Z_95 = 1.959963984540054
 # Held-out calls are not independent: two samples that look alike by chance each vote for the other. On noise, that
 # gives the number of right calls this many times the variance of coin tosses.
-_OVERDISPERSION = 1 + 2 / np.pi
+OVERDISPERSION = 1 + 2 / np.pi
 
 
 class Dependence(NamedTuple):
@@ -73,7 +73,7 @@ def _figures(truth: Ints, predicted: Ints, dependence: Dependence) -> list[Any]:
     if not known.any():
         return [np.nan] * 6 + [0]
     right, clusters = (truth == predicted)[known], dependence.clusters[known]
-    sizes, dispersion = np.bincount(clusters), _OVERDISPERSION if dependence.held_out else 1.0
+    sizes, dispersion = np.bincount(clusters), OVERDISPERSION if dependence.held_out else 1.0
     n_effective = sizes.sum() ** 2 / np.square(sizes).sum()  # Kish: unequal clusters are worth fewer
     if dependence.matched:  # without this, six null pairs are all called right one time in twelve
         n_effective /= dispersion

@@ -22,6 +22,8 @@ _OPPOSITES = {"subject": "--subject none", "samples_in_rows": "--samples-in-colu
 _COMMANDS = {
     "bga": "run",
     "permutation_test": "run",
+    "regress": "run --outcome",
+    "survival": "run --survival",
     "selection_sweep": "sweep",
     "interpret_pca": "interpret",
     "noise_stability": "stability noise",
@@ -40,6 +42,8 @@ def _spelt(code: re.Match[str]) -> str:
     package, name, value = code.groups()
     if package:
         return _command(name)
+    if name == "event" and value:
+        return f"--survival TIME,{value.strip('"')}"
     return _flag(name, value) if name in offered or name in _FLAGS else code[0]
 
 

@@ -82,6 +82,35 @@ class Inputs:
 
         return read(), labels
 
+    def tables(
+        self,
+        paths: Sequence[Path],
+        groups: Sequence[str] | None,
+        names: Sequence[str] | None = None,
+        *,
+        is_test: bool = False,
+    ) -> tuple[dict[str, xr.DataArray], Names | None]:
+        """Several tables by name: their files' own or else, in order, the ``names`` of a model's."""
+        own = [path.name.partition(".")[0] for path in paths]
+        if len(set(own)) < len(own):  # as in study.mrna.csv and study.mirna.csv, or in one folder each
+            own = (
+                [path.name for path in paths]
+                if len({path.name for path in paths}) == len(paths)
+                else list(map(str, paths))
+            )
+        if names is not None and not set(own) <= set(names):
+            if len(paths) != len(names):
+                raise InputError(
+                    f"The model has the tables {listing(names)}. Give a file for each in that order, or name the "
+                    f"files after them."
+                )
+            own = list(names)
+        tables, found = {}, None
+        for name, path in zip(own, paths, strict=True):
+            self.genes = ()
+            tables[name], found = self.data(path, groups, is_test=is_test)
+        return tables, found
+
     def labelled(self, path: Path, groups: str | Sequence[str]) -> tuple[xr.DataArray, Names]:
         data, names = self.data(path, groups)
         if names is None:

@@ -18,6 +18,10 @@ type Names = str | list[str]
 _DESIGN, _GENES, _PREPROCESSING, _OUTPUT = "Design", "Genes and pathways", "Preprocessing", "Output"
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="An expression table in any format that pcabga reads.")]
+Tables = Annotated[
+    list[Path],
+    typer.Argument(metavar="DATA...", help="An expression table in any format, or several of the same samples."),
+]
 Result = Annotated[Path, typer.Argument(metavar="RESULT.nc", help="A result file, written with -o.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write to. It is made if need be.")]
 _GROUPS = "A CLS file, a table of sample ids and labels, or an annotation of DATA or --samples. Several are crossed."

@@ -11,20 +11,20 @@ from pcabga.cli.options import given, parse_keep
 from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 from pcabga.data.errors import InputError
+from pcabga.results.nested import table_results
 from pcabga.results.storage import load
 
 
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL.nc", help="A model, written by pcabga run -o.")],
-    data: o.Data,
+    data: o.Tables,
     *,
     groups: o.TestGroups = None,
     block: Annotated[
         str | None, option("The new samples' blocks, if named otherwise than in training.", metavar="NAME")
     ] = None,
     missing: Annotated[
-        str | None,
-        option("Fill gaps with training means. The discriminant needs none for absent genes.", metavar="mean"),
+        str | None, option("Fill absent genes with training means. The discriminant needs none.", metavar="mean")
     ] = None,
     keep: o.Keep = None,
     replicates: o.Replicates = None,
@@ -33,14 +33,20 @@ def predict(
     reading: Reading,
     output: o.Output,
 ) -> None:
-    """Classify new samples with a saved model, which replays its own preprocessing."""
+    """Predict new samples with a saved model, which replays its own preprocessing."""
     from pcabga.analyses.predict import predict
 
-    session = Session(output, reading, new_samples=data)
+    session = Session(output, reading, new_samples=data[0] if len(data) == 1 else None)
     stored = load(session.input(model))
     session.genes = stored.indexes.get("gene", ())
     if counts and "count_reference" not in stored:
         raise InputError(f"{model} was fitted without --counts. Leave that out, or fit the model again with it.")
-    table, name = session.data(data, groups)
+    if names := list(table_results(stored)):
+        tables, name = session.tables(data, groups, names)
+    elif len(data) > 1:
+        raise InputError(f"{model} was fitted to one table, and {len(data)} were given.")
+    else:
+        table, name = session.data(data[0], groups)
+    new, table = (tables, next(iter(tables.values()))) if names else (table, table)
     choices = given(block=block, missing=missing, replicates=replicates, keep=parse_keep(keep, table, name))
-    session.deliver(predict(stored, table, name, check_scale=check_scale, **choices))
+    session.deliver(predict(stored, new, name, check_scale=check_scale, **choices))

@@ -1,16 +1,26 @@
-"""``pcabga run``: between-group analysis."""
+"""``pcabga run``: groups, a number or a survival time, from one table or several."""
+
+from pathlib import Path
+from typing import Annotated, Any
 
 from pcabga.cli import options as o
+from pcabga.cli.command import option
 from pcabga.cli.options import given, number_or_word, switched_off
 from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
+from pcabga.data.errors import InputError
 
 
 def run(
-    data: o.Data,
-    groups: o.Groups,
+    data: o.Tables,
+    groups: o.OptionalGroups = None,
     *,
-    test: o.Test = None,
+    outcome: Annotated[str | None, option("In place of --groups: a number to predict.", metavar="NAME")] = None,
+    survival: Annotated[
+        str | None,
+        option("In place of --groups: a time and its event, as in time,status or time,status=2.", metavar="TIME,EVENT"),
+    ] = None,
+    test: Annotated[list[Path] | None, option("New samples to predict; once for each table.", metavar="DATA")] = None,
     test_groups: o.TestGroups = None,
     method: o.Method = None,
     scale: o.Scale = None,
@@ -30,26 +40,52 @@ def run(
     reading: Reading,
     output: o.Output,
 ) -> None:
-    """Do the groups differ, which genes mark them, and which group is a new sample in?"""
-    from pcabga.analyses.bga import bga
+    """Do the groups differ, which genes mark them, and which group is a new sample in?
 
-    session = Session(output, reading, new_samples=test)
-    table, name = session.labelled(data, groups)
-    choices = given(
-        method=method, scale=scale, rule=rule, select=select, n_genes=number_or_word(n_genes), cv=number_or_word(cv)
+    With --outcome or --survival, the same is asked of a number or a survival time.
+    """
+    from pcabga.analyses import bga, outcomes
+
+    if sum(asked is not None for asked in (groups or None, outcome, survival)) != 1:
+        raise InputError("Give one of --groups, --outcome and --survival.")
+    of_groups = (
+        given(rule=rule, select=select, n_genes=number_or_word(n_genes), test_groups=test_groups)
+        | comparisons.keywords()
     )
-    model = bga(
-        table,
-        name,
-        n_permutations=permutations,
-        seed=seed,
-        **choices,
-        **given(markers=markers),
-        **comparisons.keywords(),
+    if not groups and of_groups:
+        raise InputError(f"`{next(iter(of_groups))}` goes with --groups. Leave it out.")
+    roles = [outcome] if outcome is not None else [word.strip() for word in (survival or "").split(",")]
+    if survival is not None and len(roles) != 2:
+        raise InputError(f"--survival takes a time and an event, as in time,status, and not {survival!r}.")
+    if len(data) == 1 and len(test or []) > 1:
+        raise InputError(f"--test was given {len(test or [])} times. Give it once for each table.")
+
+    session = Session(output, reading, new_samples=test[0] if test and groups and len(data) == 1 else None)
+    wanted = groups or [role.partition("=")[0] for role in roles]
+    if len(data) == 1:
+        first, name = session.labelled(data[0], wanted)
+        tables: Any = first
+        new = session.test(test[0] if test else None, test_groups)
+    else:
+        tables, names = session.tables(data, wanted)
+        first, name = next(iter(tables.values())), names or ""
+        new_tables, new_names = (
+            session.tables(test, test_groups, list(tables), is_test=True) if test else (None, test_groups)
+        )
+        new = {"test": new_tables, "test_groups": new_names}
+    options = {
+        "n_permutations": permutations,
+        "seed": seed,
+        **given(method=method, scale=scale, cv=number_or_word(cv), markers=markers),
         **switched_off(check_scale=check_scale, check_depth=check_depth),
-        **design.keywords(table),
+        **design.keywords(first),
         **pathways.keywords(session.input),
-        **session.test(test, test_groups),
-        **preprocessing.keywords(table, name),
-    )
+        **preprocessing.keywords(first, name),
+    }
+    if groups:
+        model = bga.bga(tables, name, **options | of_groups | new)
+    elif outcome is not None:
+        model = outcomes.regress(tables, name, test=new["test"], **options)
+    else:
+        model = outcomes.survival(tables, roles[0], roles[1], test=new["test"], **options)
     session.deliver(model)

@@ -14,7 +14,7 @@ def restricted(data: xr.DataArray, options: Mapping[str, Any], rows: Ints) -> tu
     narrowed = dict(options)
     if len(rows) == data.sizes["sample"]:
         return data, narrowed
-    for role in ("groups", "subject", "block"):
+    for role in ("groups", "subject", "block", "hold_out"):
         given = options.get(role)
         if given is not None and given is not False and not annotation_names(data, given):
             narrowed[role] = factor(data, given, f"`{role}`").values[rows]

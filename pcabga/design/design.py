@@ -71,7 +71,7 @@ class Design:
     @cached_property
     def has_matched_sets(self) -> bool:
         """Whether no block has two subjects of one group. Any other blocks are batches."""
-        if self.n_blocks == 1:
+        if self.n_blocks == 1 or self.term.numbers:
             return False
         cell, cells = combined(self.blocks.codes, self.term.levels.codes)
         return len(combined(cell, self.subjects.codes)[1]) == len(cells)

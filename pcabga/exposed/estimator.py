@@ -1,3 +1,3 @@
-from pcabga_adapters.estimator import BGAClassifier
+from pcabga_adapters.estimator import BGAClassifier, BGARegressor
 
-__all__ = ["BGAClassifier"]
+__all__ = ["BGAClassifier", "BGARegressor"]

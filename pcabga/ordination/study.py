@@ -94,16 +94,19 @@ class Study:
         return cls.of(data, {**given, "groups": groups}, test)
 
     @classmethod
-    def of_formula(cls, data: Any, formula: str | Sequence[str], given: Mapping[str, Any]) -> tuple[Study, list[Term]]:
+    def of_formula(
+        cls, data: Any, formula: str | Sequence[str], given: Mapping[str, Any], test: xr.DataArray | None = None
+    ) -> tuple[Study, list[Term]]:
         """Make the study of the samples that have a value for every term of a formula, and return those terms too."""
         array = admit(data)
         variables = parse_terms(formula, sample_annotations(array))
         complete = complete_samples(array, variables)
+        names = " or ".join(dict.fromkeys(part.annotation for term in variables for part in term))
         if not complete.any():
-            raise InputError("No sample has a value for every annotation in `terms`. Name fewer of them.")
+            raise InputError(f"No sample has a value for every annotation that is needed. Check {names}.")
         if len(left_out := array.indexes["sample"][~complete]):
-            notice(f"Left out {counted(len(left_out), 'sample')} with no value for some term: {listing(left_out)}.")
-        study = cls.of(*restricted(array, given, np.flatnonzero(complete)))
+            notice(f"Left out {counted(len(left_out), 'sample')} with no value for {names}: {listing(left_out)}.")
+        study = cls.of(*restricted(array, given, np.flatnonzero(complete)), test)
         return study, formula_terms(study.data, variables)
 
     @classmethod

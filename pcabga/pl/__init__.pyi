@@ -16,6 +16,10 @@ from .markers import gene_values as gene_values
 from .markers import marker_dots as marker_dots
 from .markers import marker_heatmap as marker_heatmap
 from .markers import volcano as volcano
+from .outcomes import outcome_axis as outcome_axis
+from .outcomes import predictions as predictions
+from .outcomes import survival_curves as survival_curves
+from .outcomes import table_skills as table_skills
 from .quality import depths as depths
 from .quality import distances as distances
 from .quality import distributions as distributions

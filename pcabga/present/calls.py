@@ -41,7 +41,7 @@ def section(result: xr.Dataset) -> Section:
 def model_section(result: xr.Dataset) -> Section:
     how = [f"Samples were classified by {RULE_NAMES[parameters_of(result)['rule']]}."]
     of_signature, folds = signature.section(result), [fold_text(result)] if HeldOutFolds.is_in(result) else []
-    parts: list[Part] = [*how, *folds, *present([_evidence(result, "cv")])]
+    parts: list[Part] = [*how, *folds, *present([evidence(result, "cv")])]
     if of_signature is not None:
         parts.append(replace(of_signature, methods=()))
         how += of_signature.methods
@@ -52,7 +52,7 @@ def new_samples_section(result: xr.Dataset) -> Section | None:
     if not NewCalls.is_in(result):
         return None
     table = DataTable("calls", lambda: _calls_frame(result).rename(columns={"": "note"}), "Calls", "Every new sample.")
-    parts = [*_calls(result), *present([_evidence(result, "test")]), table]
+    parts = [*_calls(result), *present([evidence(result, "test")]), table]
     return Section("New samples", parts, findings=on_new_samples(result), methods=_novelty_methods(result))
 
 
@@ -144,7 +144,7 @@ def _novelty_methods(result: xr.Dataset) -> list[str]:
     ]
 
 
-def _evidence(result: xr.Dataset, which: Which) -> Section | None:
+def evidence(result: xr.Dataset, which: Which) -> Section | None:
     """How the held-out or the test samples were called, and what their probabilities are worth."""
     if f"{which}_confusion" not in result:
         return None

@@ -23,6 +23,7 @@ from pcabga.results.wording import SIGNIFICANCE, descriptions, gene_frame, gene_
 _MOST_GROUPS_IN_A_FINDING = 12
 _MOST_LISTS = 40
 _MOST_VOLCANOES = 4
+_LARGEST_LOG = 700
 _COLUMNS = ("effect", "low", "high", "t", "p", "q")
 
 REFERENCES = [
@@ -48,7 +49,13 @@ def section(result: xr.Dataset) -> Section | None:
     title = "Which genes mark each group?" if markers.groups else "Which genes differ?"
     title = f"Which genes follow {markers.names[0]}?" if markers.is_slope else title
     findings = [*_findings(result, markers), *warnings(result)]
-    return Section(title, parts, findings, methods(result, markers), REFERENCES if markers.is_tested else [])
+    return Section(
+        title,
+        parts,
+        findings,
+        methods(result, markers),
+        REFERENCES if markers.is_tested and not markers.scale.marker_is_hazard else [],
+    )
 
 
 def warnings(result: xr.Dataset) -> list[str]:
@@ -138,7 +145,9 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
         yield f"The leading genes of each group, up and down, against {markers.reference}."
     else:
         yield "The leading genes, up and down."
-    if markers.is_slope:
+    if markers.scale.marker_is_hazard:
+        yield "A log hazard ratio is for one unit of the analysed value. Where it is positive, events come sooner."
+    elif markers.is_slope:
         scale = "log2" if markers.is_log2 else "analysed"
         yield f"A slope is the change in the {scale} value for one unit of {markers.names[0]}."
     elif not markers.is_log2:
@@ -204,7 +213,12 @@ def table(result: xr.Dataset) -> pd.DataFrame:
         frames.append(frame.dropna(subset="effect").sort_values(by, ascending=[False, True]))
     rows = pd.concat(frames, ignore_index=True)
     if not markers.groups:
-        return rows.drop(columns="listed")
+        rows = rows.drop(columns="listed")
+        return (
+            rows.assign(hazard_ratio=np.exp(rows["effect"].clip(upper=_LARGEST_LOG)))
+            if markers.scale.marker_is_hazard
+            else rows
+        )
     named = rows.drop(columns="contrast").rename(columns={"effect": markers.effect_name.replace(" ", "_")})
     return named.assign(contrast=rows["contrast"], effect=rows["effect"])
 
@@ -244,6 +258,12 @@ def methods(result: xr.Dataset, markers: Markers) -> list[str]:
     scaled = " with samples scaled to one total" if markers.scale.marker_is_scaled else ""
     terms = [name for name in (options["block"], *(options["adjust"] or ())) if name]
     adjusted = f", adjusting for {' and '.join(terms)}" if terms else ""
+    if markers.scale.marker_is_hazard:
+        return [
+            f"Each gene was given a Cox model{scaled}{units}{adjusted}, with Efron's treatment of ties, and its score "
+            f"test. No p-value was allowed below its tail share under shuffles, and they were adjusted by the method "
+            f"of Benjamini and Hochberg."
+        ]
     if markers.groups:
         compared = f"Each group was set against {_others(markers) if markers.is_against_rest else markers.reference}."
     else:

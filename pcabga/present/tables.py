@@ -23,7 +23,8 @@ from pcabga.results.seal import sha256_of
 from pcabga.results.spreadsheet import write_as
 
 _LONGEST_NAME = 100  # in bytes
-_INTERNAL_DIMS = {"listed_gene", "direction", "distance", "shown_gene", "shown_sample"}  # for `predict` and the figures
+# For `predict` and the figures. Among several tables, a dimension has a prefix.
+_INTERNAL_DIMS = ("listed_gene", "direction", "distance", "part", "signature_column", "shown_gene", "shown_sample")
 
 
 def table(result: Any, name: str, key: str | None = None) -> pd.DataFrame:
@@ -108,7 +109,12 @@ def _tidy_tables(result: xr.Dataset) -> Iterator[DataTable]:
 
     by_dims: dict[tuple[Hashable, ...], list[Hashable]] = defaultdict(list)
     for name, variable in result.variables.items():
-        if variable.dims and variable.size and name not in result.dims and _INTERNAL_DIMS.isdisjoint(variable.dims):
+        if (
+            variable.dims
+            and variable.size
+            and name not in result.dims
+            and not any(str(dim).endswith(_INTERNAL_DIMS) for dim in variable.dims)
+        ):
             by_dims[variable.dims].append(name)
     for dims, names in by_dims.items():
         yield DataTable("_".join(map(str, dims)), partial(frame, dims, names))

@@ -49,14 +49,14 @@ class Significance(Enum):
         return cls.TOO_FEW_PERMUTATIONS if 1 / (len(test.null_statistic) + 1) > SIGNIFICANCE else cls.NOT_SIGNIFICANT
 
 
-class Skill(Enum):
+class AgainstChance(Enum):
     NONE = auto()
     UNDECIDED = auto()  # the calls are perfect, or would beat chance if they were independent
     ABOVE_CHANCE = auto()
     LIKE_CHANCE = auto()
 
     @classmethod
-    def of(cls, model: xr.Dataset) -> Skill:
+    def of(cls, model: xr.Dataset) -> AgainstChance:
         if not Accuracy.is_in(model, "cv_") or _n_groups_called(model) < 2:
             return cls.NONE
         held_out = Accuracy.of(model, "cv_")
@@ -69,7 +69,7 @@ class Skill(Enum):
 
 def on_separation(model: xr.Dataset) -> list[str]:
     """One finding: the verdict, with whatever could explain it other than the groups themselves."""
-    verdict = _verdict(model, Significance.of(model), Skill.of(model))
+    verdict = _verdict(model, Significance.of(model), AgainstChance.of(model))
     return [" ".join([verdict, *technical_confounder(model), *on_cells(model), *_on_repeats(model)])]
 
 
@@ -93,8 +93,8 @@ def unequal_spreads(result: xr.Dataset) -> list[str]:
 
 def warnings(model: xr.Dataset) -> list[str]:
     """The verdict, wherever it is not a plain yes."""
-    test, calls = Significance.of(model), Skill.of(model)
-    is_plain = test in (Significance.SIGNIFICANT, Significance.NOT_RUN) and calls is not Skill.LIKE_CHANCE
+    test, calls = Significance.of(model), AgainstChance.of(model)
+    is_plain = test in (Significance.SIGNIFICANT, Significance.NOT_RUN) and calls is not AgainstChance.LIKE_CHANCE
     return [*([] if is_plain else [_verdict(model, test, calls)]), *on_cells(model), *_on_repeats(model)]
 
 
@@ -117,13 +117,16 @@ def on_cross_validation(model: xr.Dataset) -> list[str]:
         sentences.append(f"It leaves out {listing(kept_in)}, which could not be held out.")
     if (count := held_out.n_independent) < held_out.confusion.sum():
         clusters = counted(count, _cluster_name(model, count))
-        is_open = Skill.of(model) is Skill.UNDECIDED and Significance.of(model) is not Significance.SIGNIFICANT
+        is_open = (
+            AgainstChance.of(model) is AgainstChance.UNDECIDED
+            and Significance.of(model) is not Significance.SIGNIFICANT
+        )
         doubt = ", too few to rule out chance" if is_open else ""
         sentences.append(f"The interval counts the calls as those of {clusters}{doubt}.")
     return [" ".join(sentences)]
 
 
-def _verdict(model: xr.Dataset, test: Significance, calls: Skill) -> str:
+def _verdict(model: xr.Dataset, test: Significance, calls: AgainstChance) -> str:
     selects = parameters_of(model)["select"]
     whose, on_all = ("selected genes' ", ", on all genes") if selects else ("", "")
     share = f"{percent(Inertia.of(model).inertia_ratio)} of the {whose}inertia lies between the groups"
@@ -132,7 +135,7 @@ def _verdict(model: xr.Dataset, test: Significance, calls: Skill) -> str:
     if test is Significance.NOT_RUN:
         doubt = "" if n_markers else ", so the groups may not really separate"
         weak = f" Held-out samples are classified no better than by chance{doubt}."
-        return f"{share}. No permutation test was run.{weak if calls is Skill.LIKE_CHANCE else ''}"
+        return f"{share}. No permutation test was run.{weak if calls is AgainstChance.LIKE_CHANCE else ''}"
     p, smallest = GroupTest.of(model).p_value, GroupTest.of(model).smallest_p_value
     tested = f"{share} ({'exact ' if GroupTest.of(model).p_value_is_exact else ''}p = {p_text(p)}{on_all})"
     if test is Significance.TOO_FEW_UNITS:
@@ -145,16 +148,16 @@ def _verdict(model: xr.Dataset, test: Significance, calls: Skill) -> str:
         )
     if test is Significance.SIGNIFICANT:
         weak = " Even so, held-out samples are not classified clearly better than by chance."
-        return f"The groups differ: {tested}.{weak if calls is Skill.LIKE_CHANCE else ''}"
+        return f"The groups differ: {tested}.{weak if calls is AgainstChance.LIKE_CHANCE else ''}"
     if test is Significance.TOO_FEW_PERMUTATIONS:
         return f"{tested}. That is too few permutations to tell whether the groups differ: raise `n_permutations`."
 
     tested += ", as shuffled labels often give" if _share_is_usual(model) else ", no more than their spreads explain"
     above_chance = "held-out samples are classified better than by chance"
     if n_markers:
-        also = f", and {above_chance}" if calls is Skill.ABOVE_CHANCE else ""
+        also = f", and {above_chance}" if calls is AgainstChance.ABOVE_CHANCE else ""
         return f"No difference shows over all genes together: {tested}. But {genes}{also}."
-    if calls is Skill.ABOVE_CHANCE:
+    if calls is AgainstChance.ABOVE_CHANCE:
         by_spread = ", as unequal spreads alone can make them" if unequal_spreads(model) else ""
         return f"The evidence is mixed: {tested}, but {above_chance}{by_spread}."
     return (

@@ -82,7 +82,8 @@ def refuse_a_measurement(data: xr.DataArray, groups: Annotation) -> None:
             as_labels = f'`groups="C({name})"`' if len(names) == 1 else "them as text"
             raise InputError(
                 f"{name} holds {len(levels):,} different numbers ({listing((f'{x:g}' for x in levels), 3)}), which "
-                "look like measurements and not groups. For genes that follow it, pass it as `term` to "
+                "look like measurements and not groups. To predict it, use `pcabga.regress`. For genes that follow "
+                "it, pass it as `term` to "
                 f"`pcabga.markers`, and for the whole table to `pcabga.partition`. If they are labels, give "
                 f"{as_labels}."
             )

@@ -104,3 +104,8 @@ def on_all_genes(values: Labels, genes: Ints, n_genes: int, fill: Any = 0) -> La
     spread = np.full((n_genes, *values.shape[1:]), fill, dtype=values.dtype)
     spread[genes] = values
     return spread
+
+
+def without_predictions(model: xr.Dataset) -> xr.Dataset:
+    model = model.drop_dims("test_sample", errors="ignore")
+    return model.drop_vars([name for name in model.variables if str(name).startswith("test_")])

@@ -80,6 +80,8 @@ class Markers:
 
     @property
     def effect_name(self) -> str:
+        if self.scale.marker_is_hazard:
+            return "log hazard ratio"
         return "slope" if self.is_slope else "log2 fold change" if self.is_log2 else "difference"
 
     @property
@@ -96,7 +98,11 @@ class Markers:
     def title(self, contrast: int) -> str:
         name = str(self.names[contrast])
         return (
-            f"{name} against {self.against(contrast)}" if self.groups else f"slope on {name}" if self.is_slope else name
+            f"{name} against {self.against(contrast)}"
+            if self.groups
+            else f"slope on {name}"
+            if self.effect_name == "slope"
+            else name
         )
 
     def listed(self, contrast: int, side: int = UP) -> Mask:

@@ -27,21 +27,22 @@ from pcabga.model.linear_fit import LinearFit
 from pcabga.model.moments import Moments
 from pcabga.model.nuisance import NuisanceEffects
 from pcabga.model.parts import SampleParts
+from pcabga.model.ridge import gene_scale, ridge_weights
 from pcabga.model.unseen import UnseenSamples
 from pcabga.preprocess.prepare import Prepared
 
 LIST_SIZES = (5, 20, 100, 500, 2000)
 SHRINKAGES = (1.0, 0.7, 0.1)
 
-_RIDGES = np.array([s / (1 - s) for s in SHRINKAGES[1:]])[:, None, None]
-_LEAST_STEP = 1.6
+_RIDGES = np.array([s / (1 - s) for s in SHRINKAGES[1:]])
+LEAST_STEP = 1.6
 _FEW = 500  # a covariance comes from about this many genes or rows at most, which bounds the systems to solve
 _MOST_COVARIANCE_ROWS = 3000
 
 
 def list_sizes(n_genes: int, n_groups: int) -> list[int]:
     """No list is so short that most groups have no gene in it, nor nearly as long as the next."""
-    return [*(size for size in LIST_SIZES if n_groups / 4 <= size <= n_genes / _LEAST_STEP), n_genes]
+    return [*(size for size in LIST_SIZES if n_groups / 4 <= size <= n_genes / LEAST_STEP), n_genes]
 
 
 @dataclass(frozen=True)
@@ -111,17 +112,7 @@ class Discriminants:
         """Return shrinkages x genes x groups, and weights . d for each, but for a factor that all folds share."""
         deviation = self.deviation[:, :size].T
         residuals = self.residuals(_MOST_COVARIANCE_ROWS if size <= self._n_first_genes else _FEW, size)
-        is_wide = len(residuals) < len(deviation)
-        products = residuals @ residuals.T if is_wide else residuals.T @ residuals
-        weights = np.repeat(deviation[None], len(SHRINKAGES), axis=0)
-        if trace := products.trace():
-            ridges = _RIDGES * (trace / len(deviation))
-            systems = np.repeat(products[None], len(ridges), axis=0)
-            systems.reshape(len(ridges), -1)[:, :: len(products) + 1] += ridges[:, 0]
-            if is_wide:  # by Woodbury's identity, on the smaller of the two cross-products
-                weights[1:] -= residuals.T @ np.linalg.solve(systems, residuals @ deviation)
-            else:
-                weights[1:] = ridges * np.linalg.solve(systems, deviation)
+        weights = ridge_weights(residuals, deviation, _RIDGES)
         return weights, np.einsum("sjg,jg->sg", weights, deviation)
 
     def residuals(self, n_rows: int, size: int | None = None) -> Floats:
@@ -132,7 +123,7 @@ class Discriminants:
 
     @property
     def _n_first_genes(self) -> int:
-        return len(self.genes) if len(self.genes) < _LEAST_STEP * _FEW else _FEW
+        return len(self.genes) if len(self.genes) < LEAST_STEP * _FEW else _FEW
 
     @cached_property
     def _first_residuals(self) -> Floats:
@@ -149,15 +140,6 @@ class Discriminants:
         if self.moments.design.has_batches:
             residuals += self.nuisance.blocks[self.moments.design.blocks.codes[rows], :size] * self.scale[:size]
         return residuals
-
-
-def gene_scale(variance: Floats, selected: Mask) -> Floats:
-    """The median keeps a gene that hardly varies, by chance or for lack of signal, from counting for much."""
-    varying = variance[selected & (variance > 0)]
-    if not len(varying):
-        return np.ones_like(variance)
-    varying.partition(middle := len(varying) // 2)
-    return np.asarray(1 / np.sqrt(variance + varying[middle]))
 
 
 def _gene_list(prepared: Prepared, deviation: Floats, groups: Ints, selected: Mask, longest: int) -> Ints:

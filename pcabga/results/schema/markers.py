@@ -37,6 +37,9 @@ class MarkerScale(Variables):
     marker_is_log2: bool = variable("", "whether effects are log2 fold changes")
     marker_is_scaled: bool = variable("", "whether samples were first scaled to one total")
     marker_is_pseudobulk: bool = variable("", "whether each subject's cells were summed as counts")
+    marker_is_hazard: bool | None = variable(
+        "", "whether effects are log hazard ratios, and t is a score test", default=None
+    )
     gene_symbol: Labels | None = variable("gene", "gene symbol", default=None)
 
 
