@@ -27,10 +27,12 @@ class Task:
 
     def for_peers(self) -> Task:
         """With skewed amounts logged and gaps filled, as a user of another classifier would first do."""
-        values, positive = self.values, self.values[self.values > 0]
+        values, positive = self.values[:, ~np.isnan(self.values).all(axis=0)], self.values[self.values > 0]
         if np.nanmin(values) >= 0 and Percentiles.of(positive).are_like_amounts:
             values = np.log2(values + np.percentile(positive, 5))
-        return replace(self, values=np.where(np.isnan(values), np.nanmean(values, axis=0), values))
+        return replace(
+            self, values=np.ascontiguousarray(np.where(np.isnan(values), np.nanmean(values, axis=0), values))
+        )
 
     @classmethod
     def cross_validated(cls, name: str, values: Any, labels: Any, subjects: Any = None) -> Task:

@@ -66,6 +66,8 @@ def _t_among_units(
     usual, df = CORRELATION + (1 - CORRELATION) / size[tested], model.residual_df
     inflation = squares[tested] / df / usual
     prior = fit_prior(inflation, df, np.zeros(len(usual)))
+    # Residuals were divided by their own spread and effects were not, so a t varies more than other sets' residuals.
+    prior = prior._replace(variance=prior.variance * (1 + 2 / max(models.df - 2, 1)))
     t[:, tested] = (of_t[:-1] - of_t[-1])[tested].T / np.sqrt(usual * prior.posterior(inflation, df))
     return t, prior.total_df(df)
 

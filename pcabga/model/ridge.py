@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcabga.data.types import Floats, Mask
+from pcabga.data.types import Floats
 
 
 def ridge_weights(rows: Floats, targets: Floats, ridges: Floats) -> Floats:
@@ -23,12 +23,3 @@ def ridge_weights(rows: Floats, targets: Floats, ridges: Floats) -> Floats:
         else:
             weights[1:] = added[..., None] * np.linalg.solve(systems, targets)
     return weights
-
-
-def gene_scale(variance: Floats, selected: Mask) -> Floats:
-    """The median keeps a gene that hardly varies, by chance or for lack of signal, from counting for much."""
-    varying = variance[selected & (variance > 0)]
-    if not len(varying):
-        return np.ones_like(variance)
-    varying.partition(middle := len(varying) // 2)
-    return np.asarray(1 / np.sqrt(variance + varying[middle]))

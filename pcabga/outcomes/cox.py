@@ -41,8 +41,8 @@ class RiskSets:
     def totals(self, values: Floats) -> Floats:
         """Add up samples x anything over each risk set."""
         running = np.zeros((len(values) + 1, math.prod(values.shape[1:])))
-        np.cumsum(values.reshape(len(values), -1)[self._order], axis=0, out=running[1:])
-        return np.reshape(self._differences @ running, (-1, *values.shape[1:]))
+        np.cumsum(values.reshape(len(values), running.shape[1])[self._order], axis=0, out=running[1:])
+        return np.reshape(self._differences @ running, (self._differences.shape[0], *values.shape[1:]))
 
     def accumulated(self, values: Floats) -> Floats:
         """Add up events x columns over the risk sets that each sample is in."""

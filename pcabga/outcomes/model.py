@@ -61,7 +61,7 @@ class OutcomeStudy:
         study, _ = Study.of_formula(data, [f"I(`{name}`)" for name in names], options, test)
         outcome = KINDS[command](*(study.data[name].values for name in names))
         require_variation(outcome, names, study.design)
-        name = "hazard" if isinstance(outcome, Survival) else names[0]
+        name = "the hazard" if isinstance(outcome, Survival) else names[0]
         term = Term.of(name, {name: outcome.working_response})
         design = replace(study.design, interest=term)
         if not LinearModel(design, np.ones(len(design.samples))).rank:

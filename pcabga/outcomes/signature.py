@@ -1,6 +1,6 @@
 """One linear signature for a number or a survival time: ridge regressions on nested lists of genes, averaged.
 
-Genes are scaled as for the discriminant, and ranked by their inner product with the working response: what the blocks
+Genes are standardised, and ranked by their inner product with the working response: what the blocks
 and covariates leave of the outcome. Each list and ridge is a candidate. Inner folds give each its best slope, and weigh
 it by its likelihood there.
 """
@@ -16,6 +16,7 @@ from pcabga.classify.discriminant.subsample import Subsample
 from pcabga.classify.temperature import likelihoods
 from pcabga.classify.training_set import TrainingSet
 from pcabga.data.labels import combined
+from pcabga.data.matrices import ratio
 from pcabga.data.order import coarsened
 from pcabga.data.pending import Pending
 from pcabga.data.table import Request
@@ -25,16 +26,16 @@ from pcabga.design.folds import NEVER_HELD_OUT, deal
 from pcabga.model.linear_fit import LinearFit
 from pcabga.model.nuisance import NuisanceEffects
 from pcabga.model.parts import SampleParts
-from pcabga.model.ridge import gene_scale, ridge_weights
+from pcabga.model.ridge import ridge_weights
 from pcabga.model.unseen import UnseenSamples
 from pcabga.ordination.study import Study
 from pcabga.outcomes.outcome import Baseline, Outcome
 from pcabga.results.schema.outcomes import LinearSignature
 from pcabga.results.schema.preprocessing import SelectedGenes
 
-_LIST_SIZES = (5, 20, 100, 500, 2000)
+_LIST_SIZES = (10, 30, 100, 500, 2000)
 _LONGEST_LIST = 8000
-_RIDGES = np.array([10.0, 2.0, 0.3])
+_RIDGES = np.array([2.0, 0.4, 0.04])
 _INNER_FOLDS = 5
 _MOST_EVIDENCE = 10  # more lets one candidate win outright, by what is mostly luck
 _LONGEST_SHORT_LIST, _ROWS_FOR_A_SHORT_LIST, _ROWS_FOR_A_LONG_LIST = 500, 5000, 1000
@@ -193,7 +194,7 @@ class _Ridges:
         variance, response = fit.residual_squares / max(fit.residual_df, 1), baseline.residual
         if design.has_nuisance:  # a martingale residual is free of them only on Cox's scale
             response = fit.model.nuisance.residuals(response[:, None])[:, 0] * moments.included
-        scale = gene_scale(variance, self.selected) * (variance > 0)
+        scale = ratio(self.selected, np.sqrt(variance))
         products = scale * (response @ parts.rows) / moments.count.sum()
         rank = training.study.prepared.gene_order
         genes = np.lexsort((rank, -coarsened(np.abs(products)), ~self.selected))[: sizes[-1]]

@@ -90,7 +90,8 @@ def _findings(result: xr.Dataset, markers: Markers) -> list[str]:
         return [f"No single gene surely {verb}s{what}{at_rate}."]
     n_named = 3 if len(markers.compared) * len(markers.sides) <= 4 else 2
     clauses = [
-        f"{markers.names[contrast]} has {counts_and_leaders(result, markers, contrast, n_named)}"
+        ("" if markers.is_slope else f"{markers.names[contrast]} has ")
+        + counts_and_leaders(result, markers, contrast, n_named)
         for contrast in markers.compared[:_MOST_GROUPS_IN_A_FINDING]
     ]
     if n_more := len(markers.compared) - len(clauses):

@@ -67,7 +67,7 @@ def _on_skill(result: xr.Dataset, kind: type[Outcome], skill: Skill, whose: str)
         sentence += f" That is not clearly above chance, which is {kind.chance:g}."
     if options["adjust"]:
         sentence += (
-            f" By themselves, {listing(options['adjust'], 10)} give {skill.value - skill.added:z.2f}. The genes add "
+            f" From {listing(options['adjust'], 10)} alone it is {skill.value - skill.added:z.2f}. The genes add "
             f"{skill.added:z.2f} "
             f"({skill.added_low:z.2f} to "
             f"{skill.added_high:z.2f}){'' if skill.added_low > 0 else ', which chance could give'}."

@@ -82,7 +82,10 @@ def test_the_headline_the_table_and_the_volcano_count_the_same_genes(data, asked
     found = pcabga.markers(data, **asked, gene_sets={"first": list(data.gene.values[:21])})
     for name, rows in pcabga.table(found, "markers").query("q < 0.05").groupby("contrast"):
         up, down = (rows.effect > 0).sum(), (rows.effect < 0).sum()
-        assert f"{name} has {f'{up} up' if up else f'{down} down'}" in pcabga.summarise(found)
+        assert (
+            f"{'5%:' if 'term' in asked else f'{name} has'} {f'{up} up' if up else f'{down} down'}"
+            in pcabga.summarise(found)
+        )
         keys = [text.get_text() for text in pcabga.pl.volcano(found, name).get_legend().get_texts()]
         assert keys[:2] == [f"higher ({up})", f"lower ({down})"]
     pcabga.write_report(found, tmp_path / "x.html")
@@ -132,7 +135,10 @@ def test_the_command_line_and_tl_take_contrasts_and_slopes(data, cli, tmp_path):
     )
     assert "rise has 10 up" in both.stdout
     assert "C - A has none" in both.stdout
-    assert "age has 1 up (g00020)" in cli("markers", "x.csv", "--samples", "samples.csv", "--term", "age").stdout
+    assert (
+        "follow age, at a false discovery rate of 5%: 1 up (g00020)"
+        in cli("markers", "x.csv", "--samples", "samples.csv", "--term", "age").stdout
+    )
     adata = anndata.AnnData(data.values, obs, pd.DataFrame(index=data.gene.values))
     pcabga.tl.markers(adata, "group", contrasts={"rise": "B - A"})
     pcabga.tl.markers(adata, term="age", key_added="age")

@@ -18,6 +18,13 @@ OPTIONS = {
 }
 ANALYSES = {
     pcabga.bga: lambda data: {"data": data, "groups": "group", "n_permutations": 19, "test": data[:4]},
+    pcabga.regress: lambda data: {"data": data, "outcome": ROWS // 2 * 1.5, "n_permutations": 19, "test": data[:4]},
+    pcabga.survival: lambda data: {
+        "data": data,
+        "time": ROWS // 2 * 7 % 11,
+        "event": ROWS // 2 % 4 > 0,
+        "n_permutations": 19,
+    },
     pcabga.markers: lambda data: {"data": data, "groups": "group", "contrasts": "pairs"},
     pcabga.permutation_test: lambda data: {"data": data, "groups": "group", "n_permutations": 19},
     pcabga.selection_sweep: lambda data: {"data": data, "groups": "group", "sizes": [10]},

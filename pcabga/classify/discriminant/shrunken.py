@@ -27,7 +27,7 @@ from pcabga.model.linear_fit import LinearFit
 from pcabga.model.moments import Moments
 from pcabga.model.nuisance import NuisanceEffects
 from pcabga.model.parts import SampleParts
-from pcabga.model.ridge import gene_scale, ridge_weights
+from pcabga.model.ridge import ridge_weights
 from pcabga.model.unseen import UnseenSamples
 from pcabga.preprocess.prepare import Prepared
 
@@ -140,6 +140,15 @@ class Discriminants:
         if self.moments.design.has_batches:
             residuals += self.nuisance.blocks[self.moments.design.blocks.codes[rows], :size] * self.scale[:size]
         return residuals
+
+
+def gene_scale(variance: Floats, selected: Mask) -> Floats:
+    """The median keeps a gene that hardly varies, by chance or for lack of signal, from counting for much."""
+    varying = variance[selected & (variance > 0)]
+    if not len(varying):
+        return np.ones_like(variance)
+    varying.partition(middle := len(varying) // 2)
+    return np.asarray(1 / np.sqrt(variance + varying[middle]))
 
 
 def _gene_list(prepared: Prepared, deviation: Floats, groups: Ints, selected: Mask, longest: int) -> Ints:

@@ -1,0 +1,76 @@
+"""Several tables of the same samples."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import pcabga
+from calibration.outcomes import cohort, fitted
+from calibration.studies import arrays
+
+
+@pytest.fixture(scope="module")
+def tables():
+    """Two tables with evidence of their own, of which the second lacks ten samples, and one of noise."""
+    first, second, idle = (arrays(seed, (30, 30), effect=effect)[:, :300] for seed, effect in enumerate([0.3, 0.3, 0]))
+    return {"rna": first, "protein": second[5:-5].drop_vars("group"), "idle": idle}
+
+
+@pytest.fixture(scope="module")
+def model(tables):
+    return pcabga.bga(tables, "group", cv=5)
+
+
+def test_each_table_keeps_the_result_that_it_has_alone(tables, model, tmp_path):
+    pcabga.save(model, tmp_path / "model.nc")
+    own, alone = pcabga.of_table(pcabga.load(tmp_path / "model.nc"), "rna"), pcabga.bga(tables["rna"], "group", cv=5)
+    xr.testing.assert_equal(own, alone)
+    assert pcabga.table(model, "rna.markers").equals(pcabga.table(alone, "markers"))
+
+
+def test_a_table_of_noise_adds_nothing_and_costs_little(model):
+    alone, added = model.cv_alone.to_series(), (model.cv_with - model.cv_without).to_series()
+    assert alone["idle"] < 0.65 < min(alone["rna"], alone["protein"])
+    assert abs(added["idle"]) < 0.05
+    assert model.cv_balanced_accuracy >= alone["rna"]
+
+
+def test_a_sample_is_called_from_the_tables_that_it_has(tables, model):
+    assert np.isfinite(model.cv_probability).all()
+    assert "10 lack protein" in pcabga.summarise(model)
+    one = pcabga.predict(model, {"rna": tables["rna"]})
+    np.testing.assert_allclose(one.test_probability, one.rna_test_probability, atol=1e-9)
+    both = pcabga.predict(one, {name: tables[name] for name in ("rna", "protein")}, "group")
+    np.testing.assert_allclose(both.test_probability[:5], one.test_probability[:5])
+    assert both.test_accuracy > 0.9
+
+
+@pytest.mark.parametrize(("kind", "name"), [("Number", "predicted"), ("Survival", "risk")])
+def test_a_table_that_is_given_twice_does_not_count_twice(kind, name):
+    data = cohort(0, 120, effect=1.5)[:, :200]
+    alone, twice = (fitted(kind, given, cv=5, adjust="age", test=given) for given in (data, {"a": data, "b": data}))
+    assert twice.table_redundancy >= 0.7
+    np.testing.assert_allclose(twice.a_cv_fold, alone.cv_fold)
+    assert np.corrcoef(twice[f"test_{name}"], alone[f"test_{name}"])[0, 1] > 0.99
+
+
+def test_an_option_may_differ_by_table(tables):
+    found = pcabga.bga(tables, "group", cv=3, markers=False, method={"rna": "pca"}, log2={"idle": True})
+    assert ["(PCA)" in pcabga.summarise(pcabga.of_table(found, name)) for name in tables] == [True, False, False]
+
+
+def test_a_mudata_gives_its_tables_and_its_annotations(tables, model):
+    bare = {name: pcabga.to_anndata(table.drop_vars("group", errors="ignore")) for name, table in tables.items()}
+    mudata = SimpleNamespace(mod=bare, obs=tables["rna"].group.to_pandas().to_frame("group"))
+    np.testing.assert_allclose(pcabga.bga(mudata, "group", cv=5).cv_probability, model.cv_probability, atol=1e-6)
+
+
+def test_tables_that_disagree_or_share_no_sample_are_refused(tables):
+    first = tables["rna"]
+    swapped = first.assign_coords(group=("sample", np.roll(first.group.values, 1)))
+    with pytest.raises(pcabga.InputError, match="disagree on the label of s0, s30"):
+        pcabga.bga({"a": first, "b": swapped}, "group", cv=3)
+    with pytest.raises(pcabga.InputError, match="is in another"):
+        pcabga.bga({"a": first, "b": first.assign_coords(sample=np.arange(60))}, "group", cv=3)
