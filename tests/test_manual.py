@@ -15,7 +15,7 @@ from pcabga.cli.app import app
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PUBLIC_FOLDERS = ("golub", "diabetes", "genesets", "genepattern", "studies", "cells")
+PUBLIC_FOLDERS = ("golub", "diabetes", "genesets", "genepattern", "studies", "cells", "cohorts")
 
 
 def squeezed(text):

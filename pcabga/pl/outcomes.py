@@ -89,8 +89,10 @@ def table_skills(result: Any, *, ax: Axes | None = None) -> Axes:
     columns = {"alone": skills.cv_alone, "all others": skills.cv_without, "all": skills.cv_with}
     for place, values in enumerate(columns.values()):
         ax.plot(values, np.arange(len(values)), marker(place), color=colour(place))
+    chance = kind.chance if kind else 1 / result.sizes["group"]
+    ax.axvline(chance, color=NEUTRAL, linewidth=0.8)
     name_ticks(ax, "y", skills.table)
     legend(ax, [key(name, colour(place), marker(place)) for place, name in enumerate(columns)])
-    label = f"Held-out {kind.skill_name if kind else 'balanced accuracy'}"
+    label = f"Held-out {kind.skill_name if kind else 'balanced accuracy'}; the line is chance"
     ax.set(xlabel=label, ylim=(len(skills.table) - 0.5, -0.5), title="What each table adds")
     return ax

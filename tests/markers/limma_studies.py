@@ -74,14 +74,14 @@ def assert_equal_to_limma(name, data, sets, genes, pathways):
         with patch("pcabga.inference.gene_tests.null_pools", lambda _, contrasts: np.empty((len(contrasts), 0))):
             unshuffled = ours(name, data, sets, against).sel(group=group, gene=list(theirs.gene))
         np.testing.assert_allclose(unshuffled.marker_p, theirs.p, rtol=1e-6)
-    n_equal = 0
     for (against, group), theirs in pathways.groupby(["against", "group"]):
         found = ours(name, data, sets, against).sel(group=group, gene_set=list(theirs.gene_set))
         assert list(found.gene_set_size) == list(theirs["size"])
         assert list(found.gene_set_t > 0) == list(theirs.up)
         assert (found.gene_set_p.values >= theirs.p * (1 - 1e-6)).all()
-        n_equal += np.isclose(found.gene_set_p, theirs.p, rtol=1e-6, atol=0).sum()
-    assert n_equal >= len(pathways) / 4
+        with patch("pcabga.inference.gene_sets._t_among_units", return_value=(np.inf, 1.0)):
+            among_genes = ours(name, data, sets, against).sel(group=group, gene_set=list(theirs.gene_set))
+        np.testing.assert_allclose(among_genes.gene_set_p, theirs.p, rtol=1e-6)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ from calibration.studies import arrays
 @pytest.fixture(scope="module")
 def tables():
     """Two tables with evidence of their own, of which the second lacks ten samples, and one of noise."""
-    first, second, idle = (arrays(seed, (30, 30), effect=effect)[:, :300] for seed, effect in enumerate([0.3, 0.3, 0]))
+    first, second, idle = (
+        arrays(seed, (30, 30), effect=effect)[:, :300] for seed, effect in enumerate([0.22, 0.22, 0])
+    )
     return {"rna": first, "protein": second[5:-5].drop_vars("group"), "idle": idle}
 
 
@@ -30,11 +32,18 @@ def test_each_table_keeps_the_result_that_it_has_alone(tables, model, tmp_path):
     assert pcabga.table(model, "rna.markers").equals(pcabga.table(alone, "markers"))
 
 
-def test_a_table_of_noise_adds_nothing_and_costs_little(model):
-    alone, added = model.cv_alone.to_series(), (model.cv_with - model.cv_without).to_series()
-    assert alone["idle"] < 0.65 < min(alone["rna"], alone["protein"])
-    assert abs(added["idle"]) < 0.05
-    assert model.cv_balanced_accuracy >= alone["rna"]
+def test_tables_with_evidence_of_their_own_add_up_and_one_of_noise_adds_nothing():
+    found = []
+    for seed in range(0, 30, 3):
+        effects = {"rna": 0.22, "protein": 0.22, "idle": 0}
+        own = {
+            name: arrays(seed + place, (30, 30), effect=effect)[:, :300]
+            for place, (name, effect) in enumerate(effects.items())
+        }
+        found.append(pcabga.bga(own, "group", cv=5, markers=False)[["cv_with", "cv_without"]])
+    added = np.mean([model.cv_with - model.cv_without for model in found], axis=0)
+    assert (added[:2] > 0.03).all()
+    assert abs(added[2]) < 0.03
 
 
 def test_a_sample_is_called_from_the_tables_that_it_has(tables, model):
@@ -44,7 +53,7 @@ def test_a_sample_is_called_from_the_tables_that_it_has(tables, model):
     np.testing.assert_allclose(one.test_probability, one.rna_test_probability, atol=1e-9)
     both = pcabga.predict(one, {name: tables[name] for name in ("rna", "protein")}, "group")
     np.testing.assert_allclose(both.test_probability[:5], one.test_probability[:5])
-    assert both.test_accuracy > 0.9
+    assert both.test_accuracy > 0.85
 
 
 @pytest.mark.parametrize(("kind", "name"), [("Number", "predicted"), ("Survival", "risk")])

@@ -91,7 +91,7 @@ def _shares(result: xr.Dataset) -> Section:
 def _of_table(name: str, result: xr.Dataset) -> Section:
     own = summary_of(result)
     sections = [_renamed(name, section) for section in own.sections]
-    return Section(f"The {name} table alone", [*own.findings, *sections], [f"In {name}: {own.findings[0]}"])
+    return Section(f"The {name} table alone", [*own.findings[1:], *sections], [f"In {name}: {own.findings[0]}"])
 
 
 def _renamed(name: str, section: Section) -> Section:
