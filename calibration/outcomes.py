@@ -100,6 +100,7 @@ _ADJUSTED = {"adjust": "age", "block": "batch"}
 _NULL: dict[str, tuple[Simulation, dict[str, Any]]] = {
     "60 patients": (unrelated, {}),
     "60 patients, after an age and batches that move both": (cohort, _ADJUSTED),
+    "30 matched pairs": (unrelated, {"block": np.arange(60) // 2}),
     "20 patients with three samples each": (partial(unrelated, n_samples=20, n_repeats=3), {}),
 }
 _SKEWED: dict[str, tuple[Simulation, dict[str, Any]]] = {

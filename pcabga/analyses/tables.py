@@ -49,11 +49,13 @@ def require_cross_validation(cv: CrossValidation) -> None:
 
 
 def combined_model(models: Mapping[str, xr.Dataset]) -> xr.Dataset:
+    if len(models) < 2:
+        raise InputError("There is only one table in this dict. Pass that table itself.")
     evidence = Evidence.of(models, "cv")
     design, groups = evidence.design, evidence.design.groups.levels if evidence.kind is None else None
     parts = evidence.parts(groups)
     skills = evidence.table_skills(parts)
-    if len(models) > 1 and (alone := ~skills.has_table[skills.has_table.sum(axis=1) > 1].any(axis=0)).any():
+    if (alone := ~skills.has_table[skills.has_table.sum(axis=1) > 1].any(axis=0)).any():
         name = skills.table[alone][0]
         raise InputError(
             f"No sample of the {name} table ({listing(models[name].indexes['sample'], 3)}) is in another. Give a "

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from pcabga.data.labels import Factor
+from pcabga.data.grouping import sum_by
+from pcabga.data.labels import Factor, combined
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
@@ -45,18 +46,23 @@ class Number(Outcome):
 
     def losses(self, predictions: Floats, sets: Ints) -> Floats:
         return np.asarray(
-            np.log(np.square(self.outcome[:, None] - predictions).mean(axis=0) + np.finfo(float).tiny) / 2
+            np.log(np.square(_within(sets, self.outcome[:, None] - predictions)).mean(axis=0) + np.finfo(float).tiny)
+            / 2
         )
 
     def best_slopes(self, scores: Floats, offset: Floats, sets: Ints) -> Floats:
+        scores = _within(sets, scores)
         return ratio((self.outcome - offset) @ scores, np.square(scores).sum(axis=0))
 
     def credits(self, prediction: Floats, block: Ints, fold: Ints) -> tuple[Floats, Floats, int]:
         """The variance is that within blocks, so that knowing a sample's batch earns nothing."""
-        blocks = Factor.of(block)
-        about_mean = np.square(self.outcome - blocks.means(self.outcome)[blocks.codes])
-        possible = about_mean * ratio(len(block) - 1, len(block) - len(blocks.levels))
-        return possible - np.square(self.outcome - prediction), possible, 1
+        blocks, error = Factor.of(block), self.outcome - prediction
+        possible = np.square(self.outcome - blocks.means(self.outcome)[blocks.codes])
+        if 1 < len(blocks.levels) == len(combined(block, fold)[1]):  # each came whole, so no model could know its level
+            error = error - blocks.means(error)[blocks.codes]
+        else:
+            possible *= ratio(len(block) - 1, len(block) - len(blocks.levels))
+        return possible - np.square(error), possible, 1
 
     def margin(self, prediction: Floats) -> float:
         error = (self.outcome - prediction)[np.isfinite(prediction)]
@@ -65,3 +71,9 @@ class Number(Outcome):
             if len(error) > 1
             else np.nan
         )
+
+
+def _within(sets: Ints, values: Floats) -> Floats:
+    """Centre samples x columns in each set, unless most samples are alone in theirs."""
+    sizes = np.bincount(sets)
+    return values if 2 * len(sizes) > len(sets) else values - (sum_by(values, sets, len(sizes)) / sizes[:, None])[sets]

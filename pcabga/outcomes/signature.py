@@ -15,13 +15,13 @@ from pcabga.classify.discriminant.shrunken import LEAST_STEP
 from pcabga.classify.discriminant.subsample import Subsample
 from pcabga.classify.temperature import likelihoods
 from pcabga.classify.training_set import TrainingSet
-from pcabga.data.labels import combined
+from pcabga.data.labels import Factor, combined
 from pcabga.data.matrices import ratio
 from pcabga.data.order import coarsened
 from pcabga.data.pending import Pending
 from pcabga.data.table import Request
 from pcabga.data.types import Floats, Ints, Mask
-from pcabga.design.design import Design
+from pcabga.design.design import Design, linked
 from pcabga.design.folds import NEVER_HELD_OUT, deal
 from pcabga.model.linear_fit import LinearFit
 from pcabga.model.nuisance import NuisanceEffects
@@ -141,7 +141,12 @@ class Regression:
 
 
 def for_dealing(design: Design, outcome: Outcome) -> Design:
-    """Return a design whose groups are the outcome's strata. No block is a matched set, to be held out whole."""
+    """Return a design whose groups are the outcome's strata.
+
+    Blocks too small to be spread over the folds are matched sets, which are held out whole.
+    """
+    if design.n_blocks > 1 and design.blocks.sizes.mean() < _INNER_FOLDS:
+        design = replace(design, subject=Factor.of(linked(design.subjects.codes, design.blocks.codes)))
     return replace(design, block=None).with_groups(outcome.strata)
 
 

@@ -147,3 +147,12 @@ def test_the_commands_fit_report_and_predict(data, cli, tmp_path):
 @parametrize_with_checks([pcabga.BGARegressor()])
 def test_the_regressor_is_a_scikit_learn_estimator(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(("kind", "name", "chance"), [("Number", "r2", 0), ("Survival", "concordance", 0.5)])
+def test_matched_pairs_are_held_out_whole_and_judged_within(kind, name, chance):
+    pair = np.arange(160) // 2
+    data = cohort(2, 160, effect=2)[:, :200] + np.random.default_rng(0).normal(0, 1, (80, 200))[pair]
+    model = fitted(kind, data, cv=5, block=pair)
+    np.testing.assert_array_equal(model.cv_fold[::2], model.cv_fold[1::2])
+    assert model[f"cv_{name}_low"] > chance
