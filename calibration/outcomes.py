@@ -43,8 +43,10 @@ def cohort(
 
 
 def unrelated(seed: int, **shape: Any) -> xr.DataArray:
-    """The outcomes of one cohort on the genes of another."""
-    return cohort(seed, **shape).copy(data=cohort(seed + 10**6, **shape).values)
+    """The outcomes of one cohort on the genes of another, whose patients are shuffled so that no batch links them."""
+    other, n_repeats = cohort(seed + 10**6, **shape).values, shape.get("n_repeats", 1)
+    by_patient = np.random.default_rng([seed, 2]).permutation(other.reshape(-1, n_repeats, N_GENES))
+    return cohort(seed, **shape).copy(data=by_patient.reshape(other.shape))
 
 
 def fitted(kind: str, data: xr.DataArray, **options: Any) -> xr.Dataset:
