@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import r2_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 import pcabga
 from calibration.outcomes import cohort, fitted
@@ -144,9 +144,10 @@ def test_the_commands_fit_report_and_predict(data, cli, tmp_path):
     assert "Give one of" in cli("run", "rna.csv").stderr
 
 
-@parametrize_with_checks([pcabga.BGARegressor()])
-def test_the_regressor_is_a_scikit_learn_estimator(estimator, check):
-    check(estimator)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_regressor_passes_scikit_learns_checks():
+    results = check_estimator(pcabga.BGARegressor(), on_fail=None)
+    assert [(result["check_name"], result["exception"]) for result in results if result["status"] == "failed"] == []
 
 
 @pytest.mark.parametrize(("kind", "name", "chance"), [("Number", "r2", 0), ("Survival", "concordance", 0.5)])

@@ -15,9 +15,7 @@ def results(tmp_path_factory):
     two = two.assign_coords(gene=[*AWKWARD_GENES, *two.gene.values[6:]], group=("sample", np.repeat(["$a$", "<b>"], 8)))
     four, (logs, sets) = study((6, 5, 7, 4)), modules(n_genes=500)
     fresh = {
-        "two groups": pcabga.bga(
-            two, "group", method="coa", rule="threshold", test=two[::3], test_groups="group", n_permutations=99
-        ),
+        "two groups": pcabga.bga(two, "group", rule="threshold", test=two[::3], test_groups="group", n_permutations=99),
         "four groups": pcabga.bga(four, "group", rule="gaussian", select="t", test=four[:5], n_permutations=19),
         "twenty groups": pcabga.bga(study([4] * 19 + [1], 60), "group"),
         "fit only": pcabga.bga(four, "group", cv=None),

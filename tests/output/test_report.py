@@ -130,7 +130,9 @@ def test_a_table_sorts_searches_and_downloads_and_text_stays_text(results, open_
         table.get_by_text("loading", exact=True).click()
         assert genes.all_inner_texts()[:3] == list(expected.index[:3])
     header, *rows = downloaded(table, "csv")
-    assert [row[0] for row in rows] == [name.replace("=1+1", "'=1+1") for name in expected.index]
+    shown = expected.rename({"=1+1": "'=1+1"}).map("{:.4g}".format)  # rows that show one value may stand either way
+    assert sorted(row[0] for row in rows) == sorted(shown.index)
+    assert [shown[row[0]] for row in rows] == list(shown)
     np.testing.assert_allclose([float(row[header.index("loading")]) for row in rows], expected, rtol=1e-3)
     table.get_by_text("Show more").click()
     assert genes.count() == 40

@@ -28,7 +28,7 @@ def test_genes_curves_and_concordance_equal_rs_with_many_ties(terms, tmp_path):
         tmp_path / "samples.csv"
     )
     data.to_pandas().to_csv(tmp_path / "values.csv")
-    concordance = float(subprocess.check_output(["Rscript", SCRIPT, tmp_path, terms or " "]))
+    concordance = float(subprocess.check_output(["Rscript", SCRIPT, tmp_path, terms or " "]).split()[-1])
 
     genes, curves = (pd.read_csv(tmp_path / f"{name}.csv", index_col=0) for name in ("genes", "curves"))
     ours = found.isel(contrast=0)
