@@ -48,8 +48,7 @@ def pseudobulk(data: Any, by: str | Sequence[str]) -> xr.DataArray:
     if (counts := as_counts(table, survey := survey_of(table, array))) is None and survey.low < 0:
         raise InputError(
             f"These values were scaled or centred (the smallest is {survey.low:.3g}), so their sums would mean "
-            f"nothing. "
-            "Pass the counts or their logs: raw, or one of the layers (`layer`)."
+            "nothing. Pass the counts or their logs: raw, or one of the layers (`layer`)."
         )
     if counts is not None and survey.could_be_log1p:
         notice("The values look like log1p, which was undone before summing.")

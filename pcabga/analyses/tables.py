@@ -59,7 +59,7 @@ def combined_model(models: Mapping[str, xr.Dataset]) -> xr.Dataset:
         name = skills.table[alone][0]
         raise InputError(
             f"No sample of the {name} table ({listing(models[name].indexes['sample'], 3)}) is in another. Give a "
-            f"sample the same id in all."
+            "sample the same id in all."
         )
     sums = evidence.added(parts, skills.table_redundancy)
     contents: list[Variables | Stored]

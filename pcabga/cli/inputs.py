@@ -101,8 +101,8 @@ class Inputs:
         if names is not None and not set(own) <= set(names):
             if len(paths) != len(names):
                 raise InputError(
-                    f"The model has the tables {listing(names)}. Give a file for each in that order, or name the "
-                    f"files after them."
+                    f"The model has the tables {listing(names)}. Give a file for each in that order, or name the files "
+                    "after them."
                 )
             own = list(names)
         tables, found = {}, None

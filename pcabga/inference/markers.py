@@ -181,8 +181,7 @@ def find_markers(study: Study, options: MarkerOptions) -> FoundMarkers:
     if is_lost.any() and not question.is_by_group:
         raise InputError(
             f"The design cannot estimate {listing(question.contrasts.names[is_lost])}: it is confounded with the "
-            f"blocks "
-            "or covariates. Compare groups that share a block, or adjust for less."
+            "blocks or covariates. Compare groups that share a block, or adjust for less."
         )
     return question.answer(models, tests)
 

@@ -67,7 +67,7 @@ class Evidence:
         if len(odd := (counts := by_sample.nunique()).index[counts > 1]):
             raise InputError(
                 f"The tables disagree on the {name} of {listing(self.samples[odd])}. Correct it, or keep it in one "
-                f"table only."
+                "table only."
             )
         return np.asarray(by_sample.first().reindex(range(len(self.samples))))
 

@@ -30,15 +30,15 @@ def refuse_other_scale(model: xr.Dataset, data: xr.DataArray, raw: Table, survey
         return  # the training data itself, which may well have been scaled
     if _scaled_on_its_own(raw, survey):
         raise InputError(
-            f"The new data was centred or scaled gene by gene on its own (as by sc.pp.scale), which removes what "
-            f"sets it apart from the other groups. {ranges}. Pass values from before scaling: raw, or one of the "
-            "layers (`layer`). To go on regardless, use `check_scale=False`."
+            "The new data was centred or scaled gene by gene on its own (as by sc.pp.scale), which removes what sets "
+            f"it apart from the other groups. {ranges}. Pass values from before scaling: raw, or one of the layers "
+            "(`layer`). To go on regardless, use `check_scale=False`."
         )
     if _only_training_was_centred(model, survey):
         raise InputError(
-            f"The training data was centred or scaled gene by gene (as by sc.pp.scale), and the new data was not. "
-            f"{ranges}. Fit the model on values from before scaling: raw, or one of the layers (`layer`). "
-            "To go on regardless, use `check_scale=False`."
+            "The training data was centred or scaled gene by gene (as by sc.pp.scale), and the new data was not. "
+            f"{ranges}. Fit the model on values from before scaling: raw, or one of the layers (`layer`). To go on "
+            "regardless, use `check_scale=False`."
         )
     if _on_another_scale(model, survey, recipe, low, high):
         raise InputError(

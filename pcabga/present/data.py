@@ -78,8 +78,7 @@ def removed_level(result: xr.Dataset) -> list[str]:
     high, low = groups.levels[level.argmax()], groups.levels[level.argmin()]
     return [
         f"The overall level is {level.max() / level.min():.1f} times as high in {high} as in {low}, and was removed. "
-        f"If "
-        f"that is real, and not depth or loading, unchanged genes read as lower in {high}."
+        f"If that is real, and not depth or loading, unchanged genes read as lower in {high}."
     ]
 
 

@@ -262,8 +262,8 @@ def methods(result: xr.Dataset, markers: Markers) -> list[str]:
     if markers.scale.marker_is_hazard:
         return [
             f"Each gene was given a Cox model{scaled}{units}{adjusted}, with Efron's treatment of ties, and its score "
-            f"test. No p-value was allowed below its tail share under shuffles, and they were adjusted by the method "
-            f"of Benjamini and Hochberg."
+            "test. No p-value was allowed below its tail share under shuffles, and they were adjusted by the method "
+            "of Benjamini and Hochberg."
         ]
     if markers.groups:
         compared = f"Each group was set against {_others(markers) if markers.is_against_rest else markers.reference}."

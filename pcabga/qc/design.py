@@ -83,7 +83,6 @@ def refuse_a_measurement(data: xr.DataArray, groups: Annotation) -> None:
             raise InputError(
                 f"{name} holds {len(levels):,} different numbers ({listing((f'{x:g}' for x in levels), 3)}), which "
                 "look like measurements and not groups. To predict it, use `pcabga.regress`. For genes that follow "
-                "it, pass it as `term` to "
-                f"`pcabga.markers`, and for the whole table to `pcabga.partition`. If they are labels, give "
-                f"{as_labels}."
+                "it, pass it as `term` to `pcabga.markers`, and for the whole table to `pcabga.partition`. If they "
+                f"are labels, give {as_labels}."
             )

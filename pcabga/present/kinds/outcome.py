@@ -67,7 +67,7 @@ def _relation(result: xr.Dataset, kind: type[Outcome]) -> Section:
         )
         finding = f"{verdict.format(name)}: {share} (p = {p_text(test.p_value)})."
         how.append(
-            f"An F statistic that allows for unequal spread (Anderson et al. 2017) was tested against "
+            "An F statistic that allows for unequal spread (Anderson et al. 2017) was tested against "
             f"{len(test.null_statistic):,} permutations of {test.n_units:,} independent units."
         )
     return Section(f"Is expression related to {name}?", parts, [finding], how, [ANDERSON] * OutcomeTest.is_in(result))

@@ -76,9 +76,9 @@ def _how_much(result: xr.Dataset, strata: dict[object, xr.Dataset]) -> Section:
     method = (
         f"Conditions were compared within each value of {listing(options['by'])}. The effect size was the "
         f"{'chi-squared' if MarkerScale.of(result).marker_is_pseudobulk else 'Euclidean'} distance between their "
-        f"means, with the sampling variances of the genes' effects taken from its square. It "
-        "was tested by permuting conditions among independent units, with a statistic that allows for unequal "
-        "spread, and p-values were adjusted across strata by the method of Benjamini and Hochberg."
+        "means, with the sampling variances of the genes' effects taken from its square. It was tested by permuting "
+        "conditions among independent units, with a statistic that allows for unequal spread, and p-values were "
+        "adjusted across strata by the method of Benjamini and Hochberg."
     )
     return Section("Which strata respond?", parts, _findings(result, strata), [method])
 
