@@ -15,6 +15,7 @@ from benchmarks import (
     reading,
     single_cell,
     sizes,
+    validation,
     whole_studies,
 )
 from benchmarks.timing import Row
@@ -45,19 +46,21 @@ PARTS = {
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} and accuracy; all by default")
+parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}, accuracy and validation; all by default")
 parser.add_argument("--data-dir", type=Path, default=Path("../shared/data"), help="holds the public studies")
 arguments = parser.parse_args()
-parts = arguments.parts or [*PARTS, "accuracy"]
+parts = arguments.parts or [*PARTS, "accuracy", "validation"]
 
 print(Row.HEADER)
 agreed = True
 for part in parts:
-    for row in () if part == "accuracy" else PARTS[part](arguments.data_dir):
+    for row in () if part in ("accuracy", "validation") else PARTS[part](arguments.data_dir):
         print(row, flush=True)
         agreed &= bool(row.same_answer)
 if "accuracy" in parts:
     print("", *accuracy.accuracy_table(arguments.data_dir), sep="\n")
 if "outcomes" in parts:
     print("", *outcomes.accuracy_tables(arguments.data_dir), sep="\n")
+if "validation" in parts:
+    print("", *validation.tables(arguments.data_dir), sep="\n")
 sys.exit(not agreed)

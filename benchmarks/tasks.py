@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
 import anndata
 import numpy as np
 import pandas as pd
+import xarray as xr
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 import pcabga
 from pcabga.data.percentiles import Percentiles
 
 _REPEATS, _FOLDS = 3, 5
+_LEAST_COHORT, _LEAST_GROUP = 40, 9
 
 
 @dataclass(frozen=True)
@@ -133,3 +136,18 @@ def transfers(data_dir: Path) -> Iterator[Task]:
     scanpy.pp.normalize_total(kang, target_sum=1e4)
     scanpy.pp.log1p(kang)
     yield Task.transfer("kang, ctrl to stim", kang[kang.obs.condition == "ctrl"], kang[kang.obs.condition == "stim"])
+
+
+def pairs_of_cohorts(data_dir: Path) -> Iterator[tuple[str, xr.DataArray, xr.DataArray]]:
+    """A set's name, one of its cohorts that is large enough to train on, and another. Both have a ``group``."""
+    index = pd.read_csv(data_dir / "cohorts" / "index.tsv", sep="\t")
+    for title, rows in index[index["task"] == "transfer"].groupby("set"):
+        cohorts = []
+        for name, outcome in rows[["name", "outcome"]].to_numpy():
+            values, sheet = study(data_dir, name, "cohorts")
+            labels = sheet[outcome].dropna()
+            cohort = xr.DataArray(values.loc[labels.index], dims=("sample", "gene"), name=name)
+            cohorts.append(cohort.assign_coords(group=("sample", labels.to_numpy(str))))
+        for train, test in permutations(cohorts, 2):
+            if train.sizes["sample"] >= _LEAST_COHORT and train.group.to_series().value_counts().min() >= _LEAST_GROUP:
+                yield str(title), train, test

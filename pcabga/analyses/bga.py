@@ -1,17 +1,18 @@
 """Between-group analysis, with all that one would ask of it."""
 
-from typing import Any, Unpack
+from typing import Any, Unpack, get_args
 
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from pcabga.analyses.predict import predict, replicate_scores
 from pcabga.analyses.tables import combined_model, require_cross_validation
+from pcabga.classify.diagnosis import DiagnosisOptions, DiagnosticTest
 from pcabga.classify.new_samples import admit_test
 from pcabga.classify.rules import ClassifierOptions, choose_rule
 from pcabga.classify.training import Training
 from pcabga.classify.training_set import Variant
-from pcabga.data.errors import InputError, require_whole_number
+from pcabga.data.errors import InputError, require_choice, require_whole_number
 from pcabga.data.labels import Annotation
 from pcabga.data.matrices import ratio
 from pcabga.data.notices import keeps_notices
@@ -26,6 +27,7 @@ from pcabga.ordination.shown import ShownGenes, axis_leaders
 from pcabga.ordination.stored import axis_nuisance, eigenvalues, loadings, weighting_variables
 from pcabga.ordination.study import Study
 from pcabga.ordination.weighted import WeightedTable
+from pcabga.preprocess.alignment import Align
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble, extended
 from pcabga.results.schema.axes import Inertia, SampleScores
@@ -36,8 +38,18 @@ class ModelOptions(ClassifierOptions, MethodOptions, DesignOptions, TableOptions
     """The options that decide a model."""
 
 
-class BgaOptions(ModelOptions, MarkerOptions, total=False):
+class BgaOptions(ModelOptions, MarkerOptions, DiagnosisOptions, total=False):
+    """What only `bga` takes.
+
+    Parameters
+    ----------
+    panel
+        Predict from this many genes, chosen again in every fold. New samples then need no other gene, and no
+        normalising.
+    """
+
     hold_out: Annotation | None
+    panel: int | None
 
 
 @keeps_notices
@@ -52,6 +64,7 @@ def bga(
     markers: bool = True,
     test: Any = None,
     test_groups: Annotation | None = None,
+    align: Align = "auto",
     check_scale: bool = True,
     genes: ArrayLike | None = None,
     **options: Unpack[BgaOptions],
@@ -77,8 +90,10 @@ def bga(
         New samples to `predict`. The model is then fitted on the genes that both tables have.
     test_groups
         Their known groups, if any, to measure accuracy against.
+    align
+        How new samples of another platform or laboratory are brought into line: see `predict`.
     check_scale
-        Refuse new samples that are on another scale than the training data.
+        Refuse new samples that are on another scale than the training data, and are not aligned.
 
     Returns
     -------
@@ -97,10 +112,11 @@ def bga(
     (0.194, 0.95)
     """
     options, cv = options_of(BgaOptions, options), None if cv == "none" else cv  # type: ignore[comparison-overlap]
-    choose_rule(options["rule"])
+    _check_rule(options)
     require_whole_number("n_permutations", n_permutations, least=0)
     if test is None and test_groups is not None:
         raise InputError("`test_groups` labels the samples of `test`. Pass that too.")
+    require_choice("align", align, get_args(Align))
     if not markers and (
         options["min_effect"] or any(options[name] is not None for name in ("reference", "contrasts", "gene_sets"))
     ):
@@ -109,15 +125,22 @@ def bga(
         )
     if (tables := as_tables(data)) is not None:
         require_cross_validation(cv)
+        if options["positive"] is not None:
+            raise InputError("`positive` goes with one table. Leave it out.")
         if not choose_rule(options["rule"]).has_probabilities:
             raise InputError("Several tables are joined by their probabilities, which that `rule` lacks. Leave it out.")
         asked = {"cv": cv, "n_permutations": n_permutations, "seed": seed, "markers": markers, "genes": genes}
-        by_table = options_by_table(tables, {**options, **asked, "test": test, "check_scale": check_scale})
+        by_table = options_by_table(
+            tables, {**options, **asked, "test": test, "align": align, "check_scale": check_scale}
+        )
         model = combined_model({name: in_table(name, bga, tables[name], groups, **by_table[name]) for name in tables})
-        return with_warnings(model if test is None else predict(model, test, test_groups, check_scale=check_scale))
+        return with_warnings(
+            model if test is None else predict(model, test, test_groups, align=align, check_scale=check_scale)
+        )
     test = None if test is None else admit_test(test, options["replicates"], test_groups)
 
     study = Study.of_groups(data, groups, {**options, "genes": genes}, test)
+    diagnostic = DiagnosticTest.of(options, study.design.groups.levels)
     found = find_markers(study, options) if markers else None
     with one_blas_thread():
         training = Training.of(study, options, cv)
@@ -126,16 +149,17 @@ def bga(
         scores, inertia, (shown_values,) = training.scores(shown.request)
     tests = group_tests(training, inertia, n_permutations, seed) if n_permutations else []
     with one_blas_thread():
-        held_out = training.cross_validated(with_calls=cv is not None)
-        classifier = training.classifier()
+        held_out, classifier = training.trained(with_calls=cv is not None, panel=options["panel"])
 
     reported = held_out if cv is not None else None
+    calls, diagnosis = training.diagnosed(reported and reported.calls, diagnostic)
     by_gene = loadings(study, axes.weighting, axes.unit_axes, axes.eigenvalue)
     contents = [
         *tests,
         inertia,
         found and found.variables(),
-        *(training.held_out_variables(reported.calls, scores.score) if reported else []),
+        *(training.held_out_variables(calls, scores.score) if calls else []),
+        *diagnosis,
         eigenvalues(axes.eigenvalue),
         SampleScores(score=scores.score, sample_weight=ratio(scores.mass, scores.mass.sum())),
         by_gene,
@@ -143,18 +167,27 @@ def bga(
         training.centroids(held_out, inertia.total_inertia),
         shown.variables(shown_values),
         *study.variables(),
-        *classifier.variables(study),
+        *classifier,
         *weighting_variables(study, axes.weighting),
         axis_nuisance(study, axes),
     ]
     own = {"rule": options["rule"], "cv": cv, **selection_parameters(options, n_permutations, seed), "markers": markers}
+    own |= {"panel": options["panel"], **options_of(DiagnosisOptions, options)}
     parameters = study.method.parameters | own | marker_parameters(options) | study.parameters
     model = assemble("run", contents, study.data, parameters)
     if "replicate" in study.data.dims:
         model = extended(model, [replicate_scores(model, study.data, scores)])
     if test is not None:
-        model = predict(model, test, test_groups, check_scale=check_scale).assign_attrs(command="run")
+        model = predict(model, test, test_groups, align=align, check_scale=check_scale).assign_attrs(command="run")
     return with_warnings(model)
+
+
+def _check_rule(options: BgaOptions) -> None:
+    rule = choose_rule(options["rule"])
+    if options["panel"] is not None and (options["select"] or options["rule"] != "discriminant"):
+        raise InputError("A `panel` chooses and weighs its own genes. Leave out `select` and `rule`.")
+    if options["positive"] is not None and not rule.has_probabilities:
+        raise InputError("`positive` sets a cut-off on a probability, which that `rule` lacks. Leave out `rule`.")
 
 
 def group_tests(training: Training, inertia: Inertia, n_permutations: int, seed: int) -> list[Variables]:

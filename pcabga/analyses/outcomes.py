@@ -23,6 +23,7 @@ from pcabga.design.folds import CrossValidation
 from pcabga.inference.markers import MarkerOptions, marker_parameters
 from pcabga.ordination.options import CheckOptions, DesignOptions, MethodOptions, TableOptions
 from pcabga.outcomes.model import OutcomeStudy
+from pcabga.preprocess.alignment import Align
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import assemble
 
@@ -58,6 +59,8 @@ class OutcomeOptions(MethodOptions, DesignOptions, TableOptions, CheckOptions, t
     gene_sets: GeneSets | None
     symbols: str | Mapping[str, str] | None
     test: Any
+    panel: int | None
+    align: Annotated[Align, Default("auto")]
     check_scale: Annotated[bool, Default(True)]
     genes: ArrayLike | None
 
@@ -133,7 +136,9 @@ def _analysis(command: str, data: Any, given: Mapping[str, Annotation], chosen: 
             }
         )
     if options["test"] is not None:
-        model = predict(model, options["test"], check_scale=options["check_scale"]).assign_attrs(command=model.command)
+        model = predict(
+            model, options["test"], align=options["align"], check_scale=options["check_scale"]
+        ).assign_attrs(command=model.command)
     return with_warnings(model)
 
 
@@ -148,21 +153,21 @@ def _model(
 ) -> xr.Dataset:
     study, asked = of.study, options_of(MarkerOptions, options)
     with one_blas_thread():
-        held_out, signature = of.signature(fold)
+        held_out, signature = of.signature(fold, options["panel"])
     contents = [
         *held_out,
         *of.relation(options["n_permutations"], options["seed"]),
         of.markers(asked).variables() if options["markers"] else None,
         of.outcome.variables("cv"),
         *study.variables(),
-        signature,
+        *signature,
     ]
     outcome = {
         role: text if isinstance(text, str) else name
         for (role, text), name in zip(given.items(), of.names, strict=True)
     }
     own = {"outcome_kind": of.command, "outcome": outcome} | {
-        name: options[name] for name in ("cv", "n_permutations", "seed", "markers")
+        name: options[name] for name in ("cv", "n_permutations", "seed", "markers", "panel")
     }
     return assemble(
         of.command, contents, study.data, study.method.parameters | own | marker_parameters(asked) | study.parameters

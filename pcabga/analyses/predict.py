@@ -1,16 +1,18 @@
 """New samples on a stored model: scores, calls, and whether they are like any group at all."""
 
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import xarray as xr
 
 from pcabga.analyses.tables import combined_prediction
-from pcabga.classify.accuracy import new_accuracy
-from pcabga.classify.classifier import Calls
+from pcabga.classify.accuracy import Dependence, new_accuracy
+from pcabga.classify.classifier import Calls, Verdicts
+from pcabga.classify.diagnosis import DiagnosticTest
 from pcabga.classify.new_samples import NewSamples
 from pcabga.classify.on_axes import nearest_centroid
+from pcabga.classify.panel_samples import panel_scores
 from pcabga.classify.rules import choose_rule
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError, counted, require_choice
@@ -19,20 +21,26 @@ from pcabga.data.notices import keeps_notices, notice
 from pcabga.data.replicates import flattened
 from pcabga.data.scheduling import one_blas_thread
 from pcabga.data.table import Table
+from pcabga.data.types import Floats
 from pcabga.design.design import Design
 from pcabga.ordination.projection import Projection, Scores, unseen_scores
 from pcabga.ordination.stored import stored_axes
 from pcabga.outcomes.model import known_outcome, new_variables
 from pcabga.outcomes.outcome import Outcome
+from pcabga.outcomes.panel import as_parts
 from pcabga.outcomes.reading import kind_in
 from pcabga.outcomes.signature import Predictor
+from pcabga.preprocess.alignment import Align
 from pcabga.preprocess.replay import replay
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import extended, parameters_of, require_variables, without_predictions
 from pcabga.results.migration import migrated
 from pcabga.results.schema.axes import Centroids, ReplicateScores
 from pcabga.results.schema.calls import NewCalls
+from pcabga.results.schema.clinic import Cutoff, PanelGenes
 from pcabga.results.schema.design import Groups
+from pcabga.results.schema.outcomes import LinearSignature
+from pcabga.results.schema.preprocessing import Aligned
 from pcabga.results.variables import Stored, Variables
 
 
@@ -47,9 +55,10 @@ def predict(
     replicates: str | None = None,
     keep: Keep | None = None,
     missing: Literal["mean"] | None = None,
+    align: Align = "auto",
     check_scale: bool = True,
 ) -> xr.Dataset:
-    """Score and classify new samples, with the training statistics alone.
+    """Score and classify new samples, by a model's own preprocessing.
 
     Parameters
     ----------
@@ -69,8 +78,12 @@ def predict(
     missing
         ``mean`` fills absent genes from training, unless they carry much of an axis. The discriminant does not need
         that, since it predicts them from the others. Single missing values are always filled.
+    align
+        For another platform or laboratory. ``sample`` maps each sample's quantiles to the training ones. ``cohort``
+        moves each gene's mean to the training mean, which does better, but needs new samples of mixed groups.
+        ``auto`` is ``sample`` where the data is on another scale or plainly shifted, and otherwise ``none``.
     check_scale
-        Refuse data on another scale than the training data, scaled by gene on its own, or with an empty sample.
+        Refuse data on another scale that is not aligned, or with an empty sample. Without it, ``auto`` is ``none``.
 
     Returns
     -------
@@ -88,6 +101,7 @@ def predict(
     19
     """
     require_choice("missing", missing, (None, "mean"))
+    require_choice("align", align, get_args(Align))
     if isinstance(model, xr.Dataset) and "tables" in model.attrs:
         each = partial(
             predict,
@@ -96,6 +110,7 @@ def predict(
             replicates=replicates,
             keep=keep,
             missing=missing,
+            align=align,
             check_scale=check_scale,
         )
         return combined_prediction(model, data, each)
@@ -105,62 +120,97 @@ def predict(
     model = without_predictions(migrated(model))
     for text in model.attrs.get("notices", "").splitlines():
         notice(text, aloud=False)
-    if kind is not None:
-        if groups is not None:
-            raise InputError(
-                "This model predicts no `groups`. It takes any known outcome by the name that it had in training."
-            )
-        new = NewSamples.of(model, data, None, block, replicates, keep)
-        return _predicted_outcome(
-            kind, new, replay(model, new.data, fill_absent=missing == "mean", check_scale=check_scale)
+    if kind is not None and groups is not None:
+        raise InputError(
+            "This model predicts no `groups`. It takes any known outcome by the name that it had in training."
         )
+    new = NewSamples.of(model, data, groups, block, replicates, keep)
+    alignment: Align
+    if PanelGenes.is_in(model):
+        scores, alignment = panel_scores(new, align, check_scale), align if align == "cohort" else "none"
+        contents = _outcome_by_panel(kind, new, scores) if kind else _groups_by_panel(new, scores)
+    else:
+        table, alignment = replay(
+            model,
+            new.data,
+            fill_absent=missing == "mean",
+            check_scale=check_scale,
+            allow_absent=not kind and choose_rule(parameters_of(model)["rule"]).imputes_absent_genes,
+            align=align,
+            in_known_blocks=bool((new.block >= 0).any()),
+        )
+        contents = _outcome_by_signature(kind, new, table) if kind else _groups_by_rule(new, table, alignment)
+    result = extended(model, [*contents, Aligned(test_alignment=alignment)], new_samples=new.data)
+    return result if kind else with_warnings(result.assign_attrs(command="predict"))
 
-    new, rule = NewSamples.of(model, data, groups, block, replicates, keep), choose_rule(parameters_of(model)["rule"])
-    table = replay(
-        model, new.data, fill_absent=missing == "mean", check_scale=check_scale, allow_absent=rule.imputes_absent_genes
-    )
-    axes = stored_axes(model)
+
+def _groups_by_rule(new: NewSamples, table: Table, alignment: Align) -> list[Variables | Stored]:
+    model = new.model
+    axes, rule = stored_axes(model), choose_rule(parameters_of(model)["rule"])
     scores = unseen_scores(new.in_table(table), axes, lengths=True).on(table)
     nearest, distance = nearest_centroid(scores, axes)
-    calls, novelty, is_outlier, shift = rule.stored_in(model).judge(
-        new, table, Calls(nearest, None, scores.score, distance)
-    )
+    verdicts = rule.stored_in(model).judge(new, table, Calls(nearest, None, scores.score, distance))
     if n_empty := int((scores.mass == 0).sum()):
         notice(f"{counted(n_empty, 'new sample')} had only zeros in the model's genes, and got score 0.")
-
-    called = NewCalls(
-        test_predicted=decode(Groups.of(model).group, calls.predicted),
-        test_probability=calls.probability,
-        test_label=new.truth.values if new.truth else None,
-        test_outlier=distance > Centroids.of(model).outlier_distance if is_outlier is None else is_outlier,
-        test_novelty=novelty,
-        test_shift=shift,
-        test_score=scores.score,
-        test_distance=distance,
-    )
-    contents: list[Variables | Stored] = [called, new_accuracy(new, calls.predicted)] if new.truth else [called]
+    contents = _group_variables(new, verdicts, scores.score, distance)
     if "replicate" in new.data.dims:
         renamed = {"sample": "test_sample", "replicate": "test_replicate"}
-        contents.append(replicate_scores(model, new.data, scores).stored("test_", renamed=renamed))
-    return with_warnings(extended(model, contents, new_samples=new.data).assign_attrs(command="predict"))
+        contents.append(replicate_scores(model, new.data, scores, alignment).stored("test_", renamed=renamed))
+    return contents
 
 
-def _predicted_outcome(kind: type[Outcome], new: NewSamples, table: Table) -> xr.Dataset:
-    predictor, subjects = Predictor.stored_in(new.model), new.subjects()
-    parts = predictor.predict(new.in_table(table)).on(table)
+def _groups_by_panel(new: NewSamples, log_odds: Floats) -> list[Variables | Stored]:
+    """The axes are of all genes, so a panel places no sample on them."""
+    nowhere = np.full((len(log_odds), new.model.sizes["axis"]), np.nan)
+    return _group_variables(new, Verdicts(Calls.of_log_odds(log_odds)), nowhere, nowhere[:, 0])
+
+
+def _group_variables(new: NewSamples, verdicts: Verdicts, score: Floats, distance: Floats) -> list[Variables | Stored]:
+    model, (calls, novelty, is_outlier, shift) = new.model, verdicts
+    groups = Groups.of(model).group
+    if test := DiagnosticTest.of(parameters_of(model), groups):
+        calls = test.called(calls, Cutoff.of(model).cutoff)
+    contents: list[Variables | Stored] = [
+        NewCalls(
+            test_predicted=decode(groups, calls.predicted),
+            test_probability=calls.probability,
+            test_label=new.truth.values if new.truth else None,
+            test_outlier=distance > Centroids.of(model).outlier_distance if is_outlier is None else is_outlier,
+            test_novelty=novelty,
+            test_shift=shift,
+            test_score=score,
+            test_distance=distance,
+        )
+    ]
+    if new.truth:
+        contents.append(new_accuracy(new, calls.predicted))
+    if new.truth and test:
+        contents.append(test.judged(calls, new.known_groups(), Dependence.of_new(new)).stored("test_", note="test"))
+    return contents
+
+
+def _outcome_by_signature(kind: type[Outcome], new: NewSamples, table: Table) -> list[Variables | Stored]:
+    return _outcome_variables(kind, new, Predictor.stored_in(new.model).predict(new.in_table(table)).on(table))
+
+
+def _outcome_by_panel(kind: type[Outcome], new: NewSamples, scores: Floats) -> list[Variables | Stored]:
+    return _outcome_variables(kind, new, as_parts(scores, LinearSignature.of(new.model).signature_intercept[0]))
+
+
+def _outcome_variables(kind: type[Outcome], new: NewSamples, parts: Floats) -> list[Variables | Stored]:
+    subjects, margin = new.subjects(), LinearSignature.of(new.model).prediction_margin
     design = Design(
         new.data.indexes["sample"],
         block=Factor.of(new.block),
         subject=None if subjects is None else Factor.of(subjects),
     )
-    contents = new_variables(kind, parts, predictor.margin, known_outcome(kind, new.model, new.data), design)
-    return extended(new.model, contents, new_samples=new.data)
+    return new_variables(kind, parts, margin, known_outcome(kind, new.model, new.data), design)
 
 
-def replicate_scores(model: xr.Dataset, data: xr.DataArray, scores: Scores) -> ReplicateScores:
+def replicate_scores(model: xr.Dataset, data: xr.DataArray, scores: Scores, align: Align = "none") -> ReplicateScores:
     """Score each replicate as a sample of its own. A hole in one takes the value of the others."""
     flat, sample, replicate = flattened(data)
-    axes, table = stored_axes(model), replay(model, admit(flat), fill_absent=True, check_scale=False)
+    axes, table = stored_axes(model), replay(model, admit(flat), fill_absent=True, check_scale=False, align=align).table
     projection = Projection(table, axes.weighting, axes.direction, np.arange(len(sample)))
     own = np.full((data.sizes["sample"], data.sizes["replicate"], model.sizes["axis"]), np.nan)
     own[sample, replicate] = projection.pending().on(table).score

@@ -137,7 +137,7 @@ def compare_components(first: Any, second: Any) -> xr.Dataset:
     1.0
     """
     first, second = (as_result(result, ["extreme", "selected"], "interpret_pca") for result in (first, second))
-    where = match_genes(first, second, "the second analysis", trust_order=True)
+    where = match_genes(first, second, "the second analysis")
     shared = np.flatnonzero((where >= 0) & SelectedGenes.of(first).selected & SelectedGenes.of(second).selected[where])
     if not len(shared):
         raise InputError("The two analyses have no gene in common. Give both the same kind of gene id.")

@@ -139,7 +139,7 @@ def selection_sweep(
     cube = assemble("sweep", [*contents, *study.variables()], study.data, parameters)
     if test is not None:
         new = NewSamples.of(cube, test, test_groups)
-        samples = new.in_table(replay(cube, new.data, fill_absent=False, check_scale=check_scale))
+        samples = new.in_table(replay(cube, new.data, fill_absent=False, check_scale=check_scale).table)
         models = filter(None, (learners[variant].fit(whole) for variant in honest))
         calls = [found.predicted for found in answered(samples.table, (model.predict(samples) for model in models))]
         cube = extended(cube, [new_accuracy(new, np.reshape(calls, (*shape, -1)), _GRID)])

@@ -9,13 +9,13 @@ import numpy as np
 
 from pcabga.classify.balance import Balance
 from pcabga.classify.new_samples import NewSamples
-from pcabga.data.types import Floats, Ints, Labels
+from pcabga.data.types import Floats, Ints, Labels, Mask
 from pcabga.design.design import Design, linked
 from pcabga.results.schema.calls import Accuracy
 from pcabga.results.schema.design import Groups
 from pcabga.results.variables import Stored
 
-_Z_95 = 1.959963984540054
+Z_95 = 1.959963984540054
 # Held-out calls are not independent: two samples that look alike by chance each vote for the other. On noise, that
 # gives the number of right calls this many times the variance of coin tosses.
 OVERDISPERSION = 1 + 2 / np.pi
@@ -33,6 +33,11 @@ class Dependence(NamedTuple):
     def of_held_out(cls, design: Design) -> Dependence:
         subjects, blocks, matched = design.subjects.codes, design.blocks.codes, design.has_matched_sets
         return cls(linked(subjects, blocks) if matched else subjects, blocks * design.has_batches, True, matched)
+
+    @classmethod
+    def of_new(cls, new: NewSamples) -> Dependence:
+        subjects, rows = new.subjects(), np.arange(new.data.sizes["sample"])
+        return cls(rows if subjects is None else subjects, np.zeros_like(rows))
 
 
 def accuracy_of(truth: Ints, predicted: Ints, groups: Labels, dependence: Dependence) -> Accuracy:
@@ -61,9 +66,7 @@ def held_out_accuracy(design: Design, predicted: Ints, suffix: str = "", along: 
 
 
 def new_accuracy(new: NewSamples, predicted: Ints, along: str = "") -> Stored:
-    truth, subjects = new.known_groups(), new.subjects()
-    dependence = Dependence(np.arange(len(truth)) if subjects is None else subjects, np.zeros_like(truth))
-    return accuracy_of(truth, predicted, Groups.of(new.model).group, dependence).stored(
+    return accuracy_of(new.known_groups(), predicted, Groups.of(new.model).group, Dependence.of_new(new)).stored(
         "test_", along=along, note="test"
     )
 
@@ -73,15 +76,20 @@ def _figures(truth: Ints, predicted: Ints, dependence: Dependence) -> list[Any]:
     if not known.any():
         return [np.nan] * 6 + [0]
     right, clusters = (truth == predicted)[known], dependence.clusters[known]
-    sizes, dispersion = np.bincount(clusters), OVERDISPERSION if dependence.held_out else 1.0
-    n_effective = sizes.sum() ** 2 / np.square(sizes).sum()  # Kish: unequal clusters are worth fewer
-    if dependence.matched:  # without this, six null pairs are all called right one time in twelve
-        n_effective /= dispersion
+    dispersion = OVERDISPERSION if dependence.held_out else 1.0
     weight, chance = Balance.of(truth[known], dependence.batches[known])
     error = np.linalg.norm(np.bincount(clusters, weight * np.sqrt(dispersion * chance * (1 - chance))))
-    by_chance = [weight @ chance, weight @ chance + _Z_95 * error]
-    interval = wilson_interval(right.mean(), n_effective)
-    return [right.mean(), *interval, np.average(right, weights=weight), *by_chance, np.count_nonzero(sizes)]
+    by_chance = [weight @ chance, weight @ chance + Z_95 * error]
+    interval = wilson_interval(right.mean(), n_effective(dependence, known))
+    return [right.mean(), *interval, np.average(right, weights=weight), *by_chance, len(np.unique(clusters))]
+
+
+def n_effective(dependence: Dependence, counted: Mask) -> float:
+    """Return how many independent calls some are worth. Unequal clusters are worth fewer (Kish)."""
+    sizes = np.bincount(dependence.clusters[counted])
+    # Without this, six null pairs are all called right one time in twelve.
+    dispersion = OVERDISPERSION if dependence.matched and dependence.held_out else 1
+    return float(sizes.sum() ** 2 / np.square(sizes).sum() / dispersion)
 
 
 def confusion(truth: Ints, predicted: Ints, n_groups: int) -> Ints:
@@ -97,6 +105,6 @@ def recall(table: Ints) -> Floats:
 
 def wilson_interval(share: float, n: float) -> tuple[float, float]:
     """The 95% score interval for a proportion."""
-    margin = _Z_95 * np.sqrt(n * share * (1 - share) + _Z_95**2 / 4)
-    centre, scale = n * share + _Z_95**2 / 2, n + _Z_95**2
+    margin = Z_95 * np.sqrt(n * share * (1 - share) + Z_95**2 / 4)
+    centre, scale = n * share + Z_95**2 / 2, n + Z_95**2
     return max((centre - margin) / scale, 0.0), min((centre + margin) / scale, 1.0)

@@ -11,6 +11,7 @@ import xarray as xr
 
 from pcabga.classify.cross_validation import Learner, cross_validate
 from pcabga.classify.new_samples import NewSamples
+from pcabga.classify.temperature import softmax
 from pcabga.classify.training_set import TrainingSet, Variant
 from pcabga.data.pending import Pending
 from pcabga.data.table import Table
@@ -29,6 +30,10 @@ class Calls(NamedTuple):
     probability: Floats | None = None
     score: Floats | None = None  # on the between-group axes
     distance: Floats | None = None  # to the nearest centroid
+
+    @classmethod
+    def of_log_odds(cls, scores: Floats) -> Calls:
+        return cls(scores.argmax(axis=1), softmax(scores))
 
 
 class Verdicts(NamedTuple):

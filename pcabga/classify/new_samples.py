@@ -10,9 +10,9 @@ import xarray as xr
 
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError, counted, listing
-from pcabga.data.genes import match_genes
 from pcabga.data.labels import Annotation, Factor, Keep, annotation_names, factor, sample_annotations
 from pcabga.data.notices import notice
+from pcabga.data.probes import Probes
 from pcabga.data.replicates import stack_replicates
 from pcabga.data.sampling import choose_samples
 from pcabga.data.table import Table
@@ -61,8 +61,7 @@ class NewSamples:
     @cached_property
     def lacks(self) -> Mask:
         """Which of the model's selected genes the data does not have."""
-        where = match_genes(self.model, self.data, "the new data", trust_order=True)
-        return np.asarray(where[SelectedGenes.of(self.model).selected] < 0)
+        return ~Probes.of(self.model, self.data).is_found[SelectedGenes.of(self.model).selected]
 
     @property
     def model_genes(self) -> pd.Index[Any]:

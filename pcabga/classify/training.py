@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pcabga.classify.accuracy import held_out_accuracy
+from pcabga.classify.accuracy import Dependence, held_out_accuracy
 from pcabga.classify.classifier import Calls, Classifier, CrossValidated, Rule, cross_validated
+from pcabga.classify.diagnosis import DiagnosticTest
 from pcabga.classify.on_axes import NearestCentroid, spurious_separation, usual_distance
+from pcabga.classify.panel_of_groups import train_panel
 from pcabga.classify.rules import ClassifierOptions, choose_rule
 from pcabga.classify.training_set import TrainingSet, Variant, candidate_variants
 from pcabga.classify.tuning import BestOf, best_variant, folds_for
@@ -27,6 +29,8 @@ from pcabga.ordination.study import Study
 from pcabga.results.cube import Contents
 from pcabga.results.schema.axes import Centroids, GeneRanks, Inertia
 from pcabga.results.schema.calls import HeldOutCalls
+from pcabga.results.schema.clinic import Cutoff
+from pcabga.results.variables import Variables
 
 _NO_DIFFERENCE = 1e-20  # a between-group share of inertia below this is rounding
 _BEYOND_HELD_OUT, _BEYOND_FITTED = 1.5, 2.5
@@ -95,6 +99,30 @@ class Training:
             return CrossValidated(on_axes, times_selected)
         ((calls, _),) = cross_validated([BestOf(self.learners) if is_tuned else self.learners[0]], self.whole, fold)
         return CrossValidated(calls._replace(score=on_axes.score, distance=on_axes.distance), times_selected)
+
+    def trained(self, with_calls: bool, panel: int | None) -> tuple[CrossValidated | None, list[Variables]]:
+        """Return what the held-out samples got, and the rule or the panel as a model stores it."""
+        held_out = self.cross_validated(with_calls and panel is None)
+        if panel is None:
+            return held_out, self.classifier().variables(self.whole.study)
+        calls, stored = train_panel(self.whole, panel, with_calls)
+        if held_out and calls:
+            held_out = held_out._replace(
+                calls=calls._replace(score=held_out.calls.score, distance=held_out.calls.distance)
+            )
+        return held_out, stored
+
+    def diagnosed(self, calls: Calls | None, test: DiagnosticTest | None) -> tuple[Calls | None, Contents]:
+        """Return the held-out calls as a test for one group makes them, with its cut-off and its figures."""
+        if test is None:
+            return calls, []
+        design = self.whole.study.design
+        cutoff = Cutoff(cutoff=test.cutoff(calls, design.groups.codes))
+        if calls is None or self.whole.folds is None:
+            return calls, [cutoff]
+        calls = test.held_out(calls, design.groups.codes, self.whole.folds.outer)
+        figures = test.judged(calls, design.groups.codes, Dependence.of_held_out(design))
+        return calls, [figures.stored("cv_", note="cross-validated"), cutoff]
 
     def held_out_variables(self, calls: Calls, fitted_score: Floats) -> Contents:
         assert self.whole.folds is not None

@@ -57,6 +57,9 @@ Markers = Annotated[
     option("Find each group's markers. On by default.", "--markers/--no-markers", panel=_GENES, show_default=False),
 ]
 Seed = Annotated[int, option("For the random steps.")]
+Align = Annotated[
+    str | None, option("Bring new samples of another platform into line: auto, none, sample or cohort.", metavar="HOW")
+]
 CheckScale = Annotated[bool, option("Refuse values that seem to be on the wrong scale.")]
 CheckDepth = Annotated[bool, option("Refuse PCA or --log2 of raw counts whose depth follows the groups.")]
 Keep = Annotated[list[str] | None, option("Analyse only these samples. Repeatable.", metavar="NAME=A,B")]

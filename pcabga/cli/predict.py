@@ -29,6 +29,7 @@ def predict(
     keep: o.Keep = None,
     replicates: o.Replicates = None,
     counts: Annotated[bool, option("Not needed: a model of counts applies its own size factors.", "--counts")] = False,
+    align: o.Align = None,
     check_scale: o.CheckScale = True,
     reading: Reading,
     output: o.Output,
@@ -48,5 +49,7 @@ def predict(
     else:
         table, name = session.data(data[0], groups)
     new, table = (tables, next(iter(tables.values()))) if names else (table, table)
-    choices = given(block=block, missing=missing, replicates=replicates, keep=parse_keep(keep, table, name))
+    choices = given(
+        block=block, align=align, missing=missing, replicates=replicates, keep=parse_keep(keep, table, name)
+    )
     session.deliver(predict(stored, new, name, check_scale=check_scale, **choices))

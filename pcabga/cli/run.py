@@ -22,11 +22,20 @@ def run(
     ] = None,
     test: Annotated[list[Path] | None, option("New samples to predict; once for each table.", metavar="DATA")] = None,
     test_groups: o.TestGroups = None,
+    align: o.Align = None,
     method: o.Method = None,
     scale: o.Scale = None,
     rule: o.Rule = None,
     select: o.Select = None,
     n_genes: o.NGenes = None,
+    panel: Annotated[int | None, option("Predict from this many genes, and need no others.", metavar="N")] = None,
+    positive: Annotated[
+        str | None, option("The group to detect: adds sensitivity and the like.", metavar="GROUP")
+    ] = None,
+    prevalence: Annotated[float | None, option("Its share where the test will be used.", metavar="SHARE")] = None,
+    min_sensitivity: Annotated[
+        float | None, option("Set the cut-off to find this much of it.", metavar="SHARE")
+    ] = None,
     cv: o.Folds = "auto",
     permutations: o.Permutations = 999,
     seed: o.Seed = 0,
@@ -50,6 +59,7 @@ def run(
         raise InputError("Give one of --groups, --outcome and --survival.")
     of_groups = (
         given(rule=rule, select=select, n_genes=number_or_word(n_genes), test_groups=test_groups)
+        | given(positive=positive, prevalence=prevalence, min_sensitivity=min_sensitivity)
         | comparisons.keywords()
     )
     if not groups and of_groups:
@@ -76,7 +86,7 @@ def run(
     options = {
         "n_permutations": permutations,
         "seed": seed,
-        **given(method=method, scale=scale, cv=number_or_word(cv), markers=markers),
+        **given(method=method, scale=scale, cv=number_or_word(cv), markers=markers, align=align, panel=panel),
         **switched_off(check_scale=check_scale, check_depth=check_depth),
         **design.keywords(first),
         **pathways.keywords(session.input),

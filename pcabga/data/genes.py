@@ -28,12 +28,10 @@ _SYMBOL_TITLE = re.compile(
 _LEAST_AGREEMENT = 0.9
 
 
-def match_genes(
-    data: xr.DataArray | xr.Dataset, other: xr.DataArray | xr.Dataset, source: str, *, trust_order: bool = False
-) -> Ints:
+def match_genes(data: xr.DataArray | xr.Dataset, other: xr.DataArray | xr.Dataset, source: str) -> Ints:
     """Where each of the data's genes stands in another table, or -1. ``source`` is what notices call that table.
 
-    A repeated id matches nothing, unless an annotation tells its copies apart. With ``trust_order``, two tables
+    A repeated id matches nothing, unless an annotation tells its copies apart. Two tables
     that list the very same ids in the same order are paired row by row, repeats and all.
     """
     ids, other_ids = as_text(given_ids(data, "gene")), as_text(given_ids(other, "gene"))
@@ -42,11 +40,8 @@ def match_genes(
     where = match.where
     if match.n_matched < min(len(ids), len(other_ids)):
         where = _through_annotation(where, _names(data), _names(other), source)
-        if trust_order and np.array_equal(ids, other_ids) and ((where < 0) | (where == np.arange(len(ids)))).all():
+        if np.array_equal(ids, other_ids) and ((where < 0) | (where == np.arange(len(ids)))).all():
             return np.arange(len(ids))
-    left = pd.Index(ids[where < 0])
-    if len(repeated := left[left.isin(other_ids)].unique().sort_values()):
-        notice(f"Could not match {counted(len(repeated), 'repeated gene id')} to {source}: {listing(repeated)}.")
     return where
 
 

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from pcabga.data.admit import table_of
 from pcabga.data.errors import InputError, counted, listing
-from pcabga.data.genes import match_genes
 from pcabga.data.ids import match_ids
 from pcabga.data.notices import notice
+from pcabga.data.probes import Probes
 from pcabga.data.types import Mask
 from pcabga.preprocess.missing import count_missing, usable_genes
 from pcabga.preprocess.recipe import Recipe
@@ -33,15 +33,17 @@ def eligible_genes(data: xr.DataArray, genes: ArrayLike | None) -> Mask:
 
 def shared_genes(data: xr.DataArray, test: xr.DataArray, eligible: Mask, recipe: Recipe) -> Mask:
     ids, test_ids = data.indexes["gene"], test.indexes["gene"]
-    where = match_genes(data, test, "the new data")
-    shared = eligible & (where >= 0)
+    probes = Probes.of(data, test)
+    shared = eligible & probes.is_found
     if shared.sum() < max(_LEAST_SHARE_OF_GENES_IN_COMMON * min(int(eligible.sum()), len(test_ids)), 1):
         raise InputError(
             f"The training data ({listing(ids, 3)}) and the test data ({listing(test_ids, 3)}) have only "
             f"{counted(int(shared.sum()), 'gene')} in common. Give both the same kind of gene id."
         )
     if recipe.missing == "drop" and test.dtype.kind == "f":
-        shared[shared] = usable_genes(*count_missing(table_of(test).genes(where[shared])), recipe, test)
+        shared[shared] = usable_genes(
+            *count_missing(probes.collapsed(table_of(test), np.flatnonzero(shared))), recipe, test
+        )
     if (shared != eligible).any():
         notice(f"Fitted on the {shared.sum():,} of {eligible.sum():,} genes that are shared with the test data.")
     return shared

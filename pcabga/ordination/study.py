@@ -32,15 +32,18 @@ from pcabga.ordination.methods import Method, choose_method
 from pcabga.ordination.options import StudyOptions
 from pcabga.ordination.weighted import WeightedTable
 from pcabga.ordination.weighting import Weighting
+from pcabga.preprocess.alignment import Reference
 from pcabga.preprocess.prepare import Prepared, prepare, require_no_empty_sample
 from pcabga.preprocess.recipe import Recipe, require_genes
 from pcabga.qc.depth import refuse_depth_artefact
 from pcabga.qc.design import check_groups, refuse_a_measurement
 from pcabga.qc.technical import group_quality
 from pcabga.results.schema.design import Blocks, Groups, Roles
+from pcabga.results.schema.preprocessing import TrainingValues
 from pcabga.results.variables import Variables
 
 _ROLES = ("groups", "subject", "block", "hold_out")
+_ROWS_FOR_ALIGNMENT = 300
 
 
 @dataclass(frozen=True)
@@ -188,6 +191,22 @@ class Study:
             "genes": None if options["genes"] is None else ids[eligible_genes(self.data, options["genes"])].tolist(),
             "cells": self.of_cells,
         }  # fmt: skip
+
+    def training_values(self) -> TrainingValues | None:
+        """Describe the values, of a large study by a draw, so that another cohort can be aligned to them."""
+        if self.of_cells:
+            return None
+        drawn = np.sort(self.design.drawn_by_turns(np.zeros_like(self.design.order))[:_ROWS_FOR_ALIGNMENT])
+        known = Reference.of(
+            (self.table.samples(drawn) if len(drawn) < self.table.n_samples else self.table).to_numpy()
+        )
+        return TrainingValues(
+            training_mean=self.on_all_genes(known.mean, np.nan),
+            training_sd=self.on_all_genes(known.sd, np.nan),
+            training_low=known.low,
+            training_high=known.high,
+            training_reach=known.reach,
+        )
 
     def design_variables(self) -> list[Variables]:
         design, roles = self.design, (self.design.subject, self.design.block, self.design.hold_out)

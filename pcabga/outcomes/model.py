@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from pcabga.classify.cross_validation import cross_validate
 from pcabga.classify.training_set import TrainingSet
 from pcabga.data.errors import InputError
 from pcabga.data.labels import Annotation, annotation_names
@@ -29,13 +28,14 @@ from pcabga.ordination.study import Study
 from pcabga.outcomes.hazards import hazard_tests
 from pcabga.outcomes.number import Number
 from pcabga.outcomes.outcome import Outcome
+from pcabga.outcomes.panel import train_panel
 from pcabga.outcomes.reading import KINDS, require_variation, with_outcome
-from pcabga.outcomes.signature import Regression, for_dealing
+from pcabga.outcomes.signature import for_dealing, train_signature
 from pcabga.outcomes.survival import Survival
 from pcabga.results.cube import Contents, parameters_of
 from pcabga.results.schema.axes import Inertia, SampleScores
 from pcabga.results.schema.calls import HeldOutFolds
-from pcabga.results.schema.outcomes import LinearSignature, OutcomeTest, PredictionIntervals
+from pcabga.results.schema.outcomes import OutcomeTest, PredictionIntervals
 from pcabga.results.variables import Stored, Variables
 
 
@@ -110,17 +110,17 @@ class OutcomeStudy:
         found = MarkerQuestion.of(self.study, options).answer(models, hazard_tests(models, of_units))
         return found._replace(scale=replace(found.scale, marker_is_hazard=True))
 
-    def signature(self, fold: Ints | None) -> tuple[Contents, LinearSignature]:
+    def signature(self, fold: Ints | None, panel: int | None) -> tuple[Contents, list[Variables]]:
         """Return the held-out predictions with their skill, and the signature of all samples."""
         study = replace(self.study, design=replace(self.study.design, interest=None))
         whole = TrainingSet(study, study.moments([], *([] if fold is None else [fold])))
-        learner, held_out = Regression.of(study, self.outcome), []
-        if fold is not None:
-            parts = np.full((len(fold), 2), np.nan)
-            for each in cross_validate([learner], whole, fold, in_matched_sets=False):
-                parts[each.rows] = each.prediction
-            held_out = held_out_variables(self.outcome, parts, study.design, fold)
-        return held_out, learner.fit(whole).variables(study)
+        if panel is None:
+            parts, signature = train_signature(whole, self.outcome, fold)
+        else:
+            parts, signature = train_panel(whole, self.outcome, panel, fold)
+        if fold is None or parts is None:
+            return [], signature
+        return held_out_variables(self.outcome, parts, study.design, fold), signature
 
 
 def outcome_folds(design: Design, outcome: Outcome, cv: CrossValidation) -> Ints:

@@ -32,6 +32,7 @@ from pcabga.ordination.study import Study
 from pcabga.outcomes.outcome import Baseline, Outcome
 from pcabga.results.schema.outcomes import LinearSignature
 from pcabga.results.schema.preprocessing import SelectedGenes
+from pcabga.results.variables import Variables
 
 _LIST_SIZES = (10, 30, 100, 500, 2000)
 _LONGEST_LIST = 8000
@@ -125,9 +126,7 @@ class Regression:
 
     def _weighed(self, learner: _Ridges, training: TrainingSet) -> tuple[Floats, float]:
         """Return what to multiply each candidate by, and the margin of error that the inner folds show."""
-        design, rows = training.study.design, np.flatnonzero(training.moments.included)
-        fold = np.full(len(design.samples), NEVER_HELD_OUT)
-        fold[rows] = deal(for_dealing(design.subset(rows), self.outcome.subset(rows)), _INNER_FOLDS)
+        design, fold = training.study.design, inner_folds(training, self.outcome)
         if not (folds := list(cross_validate([learner], training, fold, in_matched_sets=False))):
             return np.zeros(len(learner.sizes) * (1 + len(_RIDGES))), np.nan
         rows, found = np.concatenate([each.rows for each in folds]), np.vstack([each.prediction for each in folds])
@@ -138,6 +137,24 @@ class Regression:
         multipliers = slopes * likelihoods(losses, min(len(rows), _MOST_EVIDENCE))
         multipliers *= outcome.best_slopes((scores @ multipliers)[:, None], offset, sets).clip(min=0)
         return multipliers, outcome.margin(offset + scores @ multipliers)
+
+
+def train_signature(whole: TrainingSet, outcome: Outcome, fold: Ints | None) -> tuple[Floats | None, list[Variables]]:
+    """Return the held-out parts, and the signature of all samples."""
+    study, parts = whole.study, None
+    learner = Regression.of(study, outcome)
+    if fold is not None:
+        parts = np.full((len(fold), 2), np.nan)
+        for each in cross_validate([learner], whole, fold, in_matched_sets=False):
+            parts[each.rows] = each.prediction
+    return parts, [learner.fit(whole).variables(study), *filter(None, [study.training_values()])]
+
+
+def inner_folds(training: TrainingSet, outcome: Outcome) -> Ints:
+    design, rows = training.study.design, np.flatnonzero(training.moments.included)
+    fold = np.full(len(design.samples), NEVER_HELD_OUT)
+    fold[rows] = deal(for_dealing(design.subset(rows), outcome.subset(rows)), _INNER_FOLDS)
+    return fold
 
 
 def for_dealing(design: Design, outcome: Outcome) -> Design:

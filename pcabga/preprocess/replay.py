@@ -1,44 +1,58 @@
-"""New samples through a stored model's preprocessing, with the training statistics alone."""
+"""New samples through a stored model's preprocessing, and into line with its training samples."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from pcabga.data.admit import table_of
 from pcabga.data.errors import InputError, counted, listing
-from pcabga.data.genes import match_genes
 from pcabga.data.matrices import map_stored
 from pcabga.data.notices import notice
+from pcabga.data.probes import Probes
 from pcabga.data.table import Table
-from pcabga.data.types import Floats, Mask
+from pcabga.data.types import Floats, Ints, Mask
+from pcabga.design.cells import holds_cells
+from pcabga.preprocess.alignment import LEAST_GENES, Align, Reference
 from pcabga.preprocess.fill import filled
 from pcabga.preprocess.kinds import check_values
 from pcabga.preprocess.missing import count_missing
 from pcabga.preprocess.prepare import in_memory, require_no_empty_sample
 from pcabga.preprocess.recipe import Recipe
-from pcabga.preprocess.scale import refuse_other_scale
+from pcabga.preprocess.scale import OtherScale
 from pcabga.preprocess.step import Draft
 from pcabga.preprocess.steps import steps_of
-from pcabga.preprocess.survey import survey_of
+from pcabga.preprocess.survey import Survey, survey_of
 from pcabga.results.cube import parameters_of
 from pcabga.results.schema.axes import GeneWeights, Loadings
-from pcabga.results.schema.preprocessing import SelectedGenes, TypicalSample
+from pcabga.results.schema.preprocessing import SelectedGenes, TrainingValues, TypicalSample
 
 _MOST_CONTRIBUTION_FILLED = 0.25
 
 
+class Replayed(NamedTuple):
+    table: Table  # of the model's selected genes, in the model's order
+    alignment: Align
+
+
 def replay(
-    model: xr.Dataset, data: xr.DataArray, *, fill_absent: bool, check_scale: bool, allow_absent: bool = False
-) -> Table:
-    """Admitted data as a table of the model's selected genes, in the model's order.
+    model: xr.Dataset,
+    data: xr.DataArray,
+    *,
+    fill_absent: bool,
+    check_scale: bool,
+    allow_absent: bool = False,
+    align: Align = "none",
+    in_known_blocks: bool = False,
+) -> Replayed:
+    """Preprocess and align admitted data.
 
     Absent genes get their training means. With ``allow_absent``, the caller judges whether too many are.
     """
-    parameters = parameters_of(model)
-    recipe = Recipe.stored_in(model)
-    selected = SelectedGenes.of(model).selected
-    mean = GeneWeights.of(model).gene_mean[selected]
-    where = match_genes(model, data, "the new data", trust_order=True)
-    absent = where[selected] < 0
+    selected, probes = SelectedGenes.of(model).selected, Probes.of(model, data)
+    mean, absent = GeneWeights.of(model).gene_mean[selected], ~probes.is_found[selected]
     if absent.all():
         raise InputError(
             f"The new data ({listing(data.indexes['gene'], 3)}) has none of the model's genes "
@@ -47,29 +61,97 @@ def replay(
     if absent.any() and not allow_absent:
         _allow_absent(model, absent, fill_absent)
 
-    raw = table_of(data)
-    survey = survey_of(raw, data)
-    if check_scale:
-        refuse_other_scale(model, data, raw, survey, recipe)
-    check_values(survey, recipe)
-    on_profiles = parameters["method"] in ("coa", "nsc") and not recipe.clips and not GeneWeights.of(model).offset
-    of_cells = parameters["cells"] or survey.share_of_zeros > 1 / 2
-    if check_scale and (on_profiles or recipe.normalises) and not of_cells and (where >= 0).all():
-        require_no_empty_sample(survey, data)
-
-    needed = selected | (TypicalSample.of(model).count_reference > 0) if recipe.normalises else selected
-    genes = np.flatnonzero(needed & (where >= 0))
-    draft = Draft(data, survey, recipe, raw.genes(where[genes]), genes, survey.low, model=model)
-    for step in steps_of(recipe):
-        step.apply(draft)
+    new = _NewData(model, data, probes, Recipe.stored_in(model), check_scale)
+    table, genes, alignment = new.aligned(align, in_known_blocks)
     # An absent gene borrows a neighbour's column, which the fill then replaces.
-    table = draft.table.genes(np.searchsorted(genes, np.flatnonzero(selected)).clip(max=len(genes) - 1))
-    has_holes = draft.has_missing and not recipe.fills
+    table = table.genes(np.searchsorted(genes, np.flatnonzero(selected)).clip(max=len(genes) - 1))
+    has_holes = alignment == "none" and new.survey.has_missing and not new.recipe.fills
     if has_holes:
         _allow_holes(model, table, absent, data)
     if has_holes or absent.any():
         table = filled(table, mean, absent)
-    return in_memory(table, survey).about(mean)
+    return Replayed(in_memory(table, new.survey).about(mean), alignment)
+
+
+@dataclass(frozen=True)
+class _NewData:
+    model: xr.Dataset
+    data: xr.DataArray
+    probes: Probes
+    recipe: Recipe
+    check_scale: bool
+
+    @cached_property
+    def raw(self) -> Table:
+        return table_of(self.data)
+
+    @cached_property
+    def survey(self) -> Survey:
+        return survey_of(self.raw, self.data)
+
+    def aligned(self, align: Align, in_known_blocks: bool) -> tuple[Table, Ints, Align]:
+        """Return the values of some of the model's genes, which genes those are, and how they were aligned."""
+        model = self.model
+        other = OtherScale.of(model, self.data, self.raw, self.survey, self.recipe) if self.check_scale else None
+        if (shared := self._alignable_genes(align)) is None:
+            if other:
+                raise InputError(other.refusal)
+            genes = np.flatnonzero(SelectedGenes.of(model).selected & self.probes.is_found)
+            return self._preprocessed(genes), genes, "none"
+        if align == "auto" and other and not other.has_levels:
+            raise InputError(other.refusal)
+
+        reference, raw = Reference.stored_in(model, shared), self.probes.collapsed(self.raw, shared)
+        by_sample = reference.by_sample(raw, missing_is_low=self.recipe.missing == "low")
+        if align == "cohort":
+            values = (by_sample if other.has_levels else raw) if other else self._preprocessed(shared)
+            return reference.by_cohort(values), shared, align
+        if align == "auto" and not other:
+            values = self._preprocessed(shared)
+            as_shares = bool(model.get("signature_total", 0))
+            if in_known_blocks or not reference.is_far_from(values, as_shares=as_shares):
+                return values, shared, "none"
+        require_no_empty_sample(self.survey, self.data)
+        if align == "auto":
+            notice(
+                f"The new data is {'on another scale than' if other else 'plainly shifted from'} the training data, so "
+                f"each sample's quantiles were mapped to the training ones, over {len(shared):,} genes. Each gene may "
+                "still be biased in its own way, and the cross-validated figures do not hold here. If the new samples "
+                'are about as mixed as the training ones, `align="cohort"` does better.'
+            )
+        return by_sample, shared, "sample"
+
+    def _alignable_genes(self, align: Align) -> Ints | None:
+        """Return the genes to align on, unless none is to be."""
+        can_align = TrainingValues.is_in(self.model)
+        if align == "none" or (align == "auto" and not (can_align and self.check_scale and not holds_cells(self.data))):
+            return None
+        if not can_align:
+            raise InputError(
+                "`align` needs the spread of the training values. A model keeps that under the default `rule`, unless "
+                "it is of cells or from an earlier version. Fit it again, or leave `align` out."
+            )
+        shared = np.flatnonzero(~np.isnan(TrainingValues.of(self.model).training_mean) & self.probes.is_found)
+        if len(shared) < LEAST_GENES and align == "sample":
+            raise InputError(f'`align="sample"` needs {LEAST_GENES} shared genes or more, and there are {len(shared)}.')
+        return shared if len(shared) >= LEAST_GENES or align == "cohort" else None
+
+    def _preprocessed(self, wanted: Ints) -> Table:
+        model, recipe, survey, is_found = self.model, self.recipe, self.survey, self.probes.is_found
+        check_values(survey, recipe)
+        parameters = parameters_of(model)
+        on_profiles = parameters["method"] in ("coa", "nsc") and not recipe.clips and not GeneWeights.of(model).offset
+        of_cells = parameters["cells"] or survey.share_of_zeros > 1 / 2
+        if self.check_scale and (on_profiles or recipe.normalises) and not of_cells and is_found.all():
+            require_no_empty_sample(survey, self.data)
+        genes = wanted
+        if recipe.normalises:
+            genes = np.union1d(wanted, np.flatnonzero((TypicalSample.of(model).count_reference > 0) & is_found))
+        table = self.probes.collapsed(self.raw, genes)
+        draft = Draft(self.data, survey, recipe, table, genes, survey.low, model=model)
+        for step in steps_of(recipe):
+            step.apply(draft)
+        return draft.table.genes(np.searchsorted(genes, wanted))
 
 
 def _allow_absent(model: xr.Dataset, absent: Mask, fill_absent: bool) -> None:

@@ -1,9 +1,10 @@
 """Whether new data is on the training data's scale. Ordinary batch differences must pass."""
 
+from typing import NamedTuple
+
 import numpy as np
 import xarray as xr
 
-from pcabga.data.errors import InputError
 from pcabga.data.grouping import sums_by
 from pcabga.data.table import Table
 from pcabga.data.types import Floats, Matrix
@@ -20,31 +21,42 @@ _UNIT_VARIANCE = 1e-4
 _NEARLY_CENTRED = 0.2  # as a part of a table that was scaled whole is
 
 
-def refuse_other_scale(model: xr.Dataset, data: xr.DataArray, raw: Table, survey: Survey, recipe: Recipe) -> None:
-    low, high = InputValues.of(model).input_minimum, InputValues.of(model).input_maximum
-    ranges = (
-        f"Training values run from {low:.4g} to {high:.4g}, and the new ones from {survey.low:.4g} to {survey.high:.4g}"
-    )
-    has_every_sample = model.indexes["sample"].isin(data.indexes["sample"]).all()
-    if has_every_sample and np.allclose([survey.low, survey.high], [low, high]):
-        return  # the training data itself, which may well have been scaled
-    if _scaled_on_its_own(raw, survey):
-        raise InputError(
-            "The new data was centred or scaled gene by gene on its own (as by sc.pp.scale), which removes what sets "
-            f"it apart from the other groups. {ranges}. Pass values from before scaling: raw, or one of the layers "
-            "(`layer`). To go on regardless, use `check_scale=False`."
+class OtherScale(NamedTuple):
+    """Why the model's preprocessing cannot be replayed on some new data."""
+
+    refusal: str
+    has_levels: bool = True  # whether a sample's genes can still be ranked
+
+    @classmethod
+    def of(cls, model: xr.Dataset, data: xr.DataArray, raw: Table, survey: Survey, recipe: Recipe) -> OtherScale | None:
+        low, high = InputValues.of(model).input_minimum, InputValues.of(model).input_maximum
+        ranges = (
+            f"Training values run from {low:.4g} to {high:.4g}, and the new ones from {survey.low:.4g} to "
+            f"{survey.high:.4g}"
         )
-    if _only_training_was_centred(model, survey):
-        raise InputError(
-            "The training data was centred or scaled gene by gene (as by sc.pp.scale), and the new data was not. "
-            f"{ranges}. Fit the model on values from before scaling: raw, or one of the layers (`layer`). To go on "
-            "regardless, use `check_scale=False`."
-        )
-    if _on_another_scale(model, survey, recipe, low, high):
-        raise InputError(
-            f"The new data is on another scale than the training data, as if only one were logged. {ranges}. "
-            "Pass it in the form that the training data had, or use `check_scale=False` to go on."
-        )
+        has_every_sample = model.indexes["sample"].isin(data.indexes["sample"]).all()
+        if has_every_sample and np.allclose([survey.low, survey.high], [low, high]):
+            return None  # the training data itself, which may well have been scaled
+        if _scaled_on_its_own(raw, survey):
+            return cls(
+                "The new data was centred or scaled gene by gene on its own (as by sc.pp.scale), which removes what "
+                f"sets it apart from the other groups. {ranges}. Pass values from before scaling: raw, or one of the "
+                'layers (`layer`). If it is a cohort of mixed groups, use `align="cohort"`. To go on regardless, use '
+                "`check_scale=False`.",
+                has_levels=False,
+            )
+        if _only_training_was_centred(model, survey):
+            return cls(
+                "The training data was centred or scaled gene by gene (as by sc.pp.scale), and the new data was not. "
+                f"{ranges}. Fit the model on values from before scaling: raw, or one of the layers (`layer`). To go on "
+                "regardless, use `check_scale=False`."
+            )
+        if _on_another_scale(model, survey, recipe, low, high):
+            return cls(
+                f"The new data is on another scale than the training data, as if only one were logged. {ranges}. "
+                "Pass it in the form that the training data had, or use `check_scale=False` to go on."
+            )
+        return None
 
 
 def _only_training_was_centred(model: xr.Dataset, survey: Survey) -> bool:

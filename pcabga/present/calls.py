@@ -9,15 +9,19 @@ import pandas as pd
 import xarray as xr
 
 from pcabga import pl
+from pcabga.classify.discriminant.signature import ORDINARY_SHIFT
 from pcabga.data.errors import counted, listing
 from pcabga.ordination.stored import has_matched_sets
 from pcabga.present import signature
+from pcabga.present.clinic import diagnosis_section
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, present
 from pcabga.present.verdicts import on_cross_validation
 from pcabga.results.calls import Probabilities, Which
 from pcabga.results.cube import parameters_of
 from pcabga.results.schema.calls import Accuracy, HeldOutFolds, NewCalls, NoveltyScale
+from pcabga.results.schema.clinic import PanelGenes
 from pcabga.results.schema.design import Groups
+from pcabga.results.schema.preprocessing import Aligned, TrainingValues
 from pcabga.results.wording import RULE_NAMES, accuracy_text
 
 if TYPE_CHECKING:
@@ -25,6 +29,10 @@ if TYPE_CHECKING:
 
 _LARGE_SHIFT = 0.7
 _ORDINARY_OUTLIERS = 0.03
+_ALIGNMENTS = {
+    "sample": ["Each new sample's quantiles were mapped to those of the training samples."],
+    "cohort": ["Each gene's mean over the new samples was moved to its mean over the training samples."],
+}
 _SURE = 0.9
 _ENOUGH_FOR_RELIABILITY = 50
 _MOST_CALLS = 100
@@ -39,9 +47,10 @@ def section(result: xr.Dataset) -> Section:
 
 
 def model_section(result: xr.Dataset) -> Section:
-    how = [f"Samples were classified by {RULE_NAMES[parameters_of(result)['rule']]}."]
+    rule = "a panel of genes" if PanelGenes.is_in(result) else RULE_NAMES[parameters_of(result)["rule"]]
+    how = [f"Samples were classified by {rule}."]
     of_signature, folds = signature.section(result), [fold_text(result)] if HeldOutFolds.is_in(result) else []
-    parts: list[Part] = [*how, *folds, *present([evidence(result, "cv")])]
+    parts: list[Part] = [*how, *folds, *present([evidence(result, "cv"), diagnosis_section(result, "cv")])]
     if of_signature is not None:
         parts.append(replace(of_signature, methods=()))
         how += of_signature.methods
@@ -52,8 +61,18 @@ def new_samples_section(result: xr.Dataset) -> Section | None:
     if not NewCalls.is_in(result):
         return None
     table = DataTable("calls", lambda: _calls_frame(result).rename(columns={"": "note"}), "Calls", "Every new sample.")
-    parts = [*_calls(result), *present([evidence(result, "test")]), table]
-    return Section("New samples", parts, findings=on_new_samples(result), methods=_novelty_methods(result))
+    parts = [
+        *on_alignment(result),
+        *_calls(result),
+        *present([evidence(result, "test"), diagnosis_section(result, "test")]),
+        table,
+    ]
+    return Section(
+        "New samples",
+        parts,
+        findings=on_new_samples(result),
+        methods=[*on_alignment(result), *_novelty_methods(result)],
+    )
 
 
 def warnings(result: xr.Dataset) -> list[str]:
@@ -66,10 +85,12 @@ def warnings(result: xr.Dataset) -> list[str]:
 def _on_shift(result: xr.Dataset) -> list[str]:
     if (shift := NewCalls.of(result).test_shift) is None or not shift > _LARGE_SHIFT:
         return []
+    could_align = TrainingValues.is_in(result) and Aligned.of(result).test_alignment == "none"
+    advice = ' If their groups are mixed, `align="cohort"` removes the shift.' if could_align else ""
     return [
         "The new samples are shifted as a whole, as those of another study, platform or tissue are: the shift is "
-        f"{shift:.1f}, where an ordinary batch has under 0.5. The cross-validated accuracy and the probabilities may "
-        "not hold for them."
+        f"{shift:.1f}, where an ordinary batch has under {ORDINARY_SHIFT}. Their probabilities were softened for "
+        f"that, and the cross-validated accuracy may not hold for them.{advice}"
     ]
 
 
@@ -133,6 +154,10 @@ def _accuracy_methods(result: xr.Dataset) -> list[str]:
     counting = ", which count subjects or matched sets, not samples" if is_clustered else ""
     within = ["Balanced accuracy weighs the groups equally within each batch."] if result.sizes.get("batch") else []
     return [f"Accuracies have Wilson 95% intervals{counting}.", *within]
+
+
+def on_alignment(result: xr.Dataset) -> list[str]:
+    return _ALIGNMENTS.get(Aligned.of(result).test_alignment, []) if Aligned.is_in(result) else []
 
 
 def _novelty_methods(result: xr.Dataset) -> list[str]:

@@ -10,7 +10,7 @@ from pcabga import pl
 from pcabga.data.errors import counted, listing
 from pcabga.outcomes.outcome import Outcome, Skill
 from pcabga.outcomes.survival import Survival, risk_curves
-from pcabga.present.calls import fold_text
+from pcabga.present.calls import fold_text, on_alignment
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
 from pcabga.results.calls import Which
 from pcabga.results.cube import parameters_of
@@ -53,7 +53,7 @@ def new_samples_section(result: xr.Dataset, kind: type[Outcome]) -> Section | No
         parts.insert(1, f"{len(rows) - len(shown):,} more are in the result, and `pcabga.export` lists them.")
     if (skill := kind.skill_in(result, "test")) is not None:
         finding, parts = _on_skill(result, kind, skill, "Test"), parts + _figures(result, kind, "test")
-    return Section("New samples", parts, [finding])
+    return Section("New samples", [*on_alignment(result), *parts], [finding], on_alignment(result))
 
 
 def _on_skill(result: xr.Dataset, kind: type[Outcome], skill: Skill, whose: str) -> str:
@@ -68,9 +68,8 @@ def _on_skill(result: xr.Dataset, kind: type[Outcome], skill: Skill, whose: str)
     if options["adjust"]:
         sentence += (
             f" From {listing(options['adjust'], 10)} alone it is {skill.value - skill.added:z.2f}. The genes add "
-            f"{skill.added:z.2f} "
-            f"({skill.added_low:z.2f} to "
-            f"{skill.added_high:z.2f}){'' if skill.added_low > 0 else ', which chance could give'}."
+            f"{skill.added:z.2f} ({skill.added_low:z.2f} to {skill.added_high:z.2f})"
+            f"{'' if skill.added_low > 0 else ', which chance could give'}."
         )
     return sentence
 

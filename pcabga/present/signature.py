@@ -6,9 +6,11 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import counted, listing
+from pcabga.present.clinic import panel_section
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
 from pcabga.results.calls import signature_of
 from pcabga.results.schema.calls import HeldOutFolds, SignatureWeights
+from pcabga.results.schema.clinic import PanelGenes
 from pcabga.results.schema.design import Groups
 from pcabga.results.wording import gene_frame, gene_names
 
@@ -18,6 +20,8 @@ _MOST_GROUPS_LISTED, _GENES_OF_A_GROUP = 20, 6
 def section(model: xr.Dataset) -> Section | None:
     if not SignatureWeights.is_in(model):
         return None
+    if PanelGenes.is_in(model):
+        return panel_section(model, "balanced accuracy")
     (genes, weights), groups = signature_of(model), Groups.of(model).group
     if not len(genes):
         return Section(

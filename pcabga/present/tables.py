@@ -24,7 +24,17 @@ from pcabga.results.spreadsheet import write_as
 
 _LONGEST_NAME = 100  # in bytes
 # For `predict` and the figures. Among several tables, a dimension has a prefix.
-_INTERNAL_DIMS = ("listed_gene", "direction", "distance", "part", "signature_column", "shown_gene", "shown_sample")
+_INTERNAL_DIMS = (
+    "listed_gene",
+    "panel_gene",
+    "panel_size",
+    "direction",
+    "distance",
+    "part",
+    "signature_column",
+    "shown_gene",
+    "shown_sample",
+)
 
 
 def table(result: Any, name: str, key: str | None = None) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from pcabga.data.ids import positions
 from pcabga.data.labels import Factor
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.results.schema.calls import ListedGenes, SignatureWeights
+from pcabga.results.schema.clinic import PanelGenes
 from pcabga.results.schema.design import Groups
 
 type Which = Literal["cv", "test"]
@@ -63,8 +64,12 @@ class Probabilities(NamedTuple):
 
 def signature_of(model: xr.Dataset) -> tuple[Ints, Floats]:
     """The signature's genes, heaviest first, and genes x groups: the log odds that a standard deviation adds."""
-    genes = positions(model.indexes["listed_gene"], model.indexes["gene"])
-    weights = SignatureWeights.of(model).signature_weight[genes] / ListedGenes.of(model).listed_scale[:, None]
+    if PanelGenes.is_in(model):
+        ids, sd = model.indexes["panel_gene"], PanelGenes.of(model).panel_sd
+    else:
+        ids, sd = model.indexes["listed_gene"], 1 / ListedGenes.of(model).listed_scale
+    genes = positions(ids, model.indexes["gene"])
+    weights = SignatureWeights.of(model).signature_weight[genes] * sd[:, None]
     size = np.abs(weights).max(axis=1)
     order = np.argsort(-size, kind="stable")[: np.count_nonzero(size)]
     return genes[order], weights[order]

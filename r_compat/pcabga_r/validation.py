@@ -122,4 +122,4 @@ def _why_not_projected(study: Study) -> str:
 
 def _analysed(model: xr.Dataset, data: xr.DataArray) -> Floats:
     """Samples x selected genes, preprocessed and with the offset: what made4 hands to ade4."""
-    return replay(model, data, fill_absent=False, check_scale=False).to_numpy() + float(model["offset"])
+    return replay(model, data, fill_absent=False, check_scale=False).table.to_numpy() + float(model["offset"])

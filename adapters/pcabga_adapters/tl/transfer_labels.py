@@ -16,6 +16,7 @@ from pcabga.analyses.predict import predict
 from pcabga.data.errors import InputError, listing
 from pcabga.data.options import Default, options_of, takes_options
 from pcabga.design.folds import CrossValidation
+from pcabga.preprocess.alignment import Align
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import as_result
 from pcabga.results.storage import load
@@ -43,6 +44,7 @@ def transfer_labels(
     mask_var: str | ArrayLike | None = None,
     key_added: str | None = None,
     copy: bool = False,
+    align: Align = "auto",
     check_scale: bool = True,
     **options: Unpack[TransferOptions],
 ) -> AnnData | None:
@@ -89,12 +91,19 @@ def transfer_labels(
         known = Slots.to_read(reference, *((layer, use_raw) if reference_layer is None else (reference_layer, False)))
         genes = known.genes(mask_var)
         result = analysis(
-            known.data, groupby, markers=False, test=query.data, check_scale=check_scale, genes=genes, **options
+            known.data,
+            groupby,
+            markers=False,
+            test=query.data,
+            align=align,
+            check_scale=check_scale,
+            genes=genes,
+            **options,
         )
     else:
         model = _model(reference, groupby)
         for_predict = _options_of_predict({**options, "reference_layer": reference_layer, "mask_var": mask_var})
-        result = predict(model, query.data, check_scale=check_scale, **for_predict)
+        result = predict(model, query.data, align=align, check_scale=check_scale, **for_predict)
     called = xr.Dataset(coords={"sample": result.indexes["test_sample"].rename("sample")})
     replicates = options["replicates"] if options["replicates"] in adata.obs else None
     annotate(query.adata, result, query.samples_in(called, replicates), key_added)

@@ -8,7 +8,6 @@ import xarray as xr
 from pcabga.classify.classifier import Calls, Classifier, Verdicts
 from pcabga.classify.discriminant.novelty import Novelty, Shapes
 from pcabga.classify.new_samples import NewSamples
-from pcabga.classify.temperature import softmax
 from pcabga.data.errors import InputError, listing
 from pcabga.data.ids import positions
 from pcabga.data.matrices import dense, per_sample, ratio, row_totals, stored, with_stored
@@ -24,6 +23,8 @@ from pcabga.ordination.study import Study
 from pcabga.results.schema.calls import ListedGenes, SignatureWeights
 from pcabga.results.schema.preprocessing import SelectedGenes
 from pcabga.results.variables import Variables
+
+ORDINARY_SHIFT = 0.5
 
 _STRIP_VALUES = 2**18
 _ROWS_FOR_SHIFT = 1000
@@ -59,7 +60,7 @@ class Signature(Classifier):
         def called(scores: Floats) -> Calls:
             scores = samples.adjusted(scores, self.nuisance @ weights, (self.mean - baseline) @ weights)
             scores += self.intercept - (self.centre - baseline) @ weights
-            return _called(scores)
+            return Calls.of_log_odds(scores)
 
         request = Request(samples.rows, ALL if total else genes, products)
         return Pending([request], called, weights.shape[1] * (len(samples.rows) + len(genes)))
@@ -93,7 +94,9 @@ class Signature(Classifier):
         (values,) = table.read_out([first], "Measuring the shift")
         calls = (values @ weights + intercept).argmax(axis=1)
         residuals = values - shapes.deviation[calls]
-        shifts = shapes.shared_shifts(residuals, calls)
+        shifts, batch_shift = shapes.shared_shifts(residuals, calls), shapes.shift(residuals)
+        # What a whole batch shares moves all its scores by an unknown amount, whose variance grows with the shift.
+        confidence = ORDINARY_SHIFT / np.fmax(batch_shift, ORDINARY_SHIFT)
 
         def measure(chunk: Matrix, rows: Ints) -> Floats:
             found, height = [], max(_STRIP_VALUES // len(scale), len(intercept))
@@ -110,7 +113,7 @@ class Signature(Classifier):
 
         (found,) = table.read_out([Request(np.arange(table.n_samples), slice(None), measure)], "Classifying")
         scores, found = found[:, :-1], found[:, -1]
-        return Verdicts(_called(scores), found, found > novelty.limit, shapes.shift(residuals))
+        return Verdicts(Calls.of_log_odds(confidence * scores), found, found > novelty.limit, batch_shift)
 
     def _allow_absent(self, new: NewSamples) -> None:
         names, listed = new.model_genes[new.lacks], new.lacks[self.genes]
@@ -156,7 +159,7 @@ class Signature(Classifier):
         signature = SignatureWeights(
             signature_weight=on_all_genes, signature_intercept=intercept, signature_total=self.total
         )
-        return [signature, listed, self.novelty.variables()]
+        return [signature, listed, self.novelty.variables(), *filter(None, [study.training_values()])]
 
     @classmethod
     def stored_in(cls, model: xr.Dataset) -> Signature:
@@ -177,10 +180,6 @@ class Signature(Classifier):
             nuisance=NuisanceEffects.of(len(genes), *effects),
             novelty=Novelty.stored_in(model),
         )
-
-
-def _called(scores: Floats) -> Calls:
-    return Calls(scores.argmax(axis=1), softmax(scores))
 
 
 def at_total(table: Table, total: float) -> Table:

@@ -10,10 +10,12 @@ from pcabga.outcomes.outcome import Outcome
 from pcabga.outcomes.reading import kind_in
 from pcabga.outcomes.survival import Survival
 from pcabga.present import markers, predictions, preparation, verdicts
+from pcabga.present.clinic import panel_section
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.present.references import ANDERSON
 from pcabga.results.cube import parameters_of
 from pcabga.results.schema.axes import Inertia
+from pcabga.results.schema.clinic import PanelGenes
 from pcabga.results.schema.outcomes import LinearSignature, OutcomeTest
 from pcabga.results.wording import SIGNIFICANCE, gene_frame, gene_names, method_name, p_text, percent
 
@@ -32,7 +34,7 @@ def summary(result: xr.Dataset) -> Summary:
         _relation(result, kind),
         markers.section(result),
         predictions.held_out_section(result, kind),
-        _signature(result),
+        panel_section(result, kind.skill_name) if PanelGenes.is_in(result) else _signature(result),
         predictions.new_samples_section(result, kind),
     ]
     return Summary.of("Survival analysis" if kind is Survival else f"Regression of {names['outcome']}", sections)

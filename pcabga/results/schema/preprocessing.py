@@ -51,3 +51,17 @@ class CellTotals(Variables):
 
     library_size: float = variable("", "total of each cell before log1p, if one")
     input_mean_detected: float = variable("", "mean of the values above zero")
+
+
+class TrainingValues(Variables):
+    """What another cohort is aligned to. Cells have none."""
+
+    training_mean: Floats = variable("gene", "mean preprocessed value; NaN if preprocessing left the gene out")
+    training_sd: Floats = variable("gene", "standard deviation of the preprocessed values")
+    training_low: float = variable("", "smallest preprocessed value")
+    training_high: float = variable("", "largest preprocessed value")
+    training_reach: float = variable("", "largest median distance of a sample from the genes' means, in deviations")
+
+
+class Aligned(Variables):
+    test_alignment: str = variable("", "how the new samples were aligned: none, sample or cohort")
