@@ -19,7 +19,8 @@ from benchmarks.accuracy import as_table
 from benchmarks.peers import Outcome, in_r
 from benchmarks.timing import Row, timed
 
-_PEERS = {"ridge": "0", "elastic net": "0.5"}
+# By glmnet's alpha. Its elastic net for Cox's model can take ten minutes a fit, and ridge does better there.
+_PEERS = {"number": {"ridge": "0", "elastic net": "0.5"}, "survival": {"ridge": "0"}}
 _REPEATS, _NO_WORSE = 2, 0.02
 
 
@@ -34,22 +35,20 @@ def accuracy_tables(data_dir: Path) -> Iterator[str]:
 def training(data_dir: Path) -> Iterator[Row]:
     for kind, name, target in (("number", "a number", 10), ("survival", "a survival time", 30)):
         skill, seconds = (table.mean() for table in _measured(data_dir, kind))
-        work, no_worse = (
-            f"Training on {name}, a mean over the tasks",
-            skill["pcabga"] > skill["elastic net"] - _NO_WORSE,
-        )
-        yield Row(work, "`cv.glmnet`", seconds["pcabga"], seconds["elastic net"], target, no_worse)
+        work, peer = f"Training on {name}, a mean over the tasks", list(_PEERS[kind])[-1]
+        no_worse = skill["pcabga"] > skill[peer] - _NO_WORSE
+        yield Row(work, f"`cv.glmnet`, {peer}", seconds["pcabga"], seconds[peer], target, no_worse)
 
 
 @cache
 def _measured(data_dir: Path, kind: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Tasks x methods: the skill, as a mean over repeats, and the median seconds of a fit."""
     logging.getLogger("pcabga").setLevel(logging.ERROR)
-    skill, seconds = (pd.DataFrame(columns=["pcabga", *_PEERS], dtype=float) for _ in range(2))
+    skill, seconds = (pd.DataFrame(columns=["pcabga", *_PEERS[kind]], dtype=float) for _ in range(2))
     for task in tasks.outcomes(data_dir, kind):
         task = replace(task, repeats=task.repeats[:_REPEATS])
         found = {"pcabga": ours(task)} | {
-            name: in_r(alpha, task.for_peers(), "outcomes.R") for name, alpha in _PEERS.items()
+            name: in_r(alpha, task.for_peers(), "outcomes.R") for name, alpha in _PEERS[kind].items()
         }
         for name, outcome in found.items():
             skill.loc[task.name, name] = skill_of(task, outcome)

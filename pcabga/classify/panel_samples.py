@@ -50,7 +50,7 @@ def panel_scores(new: NewSamples, align: Align, check_scale: bool) -> Floats:
 
 
 def _is_on_the_other_scale(panel: Panel, survey: Survey, trained: InputValues) -> bool:
-    """A few genes at a low depth can look like logs, so of those only what no depth can give counts."""
+    """A few genes at a low depth can look like logs, so among few only a negative value shows that they are."""
     if not panel.takes_logs:
         return survey.high > max(HIGHEST_LOG_VALUE, 3 * trained.input_maximum)
     if survey.n_genes < max(LEAST_GENES, 2 * len(panel.genes)):

@@ -96,23 +96,28 @@ def test_a_sample_unlike_any_group_is_marked_and_named(srbct):
 @pytest.mark.parametrize(
     "options", [{}, {"method": "pca"}, {"select": "t", "n_genes": 20}, {"floor": 100, "log2": True}], ids=str
 )
-def test_logged_against_raw_is_refused_in_both_directions(golub, srbct, options):
+def test_logged_against_raw_is_aligned_or_refused_in_both_directions(golub, srbct, options):
     for train, test in (golub, srbct) if "floor" not in options else (golub,):
         logged = [np.log2(part.clip(min=0.001 if part.max() < 100 else 20)) for part in (train, test)]
         model = pcabga.bga(train, "group", **options)
         with pytest.raises(InputError, match=r"another scale.*run from.*new ones from.*check_scale=False"):
-            pcabga.predict(model, logged[1])
+            pcabga.predict(model, logged[1], align="none")
+        assert pcabga.predict(model, logged[1], "group").test_accuracy >= 0.85
         assert pcabga.predict(model, logged[1], check_scale=False).sizes["test_sample"] == test.sizes["sample"]
         if "floor" not in options:
+            model = pcabga.bga(logged[0], "group", **options)
             with pytest.raises(InputError, match="another scale"):
-                pcabga.predict(pcabga.bga(logged[0], "group", **options), test)
+                pcabga.predict(model, test, align="none")
+            assert pcabga.predict(model, test, "group").test_accuracy >= 0.85
 
 
-def test_log_normalised_against_raw_counts_is_refused():
+def test_log_normalised_against_raw_counts_is_aligned_or_refused():
     data, _ = rna_seq((6, 6), n_genes=500)
     for train, test in ((data, np.log1p(data)), (np.log1p(data), data)):
+        model = pcabga.bga(train[::2], "group")
         with pytest.raises(InputError, match="another scale"):
-            pcabga.predict(pcabga.bga(train[::2], "group"), test[1::2])
+            pcabga.predict(model, test[1::2], align="none")
+        assert pcabga.predict(model, test[1::2], "group").test_accuracy == 1
 
 
 def test_labels_that_the_model_does_not_know_are_not_counted_silently(halves):

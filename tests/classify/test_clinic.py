@@ -53,7 +53,7 @@ def test_a_saved_panel_needs_only_its_genes_at_any_depth(kind, tmp_path):
         np.testing.assert_allclose(pcabga.predict(model, own * depth)[answer], whole[answer], atol=1e-9)
     assert "A sample's score is" in pcabga.summarise(whole)
     pcabga.write_report(whole, tmp_path / "report.html")
-    with pytest.raises(pcabga.InputError, match="lacks .* of the panel"):
+    with pytest.raises(pcabga.InputError, match=r"lacks .* of the panel"):
         pcabga.predict(model, own[:, 1:])
 
 
@@ -61,7 +61,7 @@ def test_a_saved_panel_needs_only_its_genes_at_any_depth(kind, tmp_path):
 def test_the_exported_sheet_gives_the_same_calls(options, tmp_path):
     model, new = pcabga.bga(counts(1), "group", panel=4, **QUICK, **options), counts(2, 200)
     pcabga.export(model, tmp_path / "out")
-    sheet = pd.read_csv(tmp_path / "out" / "panel.csv", index_col=0).squeeze("columns")
+    sheet = pd.read_csv(next((tmp_path / "out").glob("*.panel.csv")), index_col=0).squeeze("columns")
     values = new.to_pandas()[sheet.index[:4]]
     logs = np.log2(values.add(sheet["(pseudocount)"] * values.mean(axis=1), axis=0))
     is_called = logs @ sheet[:4] + sheet["(intercept)"] >= sheet["(cut-off)"]

@@ -84,10 +84,10 @@ def test_genes_match_through_an_annotation_that_names_them(caplog):
 
 def test_a_repeated_gene_matches_nothing_unless_something_tells_its_copies_apart():
     plain = genes(["A", "A", "B"])
-    assert match_genes(plain, plain, "x").tolist() == [-1, -1, 2]
-    assert match_genes(plain, plain, "x", trust_order=True).tolist() == [0, 1, 2]
+    assert match_genes(plain, genes(["B", "A", "A"]), "x").tolist() == [-1, -1, 0]
+    assert match_genes(plain, plain, "x").tolist() == [0, 1, 2]
     first, second = (genes(["A", "A", "B"], gene_ids=ids) for ids in (["E1", "E2", "E3"], ["E2", "E1", "E3"]))
-    assert match_genes(first, second, "x", trust_order=True).tolist() == [1, 0, 2]
+    assert match_genes(first, second, "x").tolist() == [1, 0, 2]
 
 
 def test_gene_sets_find_the_column_of_symbols_and_probes_share_one():
