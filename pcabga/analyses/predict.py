@@ -14,6 +14,7 @@ from pcabga.classify.new_samples import NewSamples
 from pcabga.classify.on_axes import nearest_centroid
 from pcabga.classify.panel_samples import panel_scores
 from pcabga.classify.rules import choose_rule
+from pcabga.classify.shift import LARGE_SHIFT, softened
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError, counted, require_choice
 from pcabga.data.labels import Annotation, Factor, Keep, decode
@@ -127,8 +128,8 @@ def predict(
     new = NewSamples.of(model, data, groups, block, replicates, keep)
     alignment: Align
     if PanelGenes.is_in(model):
-        scores, alignment = panel_scores(new, align, check_scale), align if align == "cohort" else "none"
-        contents = _outcome_by_panel(kind, new, scores) if kind else _groups_by_panel(new, scores)
+        (scores, shift), alignment = panel_scores(new, align, check_scale), align if align == "cohort" else "none"
+        contents = _outcome_by_panel(kind, new, scores, shift) if kind else _groups_by_panel(new, scores, shift)
     else:
         table, alignment = replay(
             model,
@@ -159,10 +160,10 @@ def _groups_by_rule(new: NewSamples, table: Table, alignment: Align) -> list[Var
     return contents
 
 
-def _groups_by_panel(new: NewSamples, log_odds: Floats) -> list[Variables | Stored]:
+def _groups_by_panel(new: NewSamples, log_odds: Floats, shift: float) -> list[Variables | Stored]:
     """The axes are of all genes, so a panel places no sample on them."""
     nowhere = np.full((len(log_odds), new.model.sizes["axis"]), np.nan)
-    return _group_variables(new, Verdicts(Calls.of_log_odds(log_odds)), nowhere, nowhere[:, 0])
+    return _group_variables(new, Verdicts(Calls.of_log_odds(log_odds), shift=shift), nowhere, nowhere[:, 0])
 
 
 def _group_variables(new: NewSamples, verdicts: Verdicts, score: Floats, distance: Floats) -> list[Variables | Stored]:
@@ -170,6 +171,7 @@ def _group_variables(new: NewSamples, verdicts: Verdicts, score: Floats, distanc
     groups = Groups.of(model).group
     if test := DiagnosticTest.of(parameters_of(model), groups):
         calls = test.called(calls, Cutoff.of(model).cutoff)
+    calls = softened(calls, shift)
     contents: list[Variables | Stored] = [
         NewCalls(
             test_predicted=decode(groups, calls.predicted),
@@ -193,7 +195,12 @@ def _outcome_by_signature(kind: type[Outcome], new: NewSamples, table: Table) ->
     return _outcome_variables(kind, new, Predictor.stored_in(new.model).predict(new.in_table(table)).on(table))
 
 
-def _outcome_by_panel(kind: type[Outcome], new: NewSamples, scores: Floats) -> list[Variables | Stored]:
+def _outcome_by_panel(kind: type[Outcome], new: NewSamples, scores: Floats, shift: float) -> list[Variables | Stored]:
+    if shift > LARGE_SHIFT:
+        notice(
+            "The new samples are shifted as a whole, as those of another platform are, so all predictions may be off "
+            'by one amount. If they are about as mixed as the training ones, `align="cohort"` removes that.'
+        )
     return _outcome_variables(kind, new, as_parts(scores, LinearSignature.of(new.model).signature_intercept[0]))
 
 

@@ -10,10 +10,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import scipy
 import xarray as xr
 
 from pcabga.classify.cross_validation import cross_validate
 from pcabga.classify.discriminant.subsample import Subsample
+from pcabga.classify.shift import shift_of
 from pcabga.classify.training_set import TrainingSet
 from pcabga.data.errors import InputError, require_whole_number
 from pcabga.data.ids import positions
@@ -45,6 +47,7 @@ class Panel:
     pseudocount: float  # as a share of the sample's mean, so that depth cancels at zeros too
     mean: Floats
     sd: Floats
+    slopes: Floats  # scores x genes
     weights: Floats
     intercept: Floats
     margin: float = np.nan
@@ -56,11 +59,20 @@ class Panel:
     def scores(self, logs: Floats) -> Floats:
         return logs @ self.weights + self.intercept
 
+    def shift(self, logs: Floats) -> float:
+        """Measure what samples share that neither their levels nor any mix of outcomes could give."""
+        scale = 1 / np.sqrt(np.square(self.sd) + _typical(np.square(self.sd)))
+        others = scipy.linalg.null_space(np.vstack([scale, self.slopes * scale]), rcond=1e-9)
+        if not others.size:
+            return np.nan
+        return shift_of((logs - self.mean) * scale @ others, np.square(others.T * scale * self.sd).sum() or 1.0)
+
     def variables(self, study: Study) -> PanelGenes:
         return PanelGenes(
             panel_gene=study.genes[self.genes].to_numpy(),
             panel_mean=self.mean,
             panel_sd=self.sd,
+            panel_slope=self.slopes,
             panel_pseudocount=self.pseudocount,
             panel_takes_logs=self.takes_logs,
         )
@@ -77,7 +89,7 @@ class Panel:
         weights = model["signature_weight"].transpose("gene", ...).values[genes].reshape(len(genes), -1)
         intercept = model["signature_intercept"].values.reshape(weights.shape[1], -1).sum(axis=1)
         formula = stored.panel_takes_logs, stored.panel_pseudocount, stored.panel_mean, stored.panel_sd
-        return cls(genes, *formula, weights, intercept)
+        return cls(genes, *formula, stored.panel_slope, weights, intercept)
 
 
 def are_amounts(survey: Survey) -> bool:
@@ -114,7 +126,7 @@ class Target(ABC):
     def inner_folds(self, training: TrainingSet) -> Ints: ...
 
     @abstractmethod
-    def centred(self, panel: Panel, slopes: Floats, included: Mask) -> Panel:
+    def centred(self, panel: Panel, included: Mask) -> Panel:
         """Set the intercept of a panel whose scores average zero."""
 
     @abstractmethod
@@ -173,7 +185,9 @@ class PanelChoice:
         pseudocount = self._small_amount / (level or 1) if self._takes_logs else 0.0
         logs = _logged(values, pseudocount) if self._takes_logs else values
         mean, nothing = _mean_of_present(logs[included], axis=0), np.zeros(0)
-        return Panel(genes, self._takes_logs, pseudocount, mean, nothing, nothing, nothing), _filled(logs, mean)
+        return Panel(genes, self._takes_logs, pseudocount, mean, nothing, nothing, nothing, nothing), _filled(
+            logs, mean
+        )
 
     @cached_property
     def _levelled_logs(self) -> Floats:
@@ -212,8 +226,8 @@ class PanelChoice:
         weights = np.linalg.solve(_covariance(residuals, _typical(variance)), slopes.T)
         weights -= weights.mean(axis=0)
         intercept = -logs[included].mean(axis=0) @ weights
-        panel = replace(panel, sd=np.sqrt(variance), weights=weights, intercept=intercept)
-        return self.target.centred(panel, slopes, included)
+        panel = replace(panel, sd=np.sqrt(variance), slopes=slopes, weights=weights, intercept=intercept)
+        return self.target.centred(panel, included)
 
 
 def _typical(variance: Floats) -> float:

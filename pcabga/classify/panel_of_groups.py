@@ -26,9 +26,9 @@ class _Groups(Target):
     def inner_folds(self, training: TrainingSet) -> Ints:
         return InnerFolds.of(training).fold
 
-    def centred(self, panel: Panel, slopes: Floats, included: Mask) -> Panel:
+    def centred(self, panel: Panel, included: Mask) -> Panel:
         """The slopes are the groups' deviations from the mean of their means, which equal priors start from."""
-        shares = self.columns(self.design, included)[included].mean(axis=0)
+        shares, slopes = self.columns(self.design, included)[included].mean(axis=0), panel.slopes
         intercept = panel.intercept + shares @ slopes @ panel.weights - np.vecdot(slopes, panel.weights.T) / 2
         return replace(panel, intercept=np.where(shares > 0, intercept, -np.inf))
 

@@ -27,7 +27,7 @@ class _OfOutcome(Target):
     def inner_folds(self, training: TrainingSet) -> Ints:
         return inner_folds(training, self.outcome)
 
-    def centred(self, panel: Panel, slopes: Floats, included: Mask) -> Panel:
+    def centred(self, panel: Panel, included: Mask) -> Panel:
         return panel
 
     def calibrated(self, panel: Panel, included: Mask, scores: Floats, rows: Ints, fold: Ints) -> Panel:

@@ -9,8 +9,9 @@ import pandas as pd
 import xarray as xr
 
 from pcabga import pl
-from pcabga.classify.discriminant.signature import ORDINARY_SHIFT
+from pcabga.classify.shift import LARGE_SHIFT, ORDINARY_SHIFT
 from pcabga.data.errors import counted, listing
+from pcabga.data.labels import Factor
 from pcabga.ordination.stored import has_matched_sets
 from pcabga.present import signature
 from pcabga.present.clinic import diagnosis_section
@@ -27,7 +28,6 @@ from pcabga.results.wording import RULE_NAMES, accuracy_text
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_LARGE_SHIFT = 0.7
 _ORDINARY_OUTLIERS = 0.03
 _ALIGNMENTS = {
     "sample": ["Each new sample's quantiles were mapped to those of the training samples."],
@@ -83,9 +83,9 @@ def warnings(result: xr.Dataset) -> list[str]:
 
 
 def _on_shift(result: xr.Dataset) -> list[str]:
-    if (shift := NewCalls.of(result).test_shift) is None or not shift > _LARGE_SHIFT:
+    if (shift := NewCalls.of(result).test_shift) is None or not shift > LARGE_SHIFT:
         return []
-    could_align = TrainingValues.is_in(result) and Aligned.of(result).test_alignment == "none"
+    could_align = (TrainingValues.is_in(result) or PanelGenes.is_in(result)) and not on_alignment(result)
     advice = ' If their groups are mixed, `align="cohort"` removes the shift.' if could_align else ""
     return [
         "The new samples are shifted as a whole, as those of another study, platform or tissue are: the shift is "
@@ -219,7 +219,8 @@ def _calls_frame(result: xr.Dataset) -> pd.DataFrame:
     if called.test_label is not None:
         columns["known"] = called.test_label
     if called.test_probability is not None:
-        columns["probability"] = called.test_probability.max(axis=1).round(3)
+        own = Factor.of(called.test_predicted).among(Groups.of(result).group)
+        columns["probability"] = called.test_probability[np.arange(len(own)), own].round(3)
     if called.test_novelty is not None:
         columns["novelty"] = called.test_novelty.round(1) + 0.0  # no minus zero
     return pd.DataFrame(columns | {"": np.where(called.test_outlier, "unlike any group", "")})

@@ -27,6 +27,7 @@ _LONGEST_NAME = 100  # in bytes
 _INTERNAL_DIMS = (
     "listed_gene",
     "panel_gene",
+    "panel_score",
     "panel_size",
     "direction",
     "distance",

@@ -141,3 +141,14 @@ def test_a_higher_sensitivity_lowers_the_cutoff():
 def test_options_that_cannot_work_are_refused(options, message):
     with pytest.raises(pcabga.InputError, match=message):
         pcabga.bga(counts(1), "group", **QUICK | options)
+
+
+def test_a_panel_tells_a_shifted_batch_from_a_batch_of_one_group():
+    model, new = pcabga.bga(counts(1), "group", panel=10, positive="a", min_sensitivity=0.9, **QUICK), counts(2)
+    assert pcabga.predict(model, new[::2]).test_shift < 0.5
+    biased = new * np.random.default_rng(0).lognormal(0, 1.5, 200)
+    calls = pcabga.predict(model, biased)
+    assert "shifted as a whole" in pcabga.summarise(calls)
+    alone = [pcabga.predict(model, biased[[row]]).test_predicted.item() for row in range(8)]
+    assert calls.test_predicted.values[:8].tolist() == alone
+    assert pcabga.predict(model, biased, "group", align="cohort").test_accuracy > 0.85

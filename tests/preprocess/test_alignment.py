@@ -63,8 +63,7 @@ def test_a_cohort_loses_each_genes_own_bias(model):
 
 def test_a_shifted_batch_gets_softer_probabilities(model):
     new = arrays(2)
-    bias = np.random.default_rng(3).normal(0, 1, N_GENES) * ~model.signature_weight.values.any(axis=1)
-    bias += np.random.default_rng(4).normal(0, 1, N_GENES)
+    bias = np.random.default_rng(4).normal(0, 1, N_GENES)
     together = pcabga.predict(model, new + bias, align="none")
     alone = pcabga.predict(model, (new + bias)[:1], align="none")
     log_odds = [np.diff(np.log(calls.test_probability.values[0])).item() for calls in (together, alone)]

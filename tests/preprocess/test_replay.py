@@ -39,7 +39,7 @@ def test_a_model_of_format_1_replays_its_own_transform_of_counts():
         data,
         fill_absent=False,
         check_scale=True,
-    )
+    ).table
     assert_close(table.to_numpy(), np.log2(data / model.size_factor + 1)[:, model.selected])
 
 
@@ -85,7 +85,7 @@ def test_an_empty_library_is_an_error():
 
 def test_absent_genes_get_their_training_means_unless_all_are_absent(cells):
     model = pcabga.bga(cells[:240], "group")
-    table = replay(model, cells[240:, 50:120], fill_absent=False, check_scale=True, allow_absent=True).to_numpy()
+    table = replay(model, cells[240:, 50:120], fill_absent=False, check_scale=True, allow_absent=True).table.to_numpy()
     absent = ~np.isin(model.gene, cells.gene[50:120])[model.selected]
     assert_close(table[:, absent], np.tile(model.gene_mean[model.selected][absent], (240, 1)))
     with pytest.raises(InputError, match="has none of the model's genes"):

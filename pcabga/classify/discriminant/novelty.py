@@ -86,15 +86,6 @@ class Shapes:
         most = (2 * np.sqrt(ratio(self.squared_residual, squared)) - 1).clip(min=0)
         return np.asarray(np.minimum(shared, most)[:, None] * others)
 
-    def shift(self, residuals: Floats) -> float:
-        """The mean inner product of distinct residuals, over the training samples' mean squared residual."""
-        total, n_pairs = residuals.sum(axis=0), len(residuals) * (len(residuals) - 1)
-        return (
-            float(total @ total - np.vdot(residuals, residuals)) / n_pairs / self.squared_residual
-            if n_pairs
-            else np.nan
-        )
-
     def imputation(self, absent: Mask) -> Floats:
         """Present genes x directions: with ``basis[absent].T``, the regression of the absent genes on the others."""
         along = self.deviation @ self.basis

@@ -8,6 +8,7 @@ import xarray as xr
 from pcabga.classify.classifier import Calls, Classifier, Verdicts
 from pcabga.classify.discriminant.novelty import Novelty, Shapes
 from pcabga.classify.new_samples import NewSamples
+from pcabga.classify.shift import shift_of
 from pcabga.data.errors import InputError, listing
 from pcabga.data.ids import positions
 from pcabga.data.matrices import dense, per_sample, ratio, row_totals, stored, with_stored
@@ -23,8 +24,6 @@ from pcabga.ordination.study import Study
 from pcabga.results.schema.calls import ListedGenes, SignatureWeights
 from pcabga.results.schema.preprocessing import SelectedGenes
 from pcabga.results.variables import Variables
-
-ORDINARY_SHIFT = 0.5
 
 _STRIP_VALUES = 2**18
 _ROWS_FOR_SHIFT = 1000
@@ -94,9 +93,7 @@ class Signature(Classifier):
         (values,) = table.read_out([first], "Measuring the shift")
         calls = (values @ weights + intercept).argmax(axis=1)
         residuals = values - shapes.deviation[calls]
-        shifts, batch_shift = shapes.shared_shifts(residuals, calls), shapes.shift(residuals)
-        # What a whole batch shares moves all its scores by an unknown amount, whose variance grows with the shift.
-        confidence = ORDINARY_SHIFT / np.fmax(batch_shift, ORDINARY_SHIFT)
+        shifts = shapes.shared_shifts(residuals, calls)
 
         def measure(chunk: Matrix, rows: Ints) -> Floats:
             found, height = [], max(_STRIP_VALUES // len(scale), len(intercept))
@@ -113,7 +110,8 @@ class Signature(Classifier):
 
         (found,) = table.read_out([Request(np.arange(table.n_samples), slice(None), measure)], "Classifying")
         scores, found = found[:, :-1], found[:, -1]
-        return Verdicts(Calls.of_log_odds(confidence * scores), found, found > novelty.limit, batch_shift)
+        batch_shift = shift_of(residuals, shapes.squared_residual)
+        return Verdicts(Calls.of_log_odds(scores), found, found > novelty.limit, batch_shift)
 
     def _allow_absent(self, new: NewSamples) -> None:
         names, listed = new.model_genes[new.lacks], new.lacks[self.genes]

@@ -10,6 +10,7 @@ class PanelGenes(Variables):
     panel_gene: Labels = variable("panel_gene", "a gene of the panel, in the order of choice")
     panel_mean: Floats = variable("panel_gene", "mean log value in training")
     panel_sd: Floats = variable("panel_gene", "standard deviation of the log value, less what the outcome explains")
+    panel_slope: Floats = variable("panel_score panel_gene", "how the log value follows each group, or the outcome")
     panel_pseudocount: float = variable("", "share of a sample's mean over the panel that is added before the log")
     panel_takes_logs: bool = variable("", "whether the training values were unlogged")
 
