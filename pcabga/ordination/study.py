@@ -197,9 +197,8 @@ class Study:
         if self.of_cells:
             return None
         drawn = np.sort(self.design.drawn_by_turns(np.zeros_like(self.design.order))[:_ROWS_FOR_ALIGNMENT])
-        known = Reference.of(
-            (self.table.samples(drawn) if len(drawn) < self.table.n_samples else self.table).to_numpy()
-        )
+        table = self.table.samples(drawn) if len(drawn) < self.table.n_samples else self.table
+        known = Reference.of(table, self.prepared.genes_in_order)
         return TrainingValues(
             training_mean=self.on_all_genes(known.mean, np.nan),
             training_sd=self.on_all_genes(known.sd, np.nan),

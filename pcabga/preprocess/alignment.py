@@ -18,6 +18,7 @@ Align = Literal["auto", "none", "sample", "cohort"]
 LEAST_GENES = 20
 _LEAST_COHORT = 5
 _NORMAL_SCORES = 16
+_GENES_PROBED = 4000
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,13 @@ class Reference:
     reach: float
 
     @classmethod
-    def of(cls, values: Floats) -> Reference:
-        mean, sd = values.mean(axis=0), values.std(axis=0)
-        distances = np.abs(values - mean)[:, sd > 0] / sd[sd > 0]
-        reach = np.median(distances, axis=1).max() if distances.size else np.inf
+    def of(cls, table: Table, genes_in_order: Ints) -> Reference:
+        """The range and the samples' reach are taken from some thousand genes."""
+        mean, sd = _means_and_sds(table)
+        some = np.sort(genes_in_order[:: 1 + table.n_genes // _GENES_PROBED])
+        values, varies = table.genes(some).to_numpy(), sd[some] > 0
+        distances = ratio(np.abs(values - mean[some]), sd[some])[:, varies]
+        reach = np.median(distances, axis=1).max() if varies.any() else np.inf
         return cls(mean, sd, float(values.min()), float(values.max()), float(reach))
 
     @classmethod
@@ -94,7 +98,11 @@ def _means_and_sds(table: Table) -> tuple[Floats, Floats]:
 
     def sums(chunk: Matrix, _: slice) -> Floats:
         values = dense(chunk).astype(np.float64)
-        return np.stack([(~np.isnan(values)).sum(axis=0), np.nansum(values, axis=0), np.nansum(values**2, axis=0)])
+        is_missing = np.isnan(values)
+        values[is_missing] = 0
+        return np.stack(
+            [len(values) - is_missing.sum(axis=0), values.sum(axis=0), np.einsum("ij,ij->j", values, values)]
+        )
 
     count, total, squares = sum(table.map(sums, "Comparing with the training data"), np.zeros((3, table.n_genes)))
     mean = np.where(count, ratio(total, count), np.nan)

@@ -37,7 +37,7 @@ def annotate(adata: AnnData, result: xr.Dataset, rows: Ints, key_added: str | No
     if (of_groups := NewCalls.of(result).test_probability) is not None:
         probability = taken(of_groups[:, groups], rows, np.nan)
         names = [str(group).replace("/", "|") for group in calls.categories]  # h5ad takes a slash for a folder
-        adata.obs[f"{key}_confidence"] = probability.max(axis=1)
+        adata.obs[f"{key}_confidence"] = taken(of_groups[np.arange(len(calls)), groups[calls.codes]], rows, np.nan)
         adata.obsm[f"{key}_probability"] = pd.DataFrame(probability, adata.obs_names, names)
     for name, fill in (("novelty", np.nan), ("distance", np.nan), ("outlier", False)):
         if f"test_{name}" in result:
