@@ -82,7 +82,9 @@ class Study:
         if test is not None:
             eligible = shared_genes(array, test, eligible, recipe)
         prepared = prepare(array, recipe, eligible, design.groups if design.interest else None)
-        method = choose_method(options["method"], options["scale"], logged=prepared.recipe.values != "as-is")
+        # A sample's number of mutations is no depth, and may well be zero, so they too share one scale.
+        are_indicators = prepared.survey.are_indicators and not (of_cells or options["method"])
+        method = choose_method(options["method"], options["scale"], prepared.recipe.values != "as-is" or are_indicators)
         study = cls(array, prepared, prepared.table, design, method, options, of_cells)
         study.check_for(method)
         return study

@@ -54,6 +54,11 @@ class Survey:
         """Whether the values are whole numbers from zero up, as those of counts, clipped arrays and intensities are."""
         return self.whole_numbers and self.low >= 0 and self.high > 1
 
+    @property
+    def are_indicators(self) -> bool:
+        """Whether the values are 0, 1 or 2, as mutations and genotypes are."""
+        return self.whole_numbers and self.high < _LEAST_HIGHEST_COUNT
+
     @cached_property
     def looks_like_counts(self) -> bool:
         """Whether the values are mostly whole numbers that reach down to a few reads."""

@@ -83,3 +83,14 @@ def test_tables_that_disagree_or_share_no_sample_are_refused(tables):
         pcabga.bga({"a": first, "b": swapped}, "group", cv=3)
     with pytest.raises(pcabga.InputError, match="is in another"):
         pcabga.bga({"a": first, "b": first.assign_coords(sample=np.arange(60))}, "group", cv=3)
+
+
+def test_a_table_of_mutations_may_have_samples_with_none(tables):
+    rna, random = tables["rna"], np.random.default_rng(0)
+    is_mutated = random.random((60, 8)) < 0.05
+    is_mutated[30:, 0] |= random.random(30) < 0.8
+    mutations = rna[:, :8].copy(data=is_mutated.astype(float))
+    assert not is_mutated.any(axis=1).all()
+    model = pcabga.bga({"rna": rna, "mutations": mutations}, "group", cv=5)
+    assert pcabga.of_table(model, "mutations").cv_accuracy > 0.75
+    assert pcabga.predict(model, {"mutations": mutations}, "group").test_accuracy > 0.75
