@@ -48,8 +48,9 @@ def right_when_sure(seed: int) -> tuple[float, float]:
 
 
 def within_interval(seed: int) -> float:
-    new = outcomes.cohort(seed + 10**6, 100, 2.0)
-    found = outcomes.fitted("Number", outcomes.cohort(seed, 60, 2.0), panel=10, test=new)
+    everyone = outcomes.cohort(seed, 160, 2.0)
+    new = everyone[60:]
+    found = outcomes.fitted("Number", everyone[:60], panel=10, test=new)
     return float(
         np.mean((found["test_low"].values <= new.number.values) & (new.number.values <= found["test_high"].values))
     )
