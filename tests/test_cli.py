@@ -220,7 +220,7 @@ def test_long_runs_show_progress(cli, monkeypatch):
         ("RUN --keep group", "NAME=A,B"),
         ("RUN --layer counts", "--layer does not apply"),
         ("RUN --test-groups srbct_test.cls", "--test"),
-        ("RUN --test logs.csv", "--no-check-scale"),
+        ("RUN --test logs.csv --align none", "--no-check-scale"),
         ("RUN --report nowhere/r.html", "folder does not exist"),
         ("RUN --report .", "it is a folder"),
         ("RUN --report srbct_train.cls", "is no .cls file"),

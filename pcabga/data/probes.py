@@ -32,11 +32,14 @@ class Probes:
         if len(pairs) < min(len(where), new.sizes["gene"]):
             sides = _names(data, pairs["gene"], "gene"), _names(new, pairs["column"], "column")
             by_name = max((left.merge(spare, on="name") for left, spare in product(*sides)), key=_n_genes)
-            if len(by_name):
+            if _are_the_same_copies(by_name):
+                notice(
+                    f"Could not tell the copies of a repeated gene id apart in the new data: {_listed(data, by_name)}."
+                )
+            elif len(by_name):
                 notice(
                     f"Matched {counted(_n_genes(by_name), 'gene')} with several probes on either platform by name "
-                    f"({listing(np.unique(data.indexes['gene'][by_name['gene']]))}). "
-                    "Each took the mean of its probes in the new data."
+                    f"({_listed(data, by_name)}). Each took the mean of its probes in the new data."
                 )
                 pairs = pd.concat([pairs, by_name]).sort_values(["gene", "column"])
         return cls(pairs["gene"].to_numpy(), pairs["column"].to_numpy(), len(where))
@@ -71,6 +74,16 @@ def _names(data: xr.DataArray | xr.Dataset, taken: pd.Series[int], title: str) -
     columns = [as_text(given_ids(data, "gene")), *([] if symbols is None else [symbols])]
     named = (pd.DataFrame({title: spare, "name": list(map(normal_form, column[spare]))}) for column in columns)
     return [names[names["name"] != ""] for names in named]
+
+
+def _are_the_same_copies(pairs: pd.DataFrame) -> bool:
+    """Both tables repeat each name equally often, so they are of one platform, and a mean would stand for no copy."""
+    copies = pairs.groupby("name").nunique()
+    return bool(len(copies) and ((copies["gene"] == copies["column"]) & (copies["gene"] > 1)).all())
+
+
+def _listed(data: xr.DataArray | xr.Dataset, pairs: pd.DataFrame) -> str:
+    return listing(np.unique(given_ids(data, "gene")[pairs["gene"]]))
 
 
 def _n_genes(pairs: pd.DataFrame) -> int:

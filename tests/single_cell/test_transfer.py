@@ -112,7 +112,7 @@ def test_calls_that_fill_the_disk_end_in_one_line_and_leave_the_earlier_file(hal
 def test_tl_bga_has_the_options_of_bga_with_their_defaults():
     ours, theirs = (inspect.signature(function).parameters for function in (pcabga.tl.bga, pcabga.bga))
     differing = {name for name in theirs if name not in ours or ours[name].default != theirs[name].default}
-    assert differing == {"data", "groups", "genes", "test", "test_groups", "check_scale", "n_permutations"}
+    assert differing == {"data", "groups", "genes", "test", "test_groups", "align", "check_scale", "n_permutations"}
 
 
 def test_a_reference_may_be_the_path_of_an_h5ad_file(halves, tmp_path):
