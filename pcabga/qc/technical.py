@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcabga.data.matrices import stored, with_stored
+from pcabga.data.matrices import ratio, stored, with_stored
 from pcabga.data.table import totals_by
 from pcabga.data.types import Floats
 from pcabga.design.design import Design
@@ -21,6 +21,7 @@ _USUAL_VARIANCE = 0.1  # of a log2 count among inbred animals; people vary more
 _NOTICEABLE = 0.1
 _MOST_GENES = 2 / 3  # a real difference moves some genes each way; brightness moves most of them one way
 _GENES_LOOKED_AT = 2000
+_MOST_OF_THE_GAPS = 0.5
 
 
 class Measure(NamedTuple):
@@ -34,6 +35,9 @@ def group_quality(prepared: Prepared, design: Design, *, on_profiles: bool) -> G
     is_proportional = not (prepared.recipe.logs or survey.looks_logged or survey.rests_on_a_floor or prepared.low < 0)
     if design.n_groups > 1 and not (on_profiles and is_proportional):
         found = _depth(prepared, design) or _genes_detected(prepared, design) or _brightness(prepared, design)
+    # Gaps below a detection limit are not those of sampling, so nothing tells them from biology.
+    if found and found.name == "genes detected" and prepared.recipe.missing != "low":
+        found = found if _looks_like_dropout(prepared, design) else None
     name, by_group = found or Measure("", np.full(design.n_groups, np.nan))
     missing = design.groups.means(prepared.recall(MissingValues).missing_fraction)
     return GroupQuality(confounder=name, group_confounder=by_group, group_missing_fraction=missing)
@@ -47,9 +51,7 @@ def _depth(prepared: Prepared, design: Design) -> Measure | None:
     if depth is None or depth.max() < _LEAST_FOLD_DEPTH * depth.min():
         return None
     sizes, shallow, deep = design.groups.sizes, depth.argmin(), depth.argmax()
-    zero = int(prepared.recipe.has_one_added)
-    is_seen = prepared.raw.genes(prepared.genes).then(lambda chunk, _: with_stored(chunk, stored(chunk) > zero))
-    zeros = 1 - totals_by(is_seen, design.groups.codes)[deep] / sizes[deep]
+    zeros = 1 - _share_seen(prepared, design)[deep]
     # A gene's squared difference between the two groups, in log2 units: from its zeros alone, and by chance.
     from_zeros = np.square(zeros * np.log2(depth[deep] / depth[shallow])).mean()
     by_chance = _USUAL_VARIANCE * (1 / sizes[shallow] + 1 / sizes[deep])
@@ -65,6 +67,27 @@ def _genes_detected(prepared: Prepared, design: Design) -> Measure | None:
     if detected is None or detected.max() < _LEAST_FOLD_DETECTED * detected.min():
         return None
     return Measure("genes detected", detected)
+
+
+def _looks_like_dropout(prepared: Prepared, design: Design) -> bool:
+    """Tell whether depth alone would give most of the differences in which genes the groups detect.
+
+    A gene with a Poisson mean m is seen in a share p = 1 - exp(-m), so a change in log depth moves every gene by a
+    multiple of -(1 - p) log(1 - p). Cell types differ in depth too, but far more in which genes they express.
+    """
+    sizes, seen = design.groups.sizes, _share_seen(prepared, design)
+    overall = np.average(seen, axis=0, weights=sizes)
+    gaps, by_depth = seen - overall, -(1 - overall) * np.log(np.where(overall < 1, 1 - overall, 1))
+    from_depth = ratio(sizes @ np.square(gaps @ by_depth), by_depth @ by_depth)
+    by_chance = (design.n_groups - 1) * overall @ (1 - overall)
+    return bool(from_depth > _MOST_OF_THE_GAPS * (sizes @ np.vecdot(gaps, gaps) - by_chance))
+
+
+def _share_seen(prepared: Prepared, design: Design) -> Floats:
+    """Return groups x genes: the share of the group's samples in which the gene was detected."""
+    zero = int(prepared.recipe.has_one_added)
+    is_seen = prepared.raw.genes(prepared.genes).then(lambda chunk, _: with_stored(chunk, stored(chunk) > zero))
+    return totals_by(is_seen, design.groups.codes) / design.groups.sizes[:, None]
 
 
 def _brightness(prepared: Prepared, design: Design) -> Measure | None:

@@ -226,6 +226,14 @@ def test_the_verdict_names_a_technical_measure_only_where_it_remains(data, optio
         assert sentence in said if sentence else "follows the groups" not in said
 
 
+def test_cell_types_that_detect_more_genes_are_not_called_technical():
+    cells = simulated.cells(0, 1)
+    cells[:120, :100] += 3  # a tenth of the genes, switched on
+    detected = (cells > 0).sum("gene")
+    assert detected[:120].mean() > 1.1 * detected[120:].mean()
+    assert "technical" not in pcabga.summarise(pcabga.permutation_test(cells, "group", n_permutations=19))
+
+
 def test_brightness_that_a_block_removes_is_not_named():
     batch = np.repeat([0, 1, 0, 1], [9, 1, 1, 9])
     data = arrays(0, (10, 10)).assign_coords(batch=("sample", batch)) + batch[:, None]
