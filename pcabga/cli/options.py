@@ -209,6 +209,7 @@ class Output:
         ),
     ] = None
     report: Annotated[Path | None, option("Write a self-contained report.", metavar="FILE.html", panel=_OUTPUT)] = None
+    full: Annotated[bool, option("Print the whole summary, and not one screen.", "--full", panel=_OUTPUT)] = False
     json: Annotated[bool, option("Print the summary as JSON.", "--json", panel=_OUTPUT)] = False
     quiet: Quiet = False
 

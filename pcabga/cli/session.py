@@ -58,7 +58,7 @@ class Session(Inputs):
             )
         for write in self._writers:
             write(result)
-        typer.echo(as_json(result, as_flags) if output.json else summary_of(result).as_text(as_flags))
+        typer.echo(as_json(result, as_flags) if output.json else summary_of(result).as_text(as_flags, full=output.full))
 
 
 def write_report(result: xr.Dataset, path: Path) -> None:

@@ -11,6 +11,7 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import listing
+from pcabga.present.data import gene_listing
 from pcabga.present.parts import DataTable, Figure, Listing, Part
 from pcabga.results.schema.axes import Centroids, Eigenvalues, GeneRanks
 from pcabga.results.schema.design import Groups
@@ -66,8 +67,7 @@ def genes(result: xr.Dataset) -> list[Part]:
     return [
         Figure(caption, lambda ax: pl.biplot(result, ax=ax)),
         *(_top_genes_figure(result, axis) for axis in described),
-        "The genes that contribute most at each end of an axis:",
-        _leading_genes(result, described),
+        *leading_genes(result, _MOST_AXES_DESCRIBED),
         DataTable(
             "axis_genes",
             partial(_table, result),
@@ -100,15 +100,15 @@ def _ranked_list(result: xr.Dataset, axis: int) -> DataTable:
     )
 
 
-def _leading_genes(result: xr.Dataset, axes: list[int]) -> Listing:
+def leading_genes(result: xr.Dataset, n_axes: int) -> list[str | Listing]:
     rows = []
-    for axis in axes:
+    for axis in Eigenvalues.of(result).axis[:n_axes]:
         signed = signed_contribution(result, axis)
         for end, leading in zip(("positive", "negative"), top_genes(result, signed, _GENES_AT_EACH_END), strict=True):
             about = zip(gene_names(result, leading), signed[leading], descriptions(result, leading), strict=True)
-            rows += [[axis, end, name, f"{abs(share):.2%}", text[:70]] for name, share, text in about]
-    width = 5 if any(row[-1] for row in rows) else 4
-    return Listing(["axis", "end", "gene", "contribution", "description"][:width], [row[:width] for row in rows])
+            rows += [[axis, end, name, f"{abs(share):.2%}", text] for name, share, text in about]
+    header = ["axis", "end", "gene", "contribution"]
+    return ["The genes that contribute most at each end of an axis:", gene_listing(header, rows)]
 
 
 def _table(result: xr.Dataset) -> pd.DataFrame:

@@ -15,10 +15,12 @@ from pcabga.data.labels import Factor
 from pcabga.ordination.stored import has_matched_sets
 from pcabga.present import signature
 from pcabga.present.clinic import diagnosis_section
+from pcabga.present.data import counts_by_group
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, present
 from pcabga.present.verdicts import on_cross_validation
 from pcabga.results.calls import Probabilities, Which
 from pcabga.results.cube import parameters_of
+from pcabga.results.miscalls import KnownCalls
 from pcabga.results.schema.calls import Accuracy, HeldOutFolds, NewCalls, NoveltyScale
 from pcabga.results.schema.clinic import PanelGenes
 from pcabga.results.schema.design import Groups
@@ -36,14 +38,16 @@ _ALIGNMENTS = {
 _SURE = 0.9
 _ENOUGH_FOR_RELIABILITY = 50
 _MOST_CALLS = 100
+_MOST_MISCALLED, _MOST_NAMED = 20, 3
 _MOST_GROUPS_IN_A_MATRIX = 10
 
 
 def section(result: xr.Dataset) -> Section:
     """Of a model, with any new samples after the held-out ones."""
     model = model_section(result)
-    parts = [*model.parts, *present([new_samples_section(result)])]
-    return replace(model, parts=parts, findings=on_cross_validation(result))
+    findings = [" ".join([*on_cross_validation(result), *_on_miscalled(result, "cv")])]
+    new, panel = present([new_samples_section(result)]), [signature.section(result)] if PanelGenes.is_in(result) else []
+    return replace(model, parts=[*model.parts, *new], findings=findings, brief=[*present(panel), *new])
 
 
 def model_section(result: xr.Dataset) -> Section:
@@ -118,12 +122,13 @@ def _has_ordinary_outliers(result: xr.Dataset) -> bool:
 def on_new_samples(result: xr.Dataset) -> list[str]:
     if not NewCalls.is_in(result):
         return []
-    calls, n_new = (result["test_predicted"].to_series().value_counts().sort_index(), result.sizes["test_sample"])
+    calls, n_new = counts_by_group(result, "test_predicted"), result.sizes["test_sample"]
     findings = [f"Calls for {counted(n_new, 'new sample')}: {listing((f'{g} {n:,}' for g, n in calls.items()), 40)}."]
     if Accuracy.is_in(result, "test_"):
         n_uncounted = n_new - int(result["test_confusion"].sum())
         uncounted = f" It leaves out {counted(n_uncounted, 'sample')} with no label that the model knows."
-        findings = [f"Test accuracy is {accuracy_text(result, 'test')}.{uncounted if n_uncounted else ''}"]
+        accuracy = f"Test accuracy is {accuracy_text(result, 'test')}.{uncounted if n_uncounted else ''}"
+        findings = [" ".join([accuracy, *_on_miscalled(result, "test")])]
     findings += _on_shift(result) + _on_outliers(result)
     if not result.get("gaussian_has_evidence", True):
         findings.append("The cross-validated scores hold no evidence for any group, so all probabilities are equal.")
@@ -184,7 +189,37 @@ def evidence(result: xr.Dataset, which: Which) -> Section | None:
             sentences.append(f"The area under the ROC curve of the {kind} samples is {calls.area_under_roc():.3f}.")
             drawings["What moving the threshold between the two groups would trade."] = "roc"
     figures = [Figure(caption, partial(_draw, name, result, which)) for caption, name in drawings.items()]
-    return Section(title, [*sentences, *figures, _confusion(result, which)])
+    return Section(title, [*sentences, *figures, _confusion(result, which), *_miscalled_parts(result, which)])
+
+
+def _miscalled(result: xr.Dataset, which: Which) -> pd.DataFrame:
+    """Give a row for each sample that was called another group than its known one, the surest call first."""
+    calls, groups = KnownCalls.of(result, which), Groups.of(result).group
+    rows = np.flatnonzero(calls.is_wrong)
+    frame = pd.DataFrame(
+        {"sample": calls.samples[rows], "known": groups[calls.known[rows]], "called": groups[calls.called[rows]]}
+    )
+    if f"{which}_probability" not in result:
+        return frame
+    probability = result[f"{which}_probability"].transpose(..., "group").values[rows, calls.called[rows]]
+    return frame.assign(probability=probability.round(3)).sort_values("probability", ascending=False, kind="stable")
+
+
+def _on_miscalled(result: xr.Dataset, which: Which) -> list[str]:
+    if f"{which}_confusion" not in result or not 0 < len(wrong := _miscalled(result, which)) <= _MOST_NAMED:
+        return []
+    return [f"Miscalled: {listing(f'{row.sample} ({row.known} as {row.called})' for row in wrong.itertuples())}."]
+
+
+def _miscalled_parts(result: xr.Dataset, which: Which) -> list[Part]:
+    wrong = _miscalled(result, which)
+    table = DataTable(f"{which}_miscalled", lambda: wrong)
+    if which == "test" or wrong.empty:  # new samples that need a look have a listing already
+        return [table]
+    if len(wrong) > _MOST_MISCALLED:
+        where = f"`pcabga.export` lists the {len(wrong):,} miscalled samples."
+        return [where, replace(table, title="Miscalled samples", note="The surest calls come first.")]
+    return [Listing(["miscalled", *wrong.columns[1:]], list(wrong.itertuples(index=False))), table]
 
 
 def _draw(name: str, result: xr.Dataset, which: Which, ax: Axes) -> None:

@@ -13,6 +13,7 @@ from pcabga.data.limits import MAX_GROUPS
 from pcabga.data.types import Floats, Ints
 from pcabga.design.covariates import Covariate
 from pcabga.design.design import Design
+from pcabga.design.subjects import subject_names
 from pcabga.design.term import Term, is_known
 from pcabga.qc.association import Association
 from pcabga.results.cube import parameters_of
@@ -24,7 +25,10 @@ _ABOUT_AS_WELL = 0.75
 _BETTER = 1.25
 _LEAST_EXPLAINED = 0.25
 _FEWEST_SAMPLES = 4
-_BATCH_LIKE = re.compile(r"batch|(?<![a-z])(run|plate|lane|chip|study|site|cent(er|re)|platform)(?![a-z])", re.I)
+_BATCH_LIKE = re.compile(
+    r"batch|(?<![a-z])(run|plate|lane|chip|slide|flow_?cell|platform|date|study|series|site|cent(er|re)|lab)(?![a-z])",
+    re.IGNORECASE,
+)
 _CLEARLY, _STRONGLY = 0.01, 0.3
 
 
@@ -38,34 +42,36 @@ def confounders(model: xr.Dataset) -> list[str]:
         return []
     score, labels = SampleScores.of(model).score[:, 0], Factor.of(Groups.of(model).label)
     groups, by_groups = labels.codes, _explained(score, labels)
-    least, uneven, findings, numbers = max(_ABOUT_AS_WELL * by_groups, _LEAST_EXPLAINED), [], [], {}
+    least, uneven, findings, traits = max(_ABOUT_AS_WELL * by_groups, _LEAST_EXPLAINED), [], [], {}
     seen = [groups]
     for key in others:
         name, annotation = key.removeprefix("obs_"), model.variables[key].data
         if (values := as_measurement(annotation)) is not None:
-            numbers[name] = _explained(score, np.where(np.isfinite(values), values, np.nan))
+            traits[name] = _explained(score, np.where(np.isfinite(values), values, np.nan))
             continue
-        levels = Factor.of(annotation)
+        levels, is_batch = Factor.of(annotation), bool(_BATCH_LIKE.search(name))
         classes, explained = levels.codes, _explained(score, levels)
-        is_uneven = explained < least and _BATCH_LIKE.search(name) and _follows(classes, groups)
+        is_uneven = explained < least and is_batch and _follows(classes, groups)
         if not (explained >= least or is_uneven):
             continue
         # Another name for the groups, or for what has been named, tells nothing new, unless it is a batch's.
-        if not _BATCH_LIKE.search(name) and any(_determines(classes, s) and _determines(s, classes) for s in seen):
+        if not is_batch and any(_determines(classes, s) and _determines(s, classes) for s in seen):
             continue
         seen.append(classes)
-        if advice := _advice(model, options, name, classes, groups):
+        if not (is_batch or subject_names([name]) or _is_nested(classes, groups) or _is_nested(groups, classes)):
+            traits[name] = explained  # such as a tumour's grade, whose removal would take the groups' effect along
+        elif advice := _advice(model, options, name, classes, groups):
             if is_uneven:
                 uneven.append(
                     f"The groups are unevenly spread over {name}, whose effect could pass for theirs. {advice}"
                 )
             else:
                 findings.append(f"{_explains({name: explained}, by_groups)} {advice}")
-    if close := {name: explained for name, explained in numbers.items() if explained >= least}:
+    if close := {name: explained for name, explained in traits.items() if explained >= least}:
         best = max(close, key=close.__getitem__)
         findings.append(
-            f"{_explains(close, by_groups)} If {'it' if len(close) == 1 else best} is a nuisance, and no effect of the "
-            f"groups, `{_adjusting(options, best)}` removes it."
+            f"{_explains(close, by_groups)} That is usual for an outcome or a trait of the groups, which should stay "
+            f"in. If {'it' if len(close) == 1 else best} is only a nuisance, `{_adjusting(options, best)}` removes it."
         )
     return [*uneven, *findings]
 
@@ -90,11 +96,10 @@ def _follows(classes: Ints, groups: Ints) -> bool:
 
 def _advice(model: xr.Dataset, options: dict[str, Any], name: str, classes: Ints, groups: Ints) -> str | None:
     """None for an annotation that only names the units, such as a donor's library, or restates the groups."""
-    classes_known, groups_known = classes[classes >= 0], groups[classes >= 0]
-    if _determines(groups_known, classes_known) and not _determines(classes_known, groups_known):
-        is_batch = _BATCH_LIKE.search(name)
-        return "Each group has only one of its values, so nothing can part the two." if is_batch else None
-    if not _determines(classes_known, groups_known):
+    if not _is_nested(classes, groups):
+        if _is_nested(groups, classes):
+            is_batch = _BATCH_LIKE.search(name)
+            return "Each group has only one of its values, so nothing can part the two." if is_batch else None
         option = _adjusting(options, name) if options["block"] else f'block="{name}"'
         return f"If it is a batch or a pairing, remove it with `{option}`."
     if (subject := Roles.of(model).subject) is not None and _determines(classes, Factor.of(subject).codes):
@@ -102,9 +107,14 @@ def _advice(model: xr.Dataset, options: dict[str, Any], name: str, classes: Ints
     could_be_donors = not options["subject"] and classes.max() + 1 >= 2 * (groups.max() + 1)
     donor = f'; if it is a patient or donor, use `subject="{name}"`' if could_be_donors else ""
     return (
-        "None of its values occurs in two groups, so `block` cannot remove it. That is harmless for a subtype. If it "
-        f"is a batch, the groups are confounded with it{donor}."
+        "None of its values occurs in two groups. That is harmless for a subtype. If it is a batch, nothing can part "
+        f"it from the groups{donor}."
     )
+
+
+def _is_nested(inner: Ints, outer: Ints) -> bool:
+    known = (inner >= 0) & (outer >= 0)
+    return _determines(inner[known], outer[known])
 
 
 def _determines(classes: Ints, others: Ints) -> bool:

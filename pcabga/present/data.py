@@ -1,5 +1,8 @@
 """Sentences on the data itself, which several kinds of result share."""
 
+import textwrap
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -7,12 +10,14 @@ import xarray as xr
 from pcabga.data.errors import listing
 from pcabga.data.labels import Factor
 from pcabga.design.design import Design
+from pcabga.present.parts import Listing
 from pcabga.qc.association import Association
 from pcabga.results.cube import parameters_of
 from pcabga.results.schema.design import GroupQuality, Groups
 from pcabga.results.schema.preprocessing import InputValues, SampleDepths
 
 _NOTABLE_FOLD, _CLEARLY = 1.25, 0.01
+_LONGEST_DESCRIPTION = 55
 _KINDS = {
     "counts": ("raw counts", "any rare genes were dropped, depth was evened out, and logs were taken"),
     "counts plus one": (
@@ -38,8 +43,23 @@ _CONFOUNDERS = {
 
 
 def group_sizes(result: xr.Dataset) -> str:
-    sizes = pd.Series(Groups.of(result).label).value_counts().sort_index()
-    return listing((f"{group} ({size:,})" for group, size in sizes.items()), 40)
+    return listing((f"{group} ({size:,})" for group, size in counts_by_group(result, "label").items()), 40)
+
+
+def counts_by_group(result: xr.Dataset, labels: str) -> pd.Series[int]:
+    """Count a variable's labels, in the order of the result's groups."""
+    counts = pd.Series(result[labels].values).value_counts().sort_index()
+    return counts.reindex(result.indexes.get("group", counts.index)).dropna().astype(int)
+
+
+def gene_listing(header: Sequence[str], rows: Sequence[Sequence[object]]) -> Listing:
+    """List genes whose rows each end in a description. That column is left out where all are empty."""
+    if not any(row[-1] for row in rows):
+        return Listing(header, [row[:-1] for row in rows])
+    return Listing(
+        [*header, "description"],
+        [[*cells, textwrap.shorten(str(text), _LONGEST_DESCRIPTION, placeholder="…")] for *cells, text in rows],
+    )
 
 
 def kind_of_values(result: xr.Dataset) -> list[str]:

@@ -18,7 +18,7 @@ from pcabga.results.schema.significance import GroupSpreads, GroupTest, PairTest
 from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _TITLE = "Do the groups differ?"
-_INERTIA = "Inertia is the variation among the samples, summed over genes as the method weighs them."
+INERTIA = "Inertia is the variation among the samples, summed over genes as the method weighs them."
 _MOST_NAMED = 6
 _MOST_LISTED = 15
 CORRECTION = (
@@ -29,17 +29,20 @@ CORRECTION = (
 
 def section(result: xr.Dataset) -> Section:
     if not GroupTest.is_in(result):
-        return Section(_TITLE, [_INERTIA], on_separation(result))
+        return Section(_TITLE, [INERTIA], on_separation(result), brief=[INERTIA])
     how = method_of(result, "test", _methods(result))
     figure = Figure(
         "The statistic of the real groups, against that of shuffled ones.", lambda ax: pl.permutations(result, ax=ax)
     )
-    parts: list[Part] = [_INERTIA, " ".join(how), *_spread_listing(result), *_pair_tables(result), figure]
+    # Unequal spreads are usual, and are a finding only where they may be all that differs.
+    spreads, differ = unequal_spreads(result), Significance.of(result) is Significance.SIGNIFICANT
+    parts: list[Part] = [INERTIA, " ".join(how), *spreads * differ, *_spread_listing(result)]
+    parts += [*_pair_tables(result), figure]
     is_random = not GroupTest.of(result).p_value_is_exact or _is_subsample(result)
     seed = [f"The random seed was {parameters_of(result)['seed']}."] if is_random else []
-    findings = [*on_separation(result), *_on_pairs(result), *unequal_spreads(result)]
+    findings = [*on_separation(result), *_on_pairs(result), *spreads * (not differ)]
     references = [paper for paper in (ANDERSON, CHEN) if paper.split()[0] in " ".join(how)]
-    return Section(_TITLE, parts, findings, [*how, *seed], references)
+    return Section(_TITLE, parts, findings, [*how, *seed], references, [INERTIA])
 
 
 def _on_pairs(result: xr.Dataset) -> list[str]:

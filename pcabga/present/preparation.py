@@ -18,12 +18,10 @@ _ANDERS = "Anders S, Huber W (2010). Differential expression analysis for sequen
 
 
 def section(result: xr.Dataset) -> Section:
-    row = "cell" if parameters_of(result).get("cells") else "sample"
-    n_genes, n_samples = counted(result.sizes["gene"], "gene"), counted(result.sizes["sample"], row)
-    slot = f" from {result.attrs['layer']}" if "layer" in result.attrs else ""
+    n_genes, n_samples = _sizes(result)
     values = InputValues.of(result)
     low, high = values.input_minimum, values.input_maximum
-    parts, groups = [f"{n_genes} x {n_samples}{slot}, with values from {low:.6g} to {high:.6g}."], ""
+    parts, groups = [f"{shape(result)}, with values from {low:.6g} to {high:.6g}."], ""
     if "label" in result:
         parts.append(f"Groups: {group_sizes(result)}.")
         groups = f", in the groups {group_sizes(result)},"
@@ -39,7 +37,17 @@ def section(result: xr.Dataset) -> Section:
         parts + (steps or ["No preprocessing was applied."]),
         methods=[opening, *cited],
         references=[_ANDERS] if cited != steps else [],
+        brief=[f"{shape(result)}{groups.removesuffix(',')}."],
     )
+
+
+def shape(result: xr.Dataset) -> str:
+    return " x ".join(_sizes(result)) + (f" from {result.attrs['layer']}" if "layer" in result.attrs else "")
+
+
+def _sizes(result: xr.Dataset) -> tuple[str, str]:
+    row = "cell" if parameters_of(result).get("cells") else "sample"
+    return counted(result.sizes["gene"], "gene"), counted(result.sizes["sample"], row)
 
 
 def warnings(result: xr.Dataset) -> list[str]:
@@ -60,7 +68,8 @@ def _filled_gaps(result: xr.Dataset) -> list[str]:
         share := MissingValues.of(result).missing_fraction.mean()
     ):
         return []
-    filled = f"{percent(share)} of the values were missing, and were filled with their gene's mean."
+    how_many = percent(share) if share >= 0.001 else "Under 0.1%"
+    filled = f"{how_many} of the values were missing, and were filled with their gene's mean."
     return [f'{filled} `missing="drop"` leaves such genes out.']
 
 

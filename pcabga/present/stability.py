@@ -1,5 +1,6 @@
 """The words, figures and tables that both measures of stability share."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -25,16 +26,22 @@ def trusted(robust: xr.DataArray) -> str:
     )
 
 
-def overlap_section(result: xr.Dataset, columns: dict[str, list[str]]) -> Section:
+def overlap_section(result: xr.Dataset, columns: dict[str, list[str]], prefixes: Sequence[str] = ("",)) -> Section:
+    """Give a row for each level of the variables with each prefix, after the columns that name those rows."""
     for threshold in Recovery.of(result).threshold:
-        at = result[["overlap", "chance_overlap", "n_robust"]].sel(threshold=threshold)
-        values = zip(
-            at["overlap"].mean("replicate").values, at["chance_overlap"].values, at["n_robust"].values, strict=True
+        at = result.sel(threshold=threshold)
+        values = np.vstack(
+            [
+                np.column_stack(
+                    [at[f"{of}overlap"].mean("replicate"), at[f"{of}chance_overlap"], at[f"{of}robust"].sum("pc")]
+                )
+                for of in prefixes
+            ]
         )
         columns[f"threshold {threshold:g}"] = [
-            f"{overlap:.2f} ({chance:.2f})  {count}" for overlap, chance, count in values
+            f"{overlap:.2f} ({chance:.2f})  {count:.0f}" for overlap, chance, count in values
         ]
-    legend = "For each threshold: the mean overlap, (the overlap by chance), and the number of robust components."
+    legend = "For each threshold: the mean overlap, (the overlap by chance), and the number of trusted components."
     return Section("Overlap", [legend, Listing(list(columns), list(zip(*columns.values(), strict=True)))])
 
 

@@ -107,20 +107,20 @@ def on_cross_validation(model: xr.Dataset) -> list[str]:
     if _n_groups_called(model) < 2:
         return ["Only one group's samples could be held out, so cross-validation says nothing about the calls."]
     sentences = [f"Cross-validated accuracy is {accuracy_text(model, 'cv')}."]
+    calls, is_clustered = AgainstChance.of(model), held_out.n_independent < held_out.confusion.sum()
     if held_out.balanced_accuracy < held_out.chance - _ROUNDING:
         nothing_differs = Significance.of(model) is not Significance.SIGNIFICANT and not _n_markers(model)
         why = ", as is usual when groups do not differ: holding a sample out moves its own group's mean away from it"
         sentences.append(f"That is below chance{why if nothing_differs else ''}.")
+    elif calls is AgainstChance.LIKE_CHANCE or (calls is AgainstChance.UNDECIDED and not is_clustered):
+        sentences.append(f"Guessing can reach a balanced accuracy of {percent(min(held_out.chance_high, 1))}.")
     if Blocks.is_in(model) and not Blocks.of(model).matched_sets:
         sentences.append("The balanced figure is taken within the batches that hold several groups.")
     if len(kept_in := model.indexes["sample"][np.isnan(HeldOutCalls.of(model).cv_distance)]):
         sentences.append(f"It leaves out {listing(kept_in)}, which could not be held out.")
-    if (count := held_out.n_independent) < held_out.confusion.sum():
-        clusters = counted(count, _cluster_name(model, count))
-        is_open = (
-            AgainstChance.of(model) is AgainstChance.UNDECIDED
-            and Significance.of(model) is not Significance.SIGNIFICANT
-        )
+    if is_clustered:
+        clusters = counted(held_out.n_independent, _cluster_name(model, held_out.n_independent))
+        is_open = calls is AgainstChance.UNDECIDED and Significance.of(model) is not Significance.SIGNIFICANT
         doubt = ", too few to rule out chance" if is_open else ""
         sentences.append(f"The interval counts the calls as those of {clusters}{doubt}.")
     return [" ".join(sentences)]
@@ -141,10 +141,10 @@ def _verdict(model: xr.Dataset, test: Significance, calls: AgainstChance) -> str
     if test is Significance.TOO_FEW_UNITS:
         limit = "That is" if np.isclose(p, smallest) else f"{p_text(smallest)} is"
         what = "all genes together by permutation" if n_markers else "whether the groups differ"
-        one_by_one = f" But {genes}, by a test that borrows from all genes." if n_markers else ""
+        found = f"{genes}, each by its own test. " if n_markers else ""
         return (
-            f"There are too few samples to test {what}{_from_subjects(model)}. {tested}. "
-            f"{limit} the smallest p-value that this design allows.{one_by_one}"
+            f"{found}There are too few samples to test {what}{_from_subjects(model)}. {tested}. "
+            f"{limit} the smallest p-value that this design allows."
         )
     if test is Significance.SIGNIFICANT:
         weak = " Even so, held-out samples are not classified clearly better than by chance."
@@ -156,7 +156,7 @@ def _verdict(model: xr.Dataset, test: Significance, calls: AgainstChance) -> str
     above_chance = "held-out samples are classified better than by chance"
     if n_markers:
         also = f", and {above_chance}" if calls is AgainstChance.ABOVE_CHANCE else ""
-        return f"No difference shows over all genes together: {tested}. But {genes}{also}."
+        return f"{genes}{also}. No difference shows over all genes together: {tested}."
     if calls is AgainstChance.ABOVE_CHANCE:
         by_spread = ", as unequal spreads alone can make them" if unequal_spreads(model) else ""
         return f"The evidence is mixed: {tested}, but {above_chance}{by_spread}."

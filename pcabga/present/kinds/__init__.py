@@ -55,8 +55,7 @@ def _kind_of(result: xr.Dataset) -> Kind:
 def summary_of(result: xr.Dataset) -> Summary:
     """The kind's summary, with any of its warnings that the findings do not yet give."""
     kind = _kind_of(result)
-    summary = kind.summary(result)
-    return summary.qualified([*kind.warnings(result), *adjustments(result)], after=len(summary.findings))
+    return kind.summary(result).qualified([*kind.warnings(result), *adjustments(result)])
 
 
 def with_warnings(result: xr.Dataset) -> xr.Dataset:
@@ -67,8 +66,8 @@ def with_warnings(result: xr.Dataset) -> xr.Dataset:
     return result
 
 
-def summarise(result: Any, key: str | None = None) -> str:
-    """A result in plain words, as the command line prints it.
+def summarise(result: Any, key: str | None = None, *, full: bool = True) -> str:
+    """A result in plain words.
 
     Parameters
     ----------
@@ -76,5 +75,7 @@ def summarise(result: Any, key: str | None = None) -> str:
         The result of any analysis, or an AnnData after a function of ``tl``.
     key
         For an AnnData that holds several results: the key of one in ``uns``.
+    full
+        False gives only the findings and the leading genes, as the command line prints them without ``--full``.
     """
-    return summary_of(as_result(result, key=key)).as_text()
+    return summary_of(as_result(result, key=key)).as_text(full=full)

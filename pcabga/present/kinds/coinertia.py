@@ -21,6 +21,10 @@ _MOST_AXES_LISTED = 5
 _MOST_AXES_DRAWN = 2
 _FEW_GROUPS = 4
 _SAMPLES_NAMED = 5
+_RV = (
+    "The RV coefficient is a correlation between whole tables, from 0 to 1. Wide tables of noise score near 1, so "
+    "judge by the corrected RV, which is 0 for unrelated tables of any width."
+)
 _REFERENCES = [
     DOLEDEC,
     "Culhane AC et al. (2003). Cross-platform comparison and visualisation of gene expression data using co-inertia "
@@ -48,7 +52,11 @@ def _data(table: xr.Dataset, side: str) -> Section:
     section = preparation.section(table)
     parts = [*section.parts, f"It was weighted as for {method_name(table)}."]
     return replace(
-        section, title=f"The {side} table", parts=parts, methods=[f"In the {side} table: {' '.join(section.methods)}"]
+        section,
+        title=f"The {side} table",
+        parts=parts,
+        brief=[f"The {side} table has {preparation.shape(table)}."],
+        methods=[f"In the {side} table: {' '.join(section.methods)}"],
     )
 
 
@@ -58,15 +66,14 @@ def _agreement(result: xr.Dataset, tables: dict[str, xr.Dataset]) -> Section:
     )
     rows = [[axis, f"{value:.6g}", percent(share), f"{r:.2f}"] for axis, value, r, share in values]
     parts: list[Part] = [
-        "The RV coefficient is a correlation between whole tables, from 0 to 1. Wide tables of noise score near 1, so "
-        "judge by the corrected RV, which is 0 for unrelated tables of any width.",
+        _RV,
         Listing(["axis", "eigenvalue", "share of the co-inertia", "correlation of scores"], rows[:_MOST_AXES_LISTED]),
         "The axes were chosen to make those correlations high, so they are no evidence by themselves.",
     ]
     if result.sizes.get("permutation"):
         parts.append(Figure("The tables' agreement, against chance.", lambda ax: pl.agreement(result, ax=ax)))
     findings = _group_verdict(result) if "label" in result else _verdict(result)
-    return Section("Do the tables agree?", parts, findings, _methods(result, tables), _REFERENCES)
+    return Section("Do the tables agree?", parts, findings, _methods(result, tables), _REFERENCES, [_RV])
 
 
 def _coefficients(result: xr.Dataset) -> str:
@@ -157,4 +164,4 @@ def _genes(result: xr.Dataset, table: xr.Dataset, side: str) -> Section:
             )
         elif isinstance(part, Listing):
             parts.append(part)
-    return Section(f"What leads in the {side} table?", parts)
+    return Section(f"What leads in the {side} table?", parts, brief=axes.leading_genes(table, 1))

@@ -1,6 +1,7 @@
 """An interpretation of principal components."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,13 +10,24 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import counted, listing
+from pcabga.data.types import Ints
 from pcabga.present import preparation
 from pcabga.present.components import OPENING, lone_samples, mostly_one_sample, overall_level
-from pcabga.present.parts import DataTable, Explorer, Figure, Part, Section, Summary
+from pcabga.present.data import gene_listing
+from pcabga.present.parts import DataTable, Explorer, Figure, Listing, Part, Section, Summary
 from pcabga.present.references import RODEN
 from pcabga.results.cube import method_of, parameters_of
 from pcabga.results.schema.components import ComponentShares, CovariateScores, Directions, ExtremeGenes
-from pcabga.results.wording import SIGNIFICANCE, gene_frame, p_text, percent, ranked_list, top_genes
+from pcabga.results.wording import (
+    SIGNIFICANCE,
+    descriptions,
+    gene_frame,
+    gene_names,
+    p_text,
+    percent,
+    ranked_list,
+    top_genes,
+)
 
 _ALWAYS_DESCRIBED = 5
 _MOST_NAMED = 5
@@ -27,7 +39,7 @@ def summary(result: xr.Dataset) -> Summary:
     drawn = [pc for pc in described if not result["is_level"].sel(pc=pc)][:_MOST_COMPONENTS_DRAWN]
     sections = [
         preparation.section(result),
-        _overview(result),
+        replace(_overview(result), brief=_leading_genes(result, drawn)),
         *(_component(result, pc, pc in drawn) for pc in described),
     ]
     if rest := [pc for pc in real if pc not in described]:
@@ -43,7 +55,7 @@ def warnings(result: xr.Dataset) -> list[str]:
 
 
 def _findings(result: xr.Dataset, described: list[int]) -> list[str]:
-    findings = overall_level(result)
+    findings = []
     for dim, noun in (("covariate", "covariate"), ("gene_set", "gene set")):
         if f"{dim}_q" in result:
             linked = [f"PC{pc} with {names[0]}" for pc in described if (names := _associations(result, pc, dim))]
@@ -53,16 +65,13 @@ def _findings(result: xr.Dataset, described: list[int]) -> list[str]:
                 else f"No {noun} goes with any component."
             )
     lone = {pc: name for pc, name in lone_samples(result).items() if pc in described}
-    findings += [*preparation.warnings(result), *mostly_one_sample(lone, ", not a pattern that samples share")]
+    findings += [*overall_level(result), *mostly_one_sample(lone, ", not a pattern that samples share")]
     if n_null := int((result["variance"] == 0).sum()):
         findings.append(
-            f"{counted(n_null, 'component')} had no variance, as duplicate or dependent samples cause, "
-            "and are not reported."
+            f"{counted(n_null, 'component')} had no variance, and {'is' if n_null == 1 else 'are'} not reported. "
+            "Duplicate samples cause that, as does having fewer genes than samples."
         )
-    return [
-        *findings,
-        "Even pure noise has extreme genes and Up and Down samples: pcabga stability tells which components to trust.",
-    ]
+    return [*findings, "Even pure noise has extreme genes: `pcabga.noise_stability` tells which components to trust."]
 
 
 def _described_components(result: xr.Dataset) -> list[int]:
@@ -87,17 +96,36 @@ def _associations(result: xr.Dataset, pc: int, dim: str) -> list[str]:
     ]
 
 
+def _ends(result: xr.Dataset, pc: int, count: int) -> tuple[Ints, Ints]:
+    """The leading extreme genes: the high ones, and the low ones."""
+    return top_genes(result, result["gene_score"].sel(pc=pc).values * (result["extreme"].sel(pc=pc).values != 0), count)
+
+
+def _leading_genes(result: xr.Dataset, pcs: list[int]) -> list[str | Listing]:
+    rows = []
+    for pc in pcs:
+        genes, name = np.concatenate(_ends(result, pc, 2)), f"PC{pc} ({percent(result['variance_ratio'].sel(pc=pc))})"
+        about = zip(
+            gene_names(result, genes),
+            result["gene_score"].sel(pc=pc).values[genes],
+            descriptions(result, genes),
+            strict=True,
+        )
+        rows += [[name, gene, f"{score:+.3g}", text] for gene, score, text in about]
+    header = ["component", "gene", "score"]
+    return (
+        ["Each component's share of the variance, and its most extreme genes:", gene_listing(header, rows)]
+        if rows
+        else []
+    )
+
+
 def _component(result: xr.Dataset, pc: int, is_drawn: bool) -> Section:
-    one = result[["extreme", "gene_score", "direction", "variance_ratio", "is_level"]].sel(pc=pc)
+    one = result[["extreme", "direction", "variance_ratio", "is_level"]].sel(pc=pc)
     extreme, direction = ExtremeGenes.of(one).extreme, Directions.of(one).direction
     parts: list[Part] = []
-    for side, sign, genes in zip(
-        ("High", "Low"),
-        (1, -1),
-        top_genes(result, ExtremeGenes.of(one).gene_score * (extreme != 0), _MOST_NAMED),
-        strict=True,
-    ):
-        leaders = f", led by {listing(result.indexes['gene'][genes])}" if len(genes) else ""
+    for side, sign, genes in zip(("High", "Low"), (1, -1), _ends(result, pc, _MOST_NAMED), strict=True):
+        leaders = f", led by {listing(gene_names(result, genes))}" if len(genes) else ""
         parts.append(f"{side}: {counted(int((extreme == sign).sum()), 'gene')}{leaders}.")
     parts.append(f"Samples: {(direction > 0).sum()} Up, {(direction == 0).sum()} Flat, {(direction < 0).sum()} Down.")
     for dim, title in (("covariate", "Covariates"), ("gene_set", "Gene sets")):

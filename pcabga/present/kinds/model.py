@@ -25,7 +25,7 @@ def summary(model: xr.Dataset) -> Summary:
         calls.section(model),
         _axes(model),
     ]
-    return Summary.of("Between-group analysis", sections).qualified(preparation.warnings(model))
+    return Summary.of("Between-group analysis", sections)
 
 
 def warnings(model: xr.Dataset) -> list[str]:
@@ -86,4 +86,7 @@ def _axes(model: xr.Dataset) -> Section:
     if ShownValues.is_in(model) and "marker_t" not in model:  # the markers have their own heat map
         caption = "The leading genes' preprocessed values. They were chosen on these same samples."
         parts.append(Figure(caption, lambda ax: pl.heatmap(model, ax=ax), height=5.6))
-    return Section("What lies along each axis?", parts, methods=methods, references=references)
+    # Markers say more than the genes of an axis, and the axes of groups that do not differ are noise.
+    stands_in = "marker_t" not in model and verdicts.Significance.of(model) is verdicts.Significance.SIGNIFICANT
+    brief = axes.leading_genes(model, 2) if stands_in else []
+    return Section("What lies along each axis?", parts, methods=methods, references=references, brief=brief)

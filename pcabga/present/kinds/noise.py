@@ -42,7 +42,7 @@ def summary(result: xr.Dataset) -> Summary:
     table = stability.overlap_section(result, {"noise": first, "sigma": [f"{sigma:.3g}" for sigma in noise.sigma]})
     findings += [*overall_level(result), *mostly_one_sample(lone_samples(result), ", and not counted")]
     sections = [preparation.section(result), table, stability.section(result)]
-    return Summary("Stability under added noise", findings, sections).qualified(warnings(result))
+    return Summary("Stability under added noise", findings, sections)
 
 
 def warnings(result: xr.Dataset) -> list[str]:

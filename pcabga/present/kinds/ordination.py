@@ -24,10 +24,10 @@ def summary(result: xr.Dataset) -> Summary:
     ]
     sections = [
         preparation.section(result),
-        Section("How do the samples vary?", parts, [finding], _methods(result)),
-        Section("Which genes lie along each axis?", axes.genes(result)),
+        Section("How do the samples vary?", parts, [finding], _methods(result), brief=()),
+        Section("Which genes lie along each axis?", axes.genes(result), brief=axes.leading_genes(result, 2)),
     ]
-    return Summary.of(f"Ordination by {method_name(result)}", sections).qualified(preparation.warnings(result))
+    return Summary.of(f"Ordination by {method_name(result)}", sections)
 
 
 def warnings(result: xr.Dataset) -> list[str]:

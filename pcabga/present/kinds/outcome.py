@@ -11,6 +11,7 @@ from pcabga.outcomes.reading import kind_in
 from pcabga.outcomes.survival import Survival
 from pcabga.present import markers, predictions, preparation, verdicts
 from pcabga.present.clinic import panel_section
+from pcabga.present.difference import INERTIA
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.present.references import ANDERSON
 from pcabga.results.cube import parameters_of
@@ -56,10 +57,11 @@ def _relation(result: xr.Dataset, kind: type[Outcome]) -> Section:
     caption = (
         "The axis was chosen to follow the outcome, so even noise seems to: the p-value says whether that is real."
     )
-    parts: list[Part] = [*how, Figure(caption, lambda ax: pl.outcome_axis(result, ax=ax))]
+    events = []
     if kind is Survival:
         event = Survival.stored_in(result).event
-        parts.insert(0, f"{counted(len(event), 'sample')} had {counted(int(event.sum()), 'event')}.")
+        events = [f"{counted(len(event), 'sample')} had {counted(int(event.sum()), 'event')}."]
+    parts: list[Part] = [*events, *how, Figure(caption, lambda ax: pl.outcome_axis(result, ax=ax))]
     if OutcomeTest.is_in(result):
         test = OutcomeTest.of(result)
         verdict = (
@@ -72,7 +74,14 @@ def _relation(result: xr.Dataset, kind: type[Outcome]) -> Section:
             "An F statistic that allows for unequal spread (Anderson et al. 2017) was tested against "
             f"{len(test.null_statistic):,} permutations of {test.n_units:,} independent units."
         )
-    return Section(f"Is expression related to {name}?", parts, [finding], how, [ANDERSON] * OutcomeTest.is_in(result))
+    return Section(
+        f"Is expression related to {name}?",
+        parts,
+        [finding],
+        how,
+        [ANDERSON] * OutcomeTest.is_in(result),
+        [*events, INERTIA],
+    )
 
 
 def _signature(result: xr.Dataset) -> Section:
@@ -92,5 +101,8 @@ def _signature(result: xr.Dataset) -> Section:
         "Heaviest first.",
     )
     return Section(
-        "The signature", [Listing(["gene", "weight per standard deviation"], rows), table], methods=[_SIGNATURE]
+        "The signature",
+        [Listing(["gene", "weight per standard deviation"], rows), table],
+        methods=[_SIGNATURE],
+        brief=(),
     )

@@ -114,4 +114,4 @@ def _likeness(result: xr.Dataset) -> Section:
     finding = f"The first axis holds {percent(shares[0])} of the variation."
     if sample_notes(result):
         finding += " `pcabga.partition` says which annotations go with that variation."
-    return Section("Which samples are alike?", parts, [finding])
+    return Section("Which samples are alike?", parts, [finding], brief=())

@@ -20,18 +20,20 @@ def summary(result: xr.Dataset) -> Summary:
     findings = [
         f"{stability.trusted(at['disjoint_robust'])} between disjoint halves of {size} a group. "
         + ("Neither half has any extreme gene." if np.isnan(overlap) else agreement),
-        "The paper's subsets, in the table, share samples, which inflates their overlap.",
+        "The table's other rows compare subsets that share samples, so they flatter the components.",
     ]
-    columns = {"per group": list(subsets.subset_size), "shared": [f"{share:.0%}" for share in subsets.shared_fraction]}
+    columns = {
+        "per group": [f"{subsets.disjoint_size}, disjoint", *map(str, subsets.subset_size)],
+        "shared": [f"{share:.0%}" for share in (0, *subsets.shared_fraction)],
+    }
     if lone := list(lone_samples(result).values()):
         findings.append(
             f"{counted(len(lone), 'component')} of the whole table {'is' if len(lone) == 1 else 'are each'} mostly "
             f"one sample ({listing(lone, 10)}), and not counted or numbered here."
         )
-    sections = [preparation.section(result), stability.overlap_section(result, columns), stability.section(result)]
-    return Summary("Stability across subsets of samples", [*findings, *overall_level(result)], sections).qualified(
-        warnings(result)
-    )
+    table = stability.overlap_section(result, columns, ("disjoint_", ""))
+    sections = [preparation.section(result), table, stability.section(result)]
+    return Summary("Stability across subsets of samples", [*findings, *overall_level(result)], sections)
 
 
 def warnings(result: xr.Dataset) -> list[str]:

@@ -32,7 +32,9 @@ def summary(sweep: xr.Dataset) -> Summary:
         [CULHANE],
     )
     optimistic = Section(
-        "Cross-validation, with genes ranked once on all samples (optimistic)", [_grid(sweep, "cv", "_ranked_once")]
+        "Cross-validation, with genes ranked once on all samples (optimistic)",
+        [_grid(sweep, "cv", "_ranked_once")],
+        brief=(),
     )
     sections = [preparation.section(sweep), honest, optimistic, _blind_test(sweep), _genes(sweep)]
     return Summary.of("Gene selection sweep", sections)
