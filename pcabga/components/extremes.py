@@ -15,7 +15,7 @@ from pcabga.ordination.study import Study
 from pcabga.results.schema.components import Directions, Trajectories
 
 _DIRECTION_LEVEL = 0.05
-_SHOWN_VALUES, _SHOWN_AT_EACH_END = 2**18, (3, 30)
+_SHOWN_VALUES, _FEWEST_AT_EACH_END = 2**18, 3
 
 
 def cut_off(threshold: float) -> float:
@@ -60,7 +60,7 @@ def directions(values: Floats, extreme: Ints) -> Directions:
 
 def trajectories(study: Study, scores: Floats, extreme: Ints) -> Trajectories:
     """The values of each component's most extreme genes, so that its figures need no other file."""
-    count = int(np.clip(_SHOWN_VALUES // (2 * len(scores) * study.table.n_samples), *_SHOWN_AT_EACH_END))
+    count = max(_SHOWN_VALUES // (2 * len(scores) * study.table.n_samples), _FEWEST_AT_EACH_END)
     shown = []
     for of_component, marks in zip(scores, extreme, strict=True):
         genes = np.flatnonzero(marks)

@@ -1,4 +1,7 @@
-"""Figures. Each takes a result or an AnnData after ``tl``, draws on ``ax`` or a new figure, and returns the axes."""
+"""Figures. Each takes a result or an AnnData after ``tl``, draws on ``ax`` or a new figure, and returns the axes.
+
+``key`` chooses among several results in an AnnData.
+"""
 
 import lazy_loader
 

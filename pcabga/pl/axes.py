@@ -12,9 +12,9 @@ from pcabga.results.schema.components import ComponentShares
 from pcabga.results.wording import inertia_shares, percent
 
 
-def eigenvalues(result: Any, *, n_axes: int = 30, ax: Axes | None = None) -> Axes:
+def eigenvalues(result: Any, *, n_axes: int = 30, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Each axis's share of the inertia (the table's variation), or each component's share of the variance."""
-    result = as_result(result, [("eigenvalue", "variance_ratio")], "bga, ordinate or interpret_pca")
+    result = as_result(result, [("eigenvalue", "variance_ratio")], "bga, ordinate or interpret_pca", key)
     of_components = ComponentShares.of(result).variance_ratio
     is_components = of_components is not None
     ax = canvas(ax)

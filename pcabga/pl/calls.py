@@ -10,7 +10,7 @@ from pcabga.data.errors import InputError, require_choice, require_whole_number
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Labels
 from pcabga.pl.crowding import title_side
-from pcabga.pl.style import INK, NEUTRAL, SMALL, canvas, colour, key, legend, literal, marker, matrix, name_ticks
+from pcabga.pl.style import INK, NEUTRAL, SMALL, canvas, colour, entry, legend, literal, marker, matrix, name_ticks
 from pcabga.results.calls import Probabilities, Which, signature_of
 from pcabga.results.embedded import as_result
 from pcabga.results.schema.design import Groups
@@ -22,11 +22,11 @@ _MOST_POINTS_A_GROUP = 500
 _KINDS = {"cv": "Cross-validated", "test": "Test"}
 
 
-def confusion(result: Any, which: Which = "cv", *, ax: Axes | None = None) -> Axes:
+def confusion(result: Any, which: Which = "cv", *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Cross-validated or test calls against the known groups, shaded by each row's shares."""
     require_choice("which", which, ("cv", "test"))
     result = as_result(
-        result, [f"{which}_confusion", f"{which}_predicted"], "bga with cross-validation, or with test groups"
+        result, [f"{which}_confusion", f"{which}_predicted"], "bga with cross-validation, or with test groups", key
     )
     ax = canvas(ax)
     table = result[f"{which}_confusion"].transpose("group", "predicted_group").values
@@ -50,9 +50,9 @@ def confusion(result: Any, which: Which = "cv", *, ax: Axes | None = None) -> Ax
     return ax
 
 
-def reliability(result: Any, which: Which = "cv", *, ax: Axes | None = None) -> Axes:
+def reliability(result: Any, which: Which = "cv", *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """How often calls are right, against their probability. Calibrated ones lie on the diagonal."""
-    bands, ax = _probabilities(result, which)[1].reliability(), canvas(ax)
+    bands, ax = _probabilities(result, which, key)[1].reliability(), canvas(ax)
     ax.plot([0, 1], [0, 1], color=NEUTRAL, linestyle=":", linewidth=1)
     ax.plot(bands["confidence"], bands["right"], color=colour(0), marker="o", clip_on=False)
     for place, (n_calls, confidence, right) in enumerate(bands.to_numpy()):
@@ -64,9 +64,9 @@ def reliability(result: Any, which: Which = "cv", *, ax: Axes | None = None) -> 
     return ax
 
 
-def roc(result: Any, which: Which = "cv", *, ax: Axes | None = None) -> Axes:
+def roc(result: Any, which: Which = "cv", *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """For two groups, the ROC curve of the second one's probability, and the area under it."""
-    groups, calls = _probabilities(result, which)
+    groups, calls = _probabilities(result, which, key)
     if not calls.has_roc:
         raise InputError("An ROC curve needs a model of two groups, and calls for samples of both.")
     ax, (first, second) = canvas(ax), (literal(group) for group in groups)
@@ -77,9 +77,9 @@ def roc(result: Any, which: Which = "cv", *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def discriminant_scores(result: Any, which: Which = "cv", *, ax: Axes | None = None) -> Axes:
+def discriminant_scores(result: Any, which: Which = "cv", *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Each sample's log odds for its own group against the likeliest other. Right of zero, its call is right."""
-    groups, calls = _probabilities(result, which)
+    groups, calls = _probabilities(result, which, key)
     ax, scores, rows = canvas(ax), calls.log_odds(), np.arange(len(calls.truth))
     own, random = scores[rows, calls.truth], np.random.default_rng(0)
     scores[rows, calls.truth] = -np.inf
@@ -92,7 +92,7 @@ def discriminant_scores(result: Any, which: Which = "cv", *, ax: Axes | None = N
         ax.scatter(margin[at], height[at], size, colour(group), marker=marker(group), linewidths=0, alpha=0.8)
     ax.axvline(0, color=INK, linewidth=0.8)
     name_ticks(ax, "y", groups[:_MOST_GROUPS_DRAWN])
-    legend(ax, [key(f"called {groups[group]}", colour(group), marker(group)) for group in drawn[:_MOST_GROUPS_DRAWN]])
+    legend(ax, [entry(f"called {groups[group]}", colour(group), marker(group)) for group in drawn[:_MOST_GROUPS_DRAWN]])
     title_side(ax, "x", "Log odds of the true group, against the likeliest other", margin[shown])
     ax.autoscale_view()
     ax.set(ylabel="True group", ylim=(min(len(groups), _MOST_GROUPS_DRAWN) - 0.4, -0.6))
@@ -100,9 +100,9 @@ def discriminant_scores(result: Any, which: Which = "cv", *, ax: Axes | None = N
     return ax
 
 
-def signature(result: Any, n_genes: int = 25, *, ax: Axes | None = None) -> Axes:
+def signature(result: Any, n_genes: int = 25, *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """The heaviest genes of the discriminant: what a standard deviation of each adds to a group's log odds."""
-    result = as_result(result, ["signature_weight"], "bga with the discriminant rule")
+    result = as_result(result, ["signature_weight"], "bga with the discriminant rule", key)
     genes, weights = signature_of(result)
     ax, groups = canvas(ax, (7.0, 5.6)), Groups.of(result).group
     require_whole_number("n_genes", n_genes, least=1)
@@ -111,7 +111,7 @@ def signature(result: Any, n_genes: int = 25, *, ax: Axes | None = None) -> Axes
         towards_second = weights[shown, 1] - weights[shown, 0]
         ax.barh(shown, towards_second, color=[colour(int(weight > 0)) for weight in towards_second])
         ax.axvline(0, color=INK, linewidth=0.8)
-        legend(ax, [key(f"higher favours {group}", colour(place), "s") for place, group in enumerate(groups)])
+        legend(ax, [entry(f"higher favours {group}", colour(place), "s") for place, group in enumerate(groups)])
         ax.set(xlabel=f"Log odds of {literal(groups[1])}, per standard deviation", ylim=(len(shown) - 0.3, -0.7))
     else:
         shown = pd.unique(np.argsort(-weights, axis=0, kind="stable")[:n_genes].ravel())[:n_genes]
@@ -124,10 +124,10 @@ def signature(result: Any, n_genes: int = 25, *, ax: Axes | None = None) -> Axes
     return ax
 
 
-def _probabilities(result: Any, which: Which) -> tuple[Labels, Probabilities]:
+def _probabilities(result: Any, which: Which, key: str | None) -> tuple[Labels, Probabilities]:
     require_choice("which", which, _KINDS)
     maker = "bga with the discriminant or gaussian rule, and with cross-validation or test groups"
-    result = as_result(result, [f"{which}_probability", f"{which}_confusion"], maker)
+    result = as_result(result, [f"{which}_probability", f"{which}_confusion"], maker, key)
     if not len((calls := Probabilities.of(result, which)).truth):
         raise InputError("No sample could be held out, so there are no probabilities to draw.")
     return Groups.of(result).group, calls

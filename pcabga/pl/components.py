@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from pcabga.data.errors import require_choice
+from pcabga.data.errors import counted, require_choice
 from pcabga.pl.labels import label_points
 from pcabga.pl.style import (
     HIGH,
@@ -16,16 +16,17 @@ from pcabga.pl.style import (
     SMALL,
     canvas,
     component_title,
-    key,
+    entry,
     legend,
     matrix,
     name_ticks,
     require_label,
 )
+from pcabga.preprocess.recipe import Recipe
 from pcabga.results.embedded import as_result
 from pcabga.results.schema.components import Trajectories
 from pcabga.results.schema.preprocessing import SelectedGenes
-from pcabga.results.wording import SIGNIFICANCE, top_genes
+from pcabga.results.wording import SIGNIFICANCE, gene_names, top_genes
 
 _DIRECTIONS = {1: ("Up", HIGH), 0: ("Flat", NEUTRAL), -1: ("Down", LOW)}
 _LABELLED_AT_EACH_END = 5
@@ -33,15 +34,15 @@ _MOST_COVARIATES = 30
 _MOST_VECTOR_POINTS = 5000
 
 
-def _checked(source: Any, pc: int) -> xr.Dataset:
-    result = as_result(source, ["extreme", "direction"], "interpret_pca")
+def _checked(source: Any, pc: int, key: str | None) -> xr.Dataset:
+    result = as_result(source, ["extreme", "direction"], "interpret_pca", key)
     require_label(result, "pc", pc)
     return result
 
 
-def eigenvector(result: Any, pc: int = 1, *, ax: Axes | None = None) -> Axes:
+def eigenvector(result: Any, pc: int = 1, *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Each sample's weight in a component, coloured by its direction."""
-    result = _checked(result, pc)
+    result = _checked(result, pc, key)
     ax = canvas(ax)
     weights, direction = (result[name].sel(pc=pc).values for name in ("eigenvector", "direction"))
     ax.vlines(
@@ -53,14 +54,14 @@ def eigenvector(result: Any, pc: int = 1, *, ax: Axes | None = None) -> Axes:
     )
     ax.axhline(0, color=INK, linewidth=0.8)
     name_ticks(ax, "x", result["sample"].values)
-    legend(ax, [key(name, shade, "s") for name, shade in _DIRECTIONS.values()])
+    legend(ax, [entry(name, shade, "s") for name, shade in _DIRECTIONS.values()])
     ax.set(xlabel="Sample", ylabel="Weight", title=f"Eigenvector of {component_title(result, pc)}")
     return ax
 
 
-def extreme_genes(result: Any, pc: int = 2, *, ax: Axes | None = None) -> Axes:
+def extreme_genes(result: Any, pc: int = 2, *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Gene scores on a component against those on the one before it (for the first, the one after)."""
-    result = _checked(result, pc)
+    result = _checked(result, pc, key)
     other = pc - 1 if pc > 1 else 2
     require_label(result, "pc", other)
     ax = canvas(ax)
@@ -77,9 +78,9 @@ def extreme_genes(result: Any, pc: int = 2, *, ax: Axes | None = None) -> Axes:
     keys = []
     for sign, name, shade, symbol in ((1, "high", HIGH, "^"), (-1, "low", LOW, "v")):
         ax.plot(*points[extreme == sign].T, symbol, color=shade, markersize=4, markeredgewidth=0, rasterized=True)
-        keys.append(key(f"{name} ({(extreme == sign).sum():,})", shade, symbol))
+        keys.append(entry(f"{name} ({(extreme == sign).sum():,})", shade, symbol))
     named = np.concatenate(top_genes(result, points[:, 1] * (extreme != 0), _LABELLED_AT_EACH_END))
-    label_points(ax, points[named], list(result.indexes["gene"][named]))
+    label_points(ax, points[named], list(gene_names(result, named)))
     ax.margins(0.08)
     legend(ax, keys)
     ax.set(xlabel=component_title(result, other), ylabel=component_title(result, pc), title=f"Extreme genes of PC{pc}")
@@ -87,10 +88,15 @@ def extreme_genes(result: Any, pc: int = 2, *, ax: Axes | None = None) -> Axes:
 
 
 def trajectories(
-    result: Any, pc: int = 1, *, order: Literal["original", "direction"] = "direction", ax: Axes | None = None
+    result: Any,
+    pc: int = 1,
+    *,
+    order: Literal["original", "direction"] = "direction",
+    key: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """The most extreme genes across samples, with their means in bold: in the original order, or Up to Down."""
-    result = _checked(result, pc)
+    result = _checked(result, pc, key)
     require_choice("order", order, ("original", "direction"))
     ax = canvas(ax)
     direction, difference = (result[name].sel(pc=pc).values for name in ("direction", "direction_difference"))
@@ -102,13 +108,15 @@ def trajectories(
         if len(genes := values[extreme == sign]):
             ax.plot(genes.T, color=shade, linewidth=0.5, alpha=0.18, rasterized=genes.size > _MOST_VECTOR_POINTS)
             ax.plot(genes.mean(axis=0), color=shade, linewidth=2.2, zorder=3)
-            keys.append(key(f"{len(genes)} {name} genes", shade, "", linestyle="-", linewidth=2))
+            n_extreme = int((result["extreme"].sel(pc=pc) == sign).sum())
+            some = f"{len(genes)} of the " if len(genes) < n_extreme else ""
+            keys.append(entry(some + counted(n_extreme, f"{name} gene"), shade, "", linestyle="-", linewidth=2))
     if order == "direction":
         for sign, (name, shade) in _DIRECTIONS.items():
             if len(span := np.flatnonzero(direction[samples] == sign)):
                 ax.axvspan(span[0] - 0.5, span[-1] + 0.5, 0, 0.025, color=shade, linewidth=0)
                 ax.axvline(span[0] - 0.5, color="#CCCCCC", linewidth=0.8, zorder=0)
-                keys.append(key(f"{name} samples", shade, "s"))
+                keys.append(entry(f"{name} samples", shade, "s"))
     name_ticks(ax, "x", result["sample"].values[samples])
     if keys:
         legend(ax, keys)
@@ -116,15 +124,15 @@ def trajectories(
     ax.set(
         xlim=(-0.5, len(samples) - 0.5),
         xlabel=f"Samples, {how}",
-        ylabel="log2 expression",
+        ylabel="log2 value" if Recipe.stored_in(result).logs else "Value, as given",
         title=component_title(result, pc),
     )
     return ax
 
 
-def covariates(result: Any, *, n_components: int = 20, ax: Axes | None = None) -> Axes:
+def covariates(result: Any, *, n_components: int = 20, key: str | None = None, ax: Axes | None = None) -> Axes:
     """The first components, and any with a finding, against covariates. A star marks an adjusted p up to 0.05."""
-    result = as_result(result, ["covariate_q"], "interpret_pca on data with sample annotations")
+    result = as_result(result, ["covariate_q"], "interpret_pca on data with sample annotations", key)
     ax = canvas(ax)
     q = result["covariate_q"].transpose("covariate", "pc")
     q = q.isel(pc=((q["pc"] <= n_components) | (q <= SIGNIFICANCE).any("covariate")).values)

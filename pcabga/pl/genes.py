@@ -1,5 +1,6 @@
 """The genes that drive the axes."""
 
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from matplotlib.ticker import FuncFormatter
 
 from pcabga.data.ids import positions
 from pcabga.data.order import leading
+from pcabga.pl.colouring import Colouring
 from pcabga.pl.heat import draw_heat, standardised, stored_values
 from pcabga.pl.labels import label_points
 from pcabga.pl.samples import Cloud, draw_centres, draw_origin, title_axes
@@ -16,14 +18,13 @@ from pcabga.pl.style import (
     INK,
     LOW,
     NEUTRAL,
-    SMALL,
     axis_title,
     canvas,
     colour,
-    key,
+    entry,
     legend,
-    literal,
     marker,
+    name_ticks,
     require_label,
 )
 from pcabga.results import wording
@@ -31,19 +32,28 @@ from pcabga.results.embedded import as_result
 from pcabga.results.schema.preprocessing import SelectedGenes
 
 _MOST_KEYS = 24
+_LONGEST_DESCRIPTION = 36
 
 
-def biplot(result: Any, axes: tuple[int, int] = (1, 2), *, n_genes: int = 16, ax: Axes | None = None) -> Axes:
+def biplot(
+    result: Any,
+    axes: tuple[int, int] = (1, 2),
+    *,
+    n_genes: int = 16,
+    color: str | None = None,
+    key: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Genes and fitted sample scores together, with the leading genes labelled.
 
     Genes are drawn at their loadings times the square root of their weights, so that the genes furthest out
     are those that contribute most, and are rescaled to the samples' extent. A gene is high in the samples
-    that lie in its direction. With one axis, genes stand in a row above the samples.
+    that lie in its direction. With one axis, genes stand in a row above the samples. ``color`` is as in `scores`.
     """
-    result = as_result(result, ["score", "contribution"], "bga or ordinate")
+    source, result = result, as_result(result, ["score", "contribution"], "bga or ordinate", key)
     ax = canvas(ax)
     shown = list(axes[:1] if result.sizes["axis"] == 1 else axes)
-    cloud = Cloud.of(result, shown, fitted=True)
+    cloud = Cloud.of(result, shown, True, Colouring.of(result, color, source))
     signed = np.column_stack([wording.signed_root_contribution(result, axis) for axis in shown])
     genes = signed * np.abs(cloud.points).max() / np.abs(signed).max()
     ids = result.indexes["gene"]
@@ -66,40 +76,38 @@ def biplot(result: Any, axes: tuple[int, int] = (1, 2), *, n_genes: int = 16, ax
     draw_centres(ax, centres, None)
     label_points(ax, genes[named], list(wording.gene_names(result, np.array(named))))
     ax.margins(0.12)
-    groups = [key(name, colour(g), marker(g)) for g, name in enumerate(cloud.groups.levels[:_MOST_KEYS])]
+    groups = [entry(name, colour(g), marker(g)) for g, name in enumerate(cloud.groups.levels[:_MOST_KEYS])]
     legend(
-        ax, [*(groups or [key("sample", NEUTRAL)]), key("leading gene", INK, "x"), key("other gene", "#BBBBBB", ".")]
+        ax,
+        [*(groups or [entry("sample", NEUTRAL)]), entry("leading gene", INK, "x"), entry("other gene", "#BBBBBB", ".")],
     )
     title_axes(ax, result, shown, cloud.points)
     ax.set_title("Genes and fitted samples")
     return ax
 
 
-def top_genes(result: Any, axis: int = 1, *, n_genes: int = 10, ax: Axes | None = None) -> Axes:
+def top_genes(result: Any, axis: int = 1, *, n_genes: int = 10, key: str | None = None, ax: Axes | None = None) -> Axes:
     """The ``n_genes`` that contribute most at each end of an axis. They mark the axis, and no one group."""
-    result = as_result(result, ["contribution"], "bga or ordinate")
+    result = as_result(result, ["contribution"], "bga or ordinate", key)
     require_label(result, "axis", axis)
     ax = canvas(ax)
     signed = wording.signed_contribution(result, axis)
     high, low = wording.top_genes(result, signed, n_genes)
     genes = np.concatenate([high, low[::-1]])
     ax.barh(range(len(genes)), signed[genes], color=[HIGH] * len(high) + [LOW] * len(low))
-    names = (
-        f"{name}  {text}"
-        for name, text in zip(wording.gene_names(result, genes), wording.descriptions(result, genes), strict=True)
-    )
-    ax.set_yticks(range(len(genes)), [literal(name, 44) for name in names], fontsize=SMALL - 1)
+    about = (shorten(text, _LONGEST_DESCRIPTION, placeholder="…") for text in wording.descriptions(result, genes))
+    name_ticks(ax, "y", map(" ".join, zip(wording.gene_names(result, genes), about, strict=True)), len(genes))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * abs(share):.3g}%"))
     ax.locator_params(axis="x", nbins=5)
     ax.axvline(0, color=INK, linewidth=0.8)
-    legend(ax, [key("positive end", HIGH, "s"), key("negative end", LOW, "s")])
+    legend(ax, [entry("positive end", HIGH, "s"), entry("negative end", LOW, "s")])
     ax.set(ylim=(len(genes) - 0.4, -0.6), xlabel="Contribution", title=axis_title(result, axis))
     return ax
 
 
-def heatmap(model: Any, *, n_genes: int = 40, ax: Axes | None = None) -> Axes:
+def heatmap(model: Any, *, n_genes: int = 40, key: str | None = None, ax: Axes | None = None) -> Axes:
     """The leading genes of the first axes across samples, each standardised, by the group that it is highest in."""
-    model = as_result(model, ["expression", "shown_sample", "contribution"], "bga")
+    model = as_result(model, ["expression", "shown_sample", "contribution"], "bga", key)
     ax = canvas(ax, (7.5, 5.6))
     genes = positions(model.indexes["shown_gene"], model.indexes["gene"])
     strength = model["contribution"].max("axis").values[genes]

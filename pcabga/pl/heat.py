@@ -7,10 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from pcabga.data.ids import positions
-from pcabga.data.labels import Factor
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats, Ints, Labels
-from pcabga.pl.style import SMALL, colour, literal, matrix, name_ticks
+from pcabga.pl.style import SMALL, as_groups, colour, literal, matrix, name_ticks
 from pcabga.results.schema.axes import ShownValues
 from pcabga.results.schema.design import Groups
 from pcabga.results.wording import gene_names
@@ -24,9 +23,8 @@ def stored_values(result: xr.Dataset, genes: Ints) -> tuple[Floats, Ints]:
         return np.empty((len(genes), 0)), np.empty(0, dtype=np.intp)
     values = ShownValues.of(result).expression
     rows = positions(pd.Index(result["gene"].values[genes]), result.indexes["shown_gene"])
-    labelled = Groups.of(result)
-    labels = labelled.label[positions(result.indexes["shown_sample"], result.indexes["sample"])]
-    return np.where(rows[:, None] < 0, np.nan, values[rows]), Factor.of(labels).among(labelled.group)
+    labels = Groups.of(result).label[positions(result.indexes["shown_sample"], result.indexes["sample"])]
+    return np.where(rows[:, None] < 0, np.nan, values[rows]), as_groups(result, labels).codes
 
 
 def standardised(values: Floats) -> Floats:
@@ -52,7 +50,7 @@ def _group_bands(ax: Axes, names: Labels, codes: Ints, n_rows: int) -> None:
         ax.add_patch(Rectangle((start - 0.5, n_rows - 0.5 + band / 3), size, band, color=colour(group), linewidth=0))
         ax.axvline(start - 0.5, color="white", linewidth=1)
     roomy = sizes >= len(codes) / 60  # a narrower group's name would write over its neighbours'
-    labels = [literal(name, 22) for name in names[groups[roomy]]]
+    labels = [literal(name) for name in names[groups[roomy]]]
     crowded = max(map(len, labels), default=0) > 60 * sizes.min() / len(codes)
     ax.set_xticks((starts + sizes / 2 - 0.5)[roomy], labels, rotation=90 * crowded, fontsize=SMALL - crowded)
     ax.tick_params(length=0)

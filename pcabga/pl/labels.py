@@ -74,7 +74,7 @@ def label_points(ax: Axes, points: Floats, names: Sequence[object], *, bold: boo
         ax.add_artist(placer := _Placer())
     for point, name in zip(points, names, strict=True):
         label = ax.annotate(
-            literal(name, 24),
+            literal(name),
             tuple(point),
             xytext=(0, 0),
             textcoords="offset points",

@@ -14,7 +14,7 @@ from pcabga.data.matrices import ratio
 from pcabga.data.types import Ints
 from pcabga.pl.heat import draw_heat, stored_values
 from pcabga.pl.labels import label_points
-from pcabga.pl.style import HIGH, INK, LOW, NEUTRAL, SMALL, canvas, colour, key, legend, literal, matrix, name_ticks
+from pcabga.pl.style import HIGH, INK, LOW, NEUTRAL, SMALL, canvas, colour, entry, legend, literal, matrix, name_ticks
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import as_result
 from pcabga.results.markers import DOWN, UP, Markers
@@ -28,12 +28,14 @@ _MOST_GROUPS = 40
 _SUREST = 10  # a dot stops growing at a q of ten to the minus this
 
 
-def volcano(result: Any, group: Any = None, *, n_genes: int = 14, ax: Axes | None = None) -> Axes:
+def volcano(
+    result: Any, group: Any = None, *, n_genes: int = 14, key: str | None = None, ax: Axes | None = None
+) -> Axes:
     """Every gene's effect in a group, contrast or slope against its evidence, with the leading genes named.
 
     ``group`` names it, and is by default the last. Of a `response`, pass ``result.sel(stratum=...)``.
     """
-    result, markers = _with_markers(result)
+    result, markers = _with_markers(result, key)
     at = _tested_group(markers, group)
     effect, t, p = markers.effect[:, at], markers.t[:, at], markers.tests.marker_p[:, at]
     # Among thousands of cells, the best p-values are too small for a float.
@@ -52,20 +54,20 @@ def volcano(result: Any, group: Any = None, *, n_genes: int = 14, ax: Axes | Non
     ax.axvline(0, color=INK, linewidth=0.6)
     ax.margins(0.1)
     ax.set_ylim(bottom=0)
-    legend(ax, [key(f"{name} ({genes.sum():,})", shade) for (name, shade), genes in kinds.items()])
+    legend(ax, [entry(f"{name} ({genes.sum():,})", shade) for (name, shade), genes in kinds.items()])
     where = f"{literal(result['stratum'].item())}: " if "stratum" in result.coords else ""
-    title = f"{where}{literal(markers.title(at), 90)}"
+    title = f"{where}{literal(markers.title(at), 60)}"
     ax.set(xlabel=markers.effect_name.replace("difference", "Difference in mean"), ylabel=meaning, title=title)
     return ax
 
 
-def marker_dots(result: Any, *, n_genes: int = 36, ax: Axes | None = None) -> Axes:
+def marker_dots(result: Any, *, n_genes: int = 36, key: str | None = None, ax: Axes | None = None) -> Axes:
     """The leading markers' means in every group, each from its lowest to its highest.
 
     For cells, a dot's area is the share of the stored cells in which the gene was detected. Otherwise it grows
     with the evidence that the group differs.
     """
-    result, markers = _with_markers(result, "group_mean")
+    result, markers = _with_markers(result, key, "group_mean")
     genes = _leading(markers, n_genes)
     mean = GroupFits.of(result).group_mean[genes, :_MOST_GROUPS]
     level = ratio(mean - mean.min(axis=1, keepdims=True), np.ptp(mean, axis=1, keepdims=True))
@@ -85,28 +87,30 @@ def marker_dots(result: Any, *, n_genes: int = 36, ax: Axes | None = None) -> Ax
     dots = ax.scatter(column, row, area.ravel() * width**2, level.ravel(), cmap="Reds", edgecolors=INK, linewidths=0.3)
     bar = ax.figure.colorbar(dots, cax=ax.inset_axes((1.04, 0, 0.035, 0.55)), label="The group's mean")
     bar.set_ticks([0, 1], labels=["lowest", "highest"], fontsize=SMALL)
-    legend(ax, [key(name, NEUTRAL, markersize=width * size**0.5) for name, size in sizes.items()])
+    legend(ax, [entry(name, NEUTRAL, markersize=width * size**0.5) for name, size in sizes.items()])
     name_ticks(ax, "x", Groups.of(result).group[:_MOST_GROUPS])
     name_ticks(ax, "y", gene_names(result, genes))
     ax.set(xlim=(-0.6, mean.shape[1] - 0.4), ylim=(len(genes) - 0.3, -0.7), title="Leading markers by group")
     return ax
 
 
-def marker_heatmap(result: Any, *, n_genes: int = 40, ax: Axes | None = None) -> Axes:
+def marker_heatmap(result: Any, *, n_genes: int = 40, key: str | None = None, ax: Axes | None = None) -> Axes:
     """The leading markers across samples, each standardised."""
-    result, markers = _with_markers(result, "group_mean", "expression")
+    result, markers = _with_markers(result, key, "group_mean", "expression")
     genes, ax = _leading(markers, n_genes), canvas(ax, (7.5, 5.6))
     draw_heat(ax, result, genes, "Leading markers")
     return ax
 
 
-def gene_values(result: Any, genes: str | Sequence[str] | None = None, *, ax: Axes | None = None) -> Axes:
+def gene_values(
+    result: Any, genes: str | Sequence[str] | None = None, *, key: str | None = None, ax: Axes | None = None
+) -> Axes:
     """Some genes, by id or symbol, in every group: a line at the adjusted mean, and a point for each sample.
 
     By default they are the leading markers. A result keeps samples' values for those alone, so any other gene has
     only its means.
     """
-    result, markers = _with_markers(result, "group_mean")
+    result, markers = _with_markers(result, key, "group_mean")
     n_groups = min(result.sizes["group"], _MOST_GROUPS)
     chosen = _leading(markers, max(min(40 // n_groups, 8), 1)) if genes is None else _named(result, genes)
     values, codes = stored_values(result, chosen)
@@ -128,15 +132,15 @@ def gene_values(result: Any, genes: str | Sequence[str] | None = None, *, ax: Ax
     for edge in range(1, len(chosen)):
         ax.axvline(edge - 0.5, color="#DDDDDD", linewidth=0.6)
     name_ticks(ax, "x", gene_names(result, chosen))
-    legend(ax, [key(name, colour(group)) for group, name in enumerate(Groups.of(result).group[:n_groups])])
+    legend(ax, [entry(name, colour(group)) for group, name in enumerate(Groups.of(result).group[:n_groups])])
     label = "log2 value" if is_log2 else "Preprocessed value"
     ax.set(xlim=(-0.5, len(chosen) - 0.5), ylabel=label, title="Genes by group")
     return ax
 
 
-def gene_sets(result: Any, *, n_sets: int = 20, ax: Axes | None = None) -> Axes:
+def gene_sets(result: Any, *, n_sets: int = 20, key: str | None = None, ax: Axes | None = None) -> Axes:
     """The gene sets with the strongest evidence, and their direction in each contrast. A dot marks q < 0.05."""
-    result = as_result(result, ["gene_set_t"], f"{_MAKERS}, with `gene_sets`")
+    result = as_result(result, ["gene_set_t"], f"{_MAKERS}, with `gene_sets`", key)
     markers = Markers.of(result)
     tests = result[["gene_set_t", "gene_set_q"]].dropna(markers.kind, how="all")
     if markers.groups and tests.sizes["group"] == result.sizes["group"] == 2:  # one mirrors the other
@@ -155,16 +159,14 @@ def gene_sets(result: Any, *, n_sets: int = 20, ax: Axes | None = None) -> Axes:
     ax, reach = canvas(ax, (7.0, 5.2)), strength[rows].max()
     matrix(ax, t[rows], "t of the set: above zero is up", cmap="RdBu_r", vmin=-reach, vmax=reach)
     ax.plot(*np.nonzero(q[rows].T < SIGNIFICANCE), "o", color=INK, markersize=4, markeredgecolor="white")
-    ax.set_yticks(
-        range(len(rows)), [literal(name, 44) for name in GeneSetTests.of(result).gene_set[rows]], fontsize=SMALL - 1
-    )
+    name_ticks(ax, "y", GeneSetTests.of(result).gene_set[rows], len(rows))
     name_ticks(ax, "x", [": ".join(map(str, contrast)) for contrast in tests["column"].values])
     ax.set_title("Leading gene sets")
     return ax
 
 
-def _with_markers(result: Any, *others: str) -> tuple[xr.Dataset, Markers]:
-    result = as_result(result, ["marker_t", *others], _MAKERS)
+def _with_markers(result: Any, key: str | None, *others: str) -> tuple[xr.Dataset, Markers]:
+    result = as_result(result, ["marker_t", *others], _MAKERS, key)
     if "stratum" in result.dims:
         first = Responses.of(result).stratum[0]
         raise InputError(f"This result has markers for each stratum. Choose one, as in result.sel(stratum={first!r}).")

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from pcabga.outcomes.number import Number
 from pcabga.outcomes.reading import kind_in
 from pcabga.outcomes.survival import Survival, risk_curves
-from pcabga.pl.style import HIGH, LOW, NEUTRAL, canvas, colour, key, legend, literal, marker, name_ticks
+from pcabga.pl.style import HIGH, LOW, NEUTRAL, canvas, colour, entry, legend, literal, marker, name_ticks
 from pcabga.results.calls import Which
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import as_result
@@ -20,9 +20,9 @@ _MAKERS = "regress or survival"
 _SAMPLES = {"cv": "Held-out", "test": "New"}
 
 
-def predictions(result: Any, which: Which = "cv", *, ax: Axes | None = None) -> Axes:
+def predictions(result: Any, which: Which = "cv", *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """The predictions of held-out (``cv``) or new (``test``) samples, against their known outcome."""
-    result = as_result(result, [f"{which}_r2"], "regress, with known outcomes")
+    result = as_result(result, [f"{which}_r2"], "regress, with known outcomes", key)
     known, predicted = Number.stored_in(result, which).outcome, Number.parts_in(result, which).sum(axis=1)
     ax, name = canvas(ax), literal(parameters_of(result)["outcome"]["outcome"])
     ax.axline((np.nanmean(known),) * 2, slope=1, color=NEUTRAL, linewidth=0.8)
@@ -32,9 +32,9 @@ def predictions(result: Any, which: Which = "cv", *, ax: Axes | None = None) -> 
     return ax
 
 
-def survival_curves(result: Any, which: Which = "cv", *, ax: Axes | None = None) -> Axes:
+def survival_curves(result: Any, which: Which = "cv", *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Kaplan-Meier curves of the held-out or new samples above and below the median risk, with the numbers at risk."""
-    result = as_result(result, [f"{which}_concordance"], "survival, with known outcomes")
+    result = as_result(result, [f"{which}_concordance"], "survival, with known outcomes", key)
     curves, ax = risk_curves(result, which), canvas(ax)
     end = curves["time"].max()
     ticks = [tick for tick in MaxNLocator(6).tick_values(0, end) if 0 <= tick <= end]
@@ -49,7 +49,7 @@ def survival_curves(result: Any, which: Which = "cv", *, ax: Axes | None = None)
     ax.set_xticks(
         ticks, ["\n".join([f"{tick:g}", "", *map(str, counts)]) for tick, *counts in zip(ticks, *at_risk, strict=True)]
     )
-    legend(ax, [key(f"{name} risk", shades[name], "", linestyle="-") for name in names])
+    legend(ax, [entry(f"{name} risk", shades[name], "", linestyle="-") for name in names])
     label = (
         f"{literal(parameters_of(result)['outcome']['time'])}; below it, the numbers at risk: {', then '.join(names)}"
     )
@@ -63,9 +63,9 @@ def survival_curves(result: Any, which: Which = "cv", *, ax: Axes | None = None)
     return ax
 
 
-def outcome_axis(result: Any, *, ax: Axes | None = None) -> Axes:
+def outcome_axis(result: Any, *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """The samples' fitted scores on the axis that follows the outcome, against that outcome."""
-    result = as_result(result, ["prediction_margin"], _MAKERS)
+    result = as_result(result, ["prediction_margin"], _MAKERS, key)
     score, ax, names = SampleScores.of(result).score[:, 0], canvas(ax), parameters_of(result)["outcome"]
     if kind_in(result) is Number:
         ax.plot(
@@ -76,15 +76,15 @@ def outcome_axis(result: Any, *, ax: Axes | None = None) -> Axes:
         kinds = {("event", HIGH): known.event > 0, ("censored", NEUTRAL): known.event == 0}
         for (_, shade), rows in kinds.items():
             ax.plot(score[rows], known.time[rows], "o", color=shade, markersize=4, markeredgewidth=0, alpha=0.7)
-        legend(ax, [key(*each) for each in kinds])
+        legend(ax, [entry(*each) for each in kinds])
     label = f"Fitted score ({Inertia.of(result).inertia_ratio:.1%} of the variation)"
     ax.set(xlabel=label, ylabel=literal(next(iter(names.values()))), title="The axis of the outcome")
     return ax
 
 
-def table_skills(result: Any, *, ax: Axes | None = None) -> Axes:
+def table_skills(result: Any, *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Each table's held-out skill alone, and that of all tables with and without it."""
-    result = as_result(result, ["cv_alone"], "an analysis of several tables")
+    result = as_result(result, ["cv_alone"], "an analysis of several tables", key)
     skills, ax, kind = TableSkills.of(result), canvas(ax, (7.0, 3.2)), kind_in(result)
     columns = {"alone": skills.cv_alone, "all others": skills.cv_without, "all": skills.cv_with}
     for place, values in enumerate(columns.values()):
@@ -92,7 +92,7 @@ def table_skills(result: Any, *, ax: Axes | None = None) -> Axes:
     chance = kind.chance if kind else 1 / result.sizes["group"]
     ax.axvline(chance, color=NEUTRAL, linewidth=0.8)
     name_ticks(ax, "y", skills.table)
-    legend(ax, [key(name, colour(place), marker(place)) for place, name in enumerate(columns)])
+    legend(ax, [entry(name, colour(place), marker(place)) for place, name in enumerate(columns)])
     label = f"Held-out {kind.skill_name if kind else 'balanced accuracy'}; the line is chance"
     ax.set(xlabel=label, ylim=(len(skills.table) - 0.5, -0.5), title="What each table adds")
     return ax

@@ -7,15 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from pcabga.data.errors import require_choice
-from pcabga.pl.style import INK, SMALL, canvas, colour, key, legend, marker
+from pcabga.pl.style import INK, SMALL, canvas, colour, entry, legend, marker
 from pcabga.results.embedded import as_result
 from pcabga.results.schema.calls import Sweep
 
 
-def sweep(result: Any, which: Literal["cv", "test"] = "cv", *, ax: Axes | None = None) -> Axes:
+def sweep(result: Any, which: Literal["cv", "test"] = "cv", *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Accuracy against the number of genes, with 95% intervals. Dotted lines rank once, and are optimistic."""
     require_choice("which", which, ("cv", "test"))
-    result = as_result(result, ["n_genes", f"{which}_accuracy"], "selection_sweep")
+    result = as_result(result, ["n_genes", f"{which}_accuracy"], "selection_sweep", key)
     ax = canvas(ax)
     grid = Sweep.of(result)
     sizes, keys = grid.n_genes, []
@@ -29,9 +29,9 @@ def sweep(result: Any, which: Literal["cv", "test"] = "cv", *, ax: Axes | None =
         ax.plot(x, one[f"{which}_accuracy"], color=colour(index), marker=marker(index), markersize=4)
         if which == "cv":
             ax.plot(x, one["cv_accuracy_ranked_once"], color=colour(index), linestyle=":", linewidth=1.2)
-        keys.append(key(f"{method.upper()}, {ranking}", colour(index), marker(index), linestyle="-"))
+        keys.append(entry(f"{method.upper()}, {ranking}", colour(index), marker(index), linestyle="-"))
     if which == "cv":
-        keys.append(key("ranked once (optimistic)", INK, "", linestyle=":"))
+        keys.append(entry("ranked once (optimistic)", INK, "", linestyle=":"))
     ax.set_xscale("log")
     roomy = [size for size in sizes[:-1] if 1.45 * size < sizes[-1]]
     ax.set_xticks([*roomy, sizes[-1]], [*map(str, roomy), "all"], fontsize=SMALL)

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from pcabga.pl.style import HIGH, NEUTRAL, canvas, key, legend, whole_ticks
+from pcabga.pl.style import HIGH, NEUTRAL, canvas, entry, legend, whole_ticks
 from pcabga.results.embedded import as_result
 from pcabga.results.schema.significance import GroupTest
 from pcabga.results.wording import p_text
 
 
-def permutations(result: Any, *, ax: Axes | None = None) -> Axes:
+def permutations(result: Any, *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """The statistic that was tested, with shuffled labels and with the real ones.
 
     Parameters
@@ -21,7 +21,7 @@ def permutations(result: Any, *, ax: Axes | None = None) -> Axes:
     ax
         Where to draw; a new figure by default.
     """
-    result = as_result(result, ["null_ratio"], "permutation_test, or of bga with n_permutations")
+    result = as_result(result, ["null_ratio"], "permutation_test, or of bga with n_permutations", key)
     ax = canvas(ax)
     null, observed, meaning = (
         GroupTest.of(result).null_statistic,
@@ -32,6 +32,6 @@ def permutations(result: Any, *, ax: Axes | None = None) -> Axes:
     ax.hist(null, bins=np.histogram_bin_edges(np.append(null, observed), 60).tolist(), color=NEUTRAL)
     ax.axvline(observed, color=HIGH, linewidth=2)
     whole_ticks(ax, "y")
-    legend(ax, [key("shuffled labels", NEUTRAL, "s"), key("real labels", HIGH, "", linestyle="-", linewidth=2)])
+    legend(ax, [entry("shuffled labels", NEUTRAL, "s"), entry("real labels", HIGH, "", linestyle="-", linewidth=2)])
     ax.set(ylabel="Labellings", title=f"Permutation test: p = {p_text(result['p_value'])}")
     return ax

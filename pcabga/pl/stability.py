@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from pcabga.pl.style import INK, SMALL, canvas, colour, key, legend, marker, matrix, require_label, whole_ticks
+from pcabga.pl.style import INK, SMALL, canvas, colour, entry, legend, marker, matrix, require_label, whole_ticks
 from pcabga.results.cube import parameters_of, require_variables
 from pcabga.results.schema.components import Recovery
 from pcabga.results.wording import nearest_threshold
@@ -89,13 +89,13 @@ def overlap(result: xr.Dataset, *, ax: Axes | None = None) -> Axes:
             ax.plot(
                 result["disjoint_size"], apart, marker=marker(index), color=shade, markerfacecolor="none", markersize=8
             )
-        keys.append(key(f"threshold {threshold:g}", shade, marker(index), linestyle="-"))
-    keys.append(key("chance", INK, "", linestyle=":"))
+        keys.append(entry(f"threshold {threshold:g}", shade, marker(index), linestyle="-"))
+    keys.append(entry("chance", INK, "", linestyle=":"))
     if "disjoint_overlap" in result:
         ax.plot(levels, result["shared_fraction"], color=INK, linestyle="--", linewidth=1)
         keys += [
-            key("disjoint halves", INK, markerfacecolor="none"),
-            key("share of samples in common", INK, "", linestyle="--"),
+            entry("disjoint halves", INK, markerfacecolor="none"),
+            entry("share of samples in common", INK, "", linestyle="--"),
         ]
         whole_ticks(ax)
     legend(ax, keys)

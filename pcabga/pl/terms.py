@@ -8,7 +8,7 @@ from matplotlib.ticker import PercentFormatter
 
 from pcabga.data.labels import Factor, crossed
 from pcabga.pl.samples import draw_points, scores
-from pcabga.pl.style import LOW, NEUTRAL, SMALL, axis_title, canvas, key, legend, literal, matrix, name_ticks
+from pcabga.pl.style import LOW, NEUTRAL, SMALL, axis_title, canvas, entry, legend, literal, matrix, name_ticks
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import as_result
 from pcabga.results.schema.terms import TermShares, TermTests
@@ -16,9 +16,9 @@ from pcabga.results.views import of_term
 from pcabga.results.wording import p_text, sample_notes
 
 
-def shares(result: Any, *, n_terms: int = 20, ax: Axes | None = None) -> Axes:
+def shares(result: Any, *, n_terms: int = 20, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Each term's share of the variation, with the part that no other term can claim, and its p-value."""
-    result = as_result(result, ["share", "unique_share"], "partition").isel(term=slice(n_terms))
+    result = as_result(result, ["share", "unique_share"], "partition", key).isel(term=slice(n_terms))
     ax, places = canvas(ax), np.arange(result.sizes["term"])
     is_screen = parameters_of(result)["terms"] is None
     of_terms = TermShares.of(result)
@@ -29,15 +29,17 @@ def shares(result: Any, *, n_terms: int = 20, ax: Axes | None = None) -> Axes:
         ax.text(end, place, "" if np.isnan(p) else f"  p = {p_text(p)}", va="center", fontsize=SMALL)
     name_ticks(ax, "y", of_terms.term)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    legend(ax, [key("alone" if is_screen else "in order", NEUTRAL, "s"), key("after the others", LOW, "s")])
+    legend(ax, [entry("alone" if is_screen else "in order", NEUTRAL, "s"), entry("after the others", LOW, "s")])
     ax.set(xlim=(0, 1.22 * max(share.max(), unique.max(), 1e-3)), ylim=(len(places) - 0.4, -0.6))
     ax.set(xlabel="Share of the variation", title="What each term explains")
     return ax
 
 
-def term_scores(result: Any, term: str, axes: tuple[int, int] = (1, 2), *, ax: Axes | None = None) -> Axes:
+def term_scores(
+    result: Any, term: str, axes: tuple[int, int] = (1, 2), *, key: str | None = None, ax: Axes | None = None
+) -> Axes:
     """The samples on one term's own axes, less the other terms, and coloured by the term."""
-    result = as_result(result, ["share", "score"], "partition")
+    result = as_result(result, ["share", "score"], "partition", key)
     own, options = of_term(result, term), parameters_of(result)
     notes, numbers = sample_notes(result), options["numbers"][term]
     classes = [Factor.of(notes[name]) for name in options["annotations"][term] if name not in numbers]
@@ -54,9 +56,9 @@ def term_scores(result: Any, term: str, axes: tuple[int, int] = (1, 2), *, ax: A
     return ax
 
 
-def term_overlap(result: Any, *, n_terms: int = 30, ax: Axes | None = None) -> Axes:
+def term_overlap(result: Any, *, n_terms: int = 30, key: str | None = None, ax: Axes | None = None) -> Axes:
     """How far the terms go together in the design itself: 0 is chance, and 1 is fully confounded."""
-    result = as_result(result, ["share", "overlap"], "partition")
+    result = as_result(result, ["share", "overlap"], "partition", key)
     of_terms = TermShares.of(result)
     ax, overlap = canvas(ax), of_terms.overlap
     shown = np.flatnonzero(~np.isnan(overlap).all(axis=1))[:n_terms]

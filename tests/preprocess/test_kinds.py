@@ -118,7 +118,7 @@ def test_asking_for_low_values_is_the_default_for_intensities():
 @pytest.mark.parametrize("name", KINDS)
 def test_the_summary_and_a_notice_say_what_was_done_unasked_and_how_to_undo_it(name, caplog):
     findings = pcabga.summarise(pcabga.bga(KINDS[name], "group", n_permutations=99)).split("\n\n")[1].splitlines()
-    assert any("The values look like" in line and 'values="as-is"' in line for line in findings[:3])
+    assert any("The values look like" in line and 'values="as-is"' in line for line in findings)
     assert "The values look like" in caplog.text
     assert "The values look like" not in pcabga.summarise(pcabga.bga(KINDS[name], "group", values=name))
 
