@@ -53,6 +53,7 @@ def test_run_gives_the_published_golub_result(cli, shared_data, method, expected
         method,
         "-o",
         "g.nc",
+        "--full",
     )
     assert (result.exit_code, result.stderr) == (0, "")
     assert f"Test accuracy is {expected}" in result.stdout
@@ -95,6 +96,14 @@ def test_the_example_prints_a_command_that_works(cli, example):
     assert "Khan" in Path("CREDIT.md").read_text()
     Path("srbct_test.cls").write_text("mine")
     assert (cli("example", ".").exit_code, Path("srbct_test.cls").read_text()) == (2, "mine")
+
+
+@pytest.mark.usefixtures("example")
+def test_a_run_prints_the_leading_genes_and_full_adds_the_rest(cli):
+    short, full = (cli(*RUN, "--rule", "centroid", *more).stdout for more in ([], ["--full"]))
+    assert "fibroblast growth factor receptor 4" in short
+    assert "--full" in short
+    assert ["true \\ called" in text for text in (short, full)] == [False, True]
 
 
 @pytest.mark.usefixtures("example")
@@ -186,7 +195,7 @@ def test_test_samples_take_their_blocks_and_labels_from_the_same_sheet(cli):
 def test_a_table_of_labels_may_have_other_columns_unless_they_could_be_groups_too(cli):
     data = study(remarks=["checked"] * 18, age=np.arange(18) * 1.5).rename(group="cancer")
     table, _, sheet = write_study(data)
-    assert "Groups: A (7), B (5)." in cli("run", table, "--groups", sheet, "--keep", "group=A,B").stdout
+    assert "in the groups A (7), B (5)." in cli("run", table, "--groups", sheet, "--keep", "group=A,B").stdout
     write_study(data.assign_coords(sex=("sample", ["F", "M"] * 9)))
     assert "--groups NAME" in cli("run", table, "--groups", sheet).stderr
 

@@ -37,7 +37,7 @@ def section(result: xr.Dataset) -> Section:
         parts + (steps or ["No preprocessing was applied."]),
         methods=[opening, *cited],
         references=[_ANDERS] if cited != steps else [],
-        brief=[f"{shape(result)}{groups.removesuffix(',')}."],
+        brief=[f"{shape(result)}{groups.removesuffix(',')}.", *_genes_analysed(result)],
     )
 
 
@@ -94,9 +94,13 @@ def _steps(result: xr.Dataset) -> list[str]:
     if block := options.get("block"):
         steps.append(f"Differences between blocks ({listing(np.atleast_1d(block))}) were removed.")
     steps += adjustments(result)
+    return steps + _genes_analysed(result)
+
+
+def _genes_analysed(result: xr.Dataset) -> list[str]:
     if SelectedGenes.is_in(result) and (n_used := int(result["selected"].sum())) < result.sizes["gene"]:
-        steps.append(f"{n_used:,} of the {result.sizes['gene']:,} genes were analysed.")
-    return steps
+        return [f"{n_used:,} of the {result.sizes['gene']:,} genes were analysed."]
+    return []
 
 
 def _as_adjusted(result: xr.Dataset, name: str) -> str:

@@ -102,3 +102,24 @@ def test_recovery_has_dots_on_the_planted_components_until_noise_drowns_them(by_
     ax = pl.recovery(by_subset)
     assert ax.get_yticklabels()[0].get_text() == "8, disjoint"
     np.testing.assert_allclose(image(ax)[0], by_subset.disjoint_score_recovery)
+
+
+def test_trajectories_say_how_many_of_the_extreme_genes_they_draw(result):
+    def said(shown):
+        return pl.trajectories(shown, 2).get_legend().texts[0].get_text()
+
+    assert said(pcabga.interpret_pca(DATA, n_extreme=41)) == "41 high genes"
+    high = result.gene[result.extreme.sel(pc=2) > 0].values
+    assert said(result.drop_sel(shown_gene=high[:5])) == "15 of the 20 high genes"
+
+
+def test_trajectories_call_values_log2_only_where_logs_were_taken(result):
+    assert "log2" not in pl.trajectories(result, 2).get_ylabel()
+    assert "log2" in pl.trajectories(pcabga.interpret_pca(2**DATA, log2=True), 2).get_ylabel()
+
+
+def test_the_table_of_subsets_has_the_disjoint_halves_that_the_finding_is_about(by_subset):
+    fewer = by_subset.assign(disjoint_robust=by_subset.disjoint_robust & (by_subset.pc == 2))
+    lines = pcabga.summarise(fewer, full=False).splitlines()
+    assert lines[2].startswith("* 1 component (PC2) can be trusted between disjoint halves")
+    assert [line.split()[-1] for line in lines if "8, disjoint" in line] == ["1"]

@@ -124,7 +124,7 @@ def test_the_batch_of_the_bladder_study_is_named_before_its_subtypes(shared_data
 def test_markers_of_three_against_three_are_part_of_the_verdict():
     verdict = difference.section(pcabga.bga(arrays(0, (3, 3), effect=5), "group", n_permutations=99)).findings[0]
     assert "too few samples to test all genes together" in verdict
-    assert "genes differ at a 5% false discovery rate" in verdict
+    assert "genes differ at a 5% false discovery rate" in verdict.split(". ")[0]
 
 
 def test_there_is_no_accuracy_where_only_one_group_was_held_out():

@@ -35,3 +35,12 @@ def test_many_pairs_are_counted_and_few_are_named():
     shifts = np.random.default_rng(1).normal(0, 2, (5, 60))[group.clip(1) - 1]
     text = summary(labelled(NOISE + shifts, np.array(list("ABCDEF"))[group]), method="pca", n_permutations=999)
     assert "14 differ (adjusted p at most 0.05). No difference was shown for A against B." in text
+
+
+def test_only_what_is_named_like_a_batch_is_to_be_blocked():
+    follows = np.repeat([1, 3, 1, 3], [21, 3, 3, 21])
+    values = NOISE + np.outer(follows, np.arange(60) % 2)
+    assert '`block="plate"`' in summary(labelled(values, GROUP, plate=follows))
+    text = summary(labelled(values, GROUP, grade=follows))
+    assert "grade explains the first axis" in text
+    assert "block=" not in text

@@ -104,7 +104,7 @@ def test_a_table_is_the_one_that_export_writes_under_its_name(tmp_path):
         table = pcabga.table(model, file.stem.removeprefix("result."))
         written = pd.read_csv(file, sep="\t", names=list(table)) if file.suffix == ".rnk" else pd.read_csv(file)
         assert list(written) == list(table)
-        np.testing.assert_allclose(written[(numbers := list(table.select_dtypes(float)))], table[numbers])
+        np.testing.assert_allclose(written[(numbers := list(table.select_dtypes(float)))].astype(float), table[numbers])
 
 
 def test_the_table_of_markers_has_every_gene_in_every_contrast():

@@ -1,14 +1,17 @@
 import io
 from itertools import combinations
 
+import anndata
 import numpy as np
 import pytest
 from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
+from scipy import sparse
 
 import pcabga
 from pcabga.pl.crowding import thinned
+from pcabga.pl.style import COLOURS
 from tests.studies import study
 
 
@@ -42,16 +45,11 @@ def test_two_groups_get_a_strip_with_the_decision_boundary(results):
 
 def test_a_group_keeps_its_colour_across_figures(results):
     model = results["four groups"][1]
-
-    def colours(ax):
-        key = ax.get_legend()
-        return {
-            text.get_text(): to_hex(line.get_color()) for text, line in zip(key.texts, key.legend_handles, strict=True)
-        }
-
-    expected = colours(pcabga.pl.scores(model))
-    assert [colours(pcabga.pl.biplot(model))[g] for g in "ABCD"] == [expected[g] for g in "ABCD"]
-    assert [to_hex(band.get_facecolor()) for band in pcabga.pl.heatmap(model).patches] == [expected[g] for g in "ABCD"]
+    expected = legend_colours(pcabga.pl.scores(model))
+    assert [legend_colours(pcabga.pl.biplot(model))[g] for g in "ABCD"] == [expected[g] for g in "ABCD"]
+    assert [to_hex(band.get_facecolor()).upper() for band in pcabga.pl.heatmap(model).patches] == [
+        expected[g] for g in "ABCD"
+    ]
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
@@ -123,9 +121,8 @@ def test_labels_lie_off_the_samples_and_centroids(srbct):
     ax = pcabga.pl.scores(model)
     ax.figure.canvas.draw()
     marked = np.vstack([line.get_xydata() for line in ax.lines if line.get_marker() != "None"])
-    assert [Text.get_window_extent(label).count_contains(ax.transData.transform(marked)) for label in ax.texts] == [
-        0
-    ] * 4
+    hidden = [Text.get_window_extent(label).count_contains(ax.transData.transform(marked)) for label in ax.texts]
+    assert hidden == [0] * (4 + int((model.cv_predicted != model.label).sum()))
     assert all(label.get_visible() for label in ax.texts)
 
 
@@ -177,3 +174,81 @@ def test_a_sweep_draws_each_settings_accuracy_and_interval(results, which):
     np.testing.assert_allclose(solid, settings[f"{which}_accuracy"])
     lows = [[segment[0, 1] for segment in bars.get_segments()] for bars in ax.collections]
     np.testing.assert_allclose(lows, settings[f"{which}_accuracy_low"])
+
+
+def legend_colours(ax):
+    key = ax.get_legend()
+    return {text.get_text(): line.get_color() for text, line in zip(key.texts, key.legend_handles, strict=True)}
+
+
+def test_groups_take_their_colours_in_the_order_of_the_result():
+    data = study()
+    model = pcabga.bga(data, "group", rule="centroid").assign_coords(obs_kind=("sample", data.group.values))
+    model, expected = model.sel(group=list("CAB")), dict(zip("CAB", COLOURS, strict=False))
+    for ax in (pcabga.pl.scores(model), pcabga.pl.scores(model, color="kind"), pcabga.pl.gene_values(model)):
+        assert expected.items() <= legend_colours(ax).items()
+
+
+@pytest.mark.parametrize("sizes", [(8, 8), (6, 6, 6)])
+def test_miscalled_samples_are_crossed_where_they_lie_and_named(sizes):
+    data = study(sizes, effect=3)
+    wrong = data.assign_coords(group=("sample", ["B", *data.group.values[1:]]))
+    model = pcabga.bga(wrong, "group", rule="centroid")
+    ax = pcabga.pl.scores(model)
+    (cross,) = ax.collections[0].get_offsets()
+    assert cross[0] == model.cv_score[0, 0]
+    assert (marked_points(ax, False) == cross).all(axis=1).any()
+    assert data["sample"].values[0] in [label.get_text() for label in ax.texts]
+    assert not pcabga.pl.scores(pcabga.bga(data, "group", rule="centroid")).collections
+
+
+def shades_by_place(ax):
+    (dots,) = ax.collections
+    return np.asarray(dots.get_array())[np.argsort(dots.get_offsets()[:, 0])]
+
+
+@pytest.mark.parametrize("source", [{}, {"layer": "doubled"}, {"use_raw": True}])
+def test_a_gene_colours_the_cells_from_the_matrix_that_the_key_names(source):
+    data = study()
+    adata = anndata.AnnData(data.to_pandas(), obs=data.group.to_series().to_frame())
+    adata.layers["doubled"], adata.raw = sparse.csr_matrix(2 * adata.X), anndata.AnnData(3 * data.to_pandas())
+    pcabga.tl.bga(adata, "group", rule="centroid", key_added="other")
+    pcabga.tl.bga(adata, "group", rule="centroid", key_added="mine", **source)
+    values = data[:, 30].values * (2 if "layer" in source else 3 if source else 1)
+    across = pcabga.tl.result(adata, "mine").score[:, 0]
+    ax = pcabga.pl.scores(adata, fitted=True, color=data.gene.values[30], key="mine")
+    np.testing.assert_allclose(shades_by_place(ax), values[np.argsort(across.values)])
+
+
+def test_a_result_colours_by_the_genes_that_it_keeps_and_refuses_others():
+    data = study(n_genes=400)
+    model = pcabga.bga(data, "group", values="as-is", rule="centroid", cv=None)
+    kept, other = model.shown_gene.values[0], model.indexes["gene"].difference(model.shown_gene.values)[0]
+    expected = data.sel(gene=kept).values[np.argsort(model.score.values[:, 0])]
+    np.testing.assert_allclose(shades_by_place(pcabga.pl.biplot(model, color=kept)), expected)
+    with pytest.raises(pcabga.InputError, match="leading genes alone"):
+        pcabga.pl.scores(model, color=other)
+    with pytest.raises(pcabga.InputError, match="no sample annotation or gene 'typo'"):
+        pcabga.pl.scores(model, color="typo")
+
+
+def test_long_ids_are_drawn_whole_and_leave_room_for_the_plot():
+    data = study()
+    ids = [f"{'k__Bacteria;p__Firmicutes;' * 5}s__{number}" for number in range(data.sizes["gene"])]
+    ax = pcabga.pl.heatmap(pcabga.bga(data.assign_coords(gene=ids), "group", rule="centroid", cv=None), n_genes=12)
+    ax.figure.canvas.draw()
+    labels = ax.get_yticklabels()
+    assert len({label.get_text().replace("\n", "") for label in labels} & set(ids)) == 12
+    assert min(label.get_window_extent().x0 for label in labels) >= 0
+    assert ax.bbox.width > 3 * ax.figure.dpi
+
+
+@pytest.mark.parametrize("sizes", [(25, 25), (70, 70)])
+def test_the_tree_names_an_outlier_in_its_own_row(sizes):
+    data = study(sizes)
+    data[7, ::2] *= 4
+    result = pcabga.overview(data)
+    ax = pcabga.pl.distances(result)
+    named = {label.get_text(): row for label, row in zip(ax.get_yticklabels(), ax.get_yticks(), strict=True)}
+    assert data["sample"].values[7] in named
+    assert list(result.mapped_sample.values[list(named.values())]) == list(named)

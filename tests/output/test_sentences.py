@@ -1,6 +1,7 @@
 """What the summary and the methods paragraph say was done, against the options that were used."""
 
 import re
+import textwrap
 from itertools import product
 from pathlib import Path
 
@@ -90,3 +91,29 @@ def test_the_examples_genes_have_their_published_names(srbct):
     assert (igf2.clone.item(), "insulin-like growth factor II" in igf2.description.item()) == ("IMAGE:207274", True)
     assert igf2.groupby("group").mean().idxmax().item() == "RMS"
     assert srbct[1].clone.to_series().str.fullmatch(r"IMAGE:\d+").sum() == 2308 - 5
+
+
+def test_the_short_summary_fits_a_screen_and_has_every_finding(fresh_and_loaded):
+    short = pcabga.summarise(fresh_and_loaded[0], full=False)
+    assert sum(len(textwrap.wrap(line, 100)) or 1 for line in short.splitlines()) <= 40
+    assert short.split("\n\n")[:2] == pcabga.summarise(fresh_and_loaded[0]).split("\n\n")[:2]
+
+
+def test_a_listing_that_is_cut_keeps_each_groups_first_rise_and_fall():
+    rows = [[group, f"{sign}{size}"] for group in "AB" for sign in "+-" for size in (9, 8, 7)]
+    assert Listing(["group", "effect"], rows).cut_to(6).rows == [*rows[::3], ["…", ""]]
+
+
+def test_miscalled_samples_are_named_with_their_groups():
+    data = study((8, 8), effect=3)
+    wrong, name = data.assign_coords(group=("sample", ["B", *data.group.values[1:]])), data["sample"].values[0]
+    model = pcabga.bga(wrong, "group", test=wrong[:4], test_groups="group", rule="centroid")
+    for which in ("cv", "test"):
+        assert pcabga.table(model, f"{which}_miscalled").to_numpy().tolist() == [[name, "B", "A"]]
+    assert pcabga.summarise(model, full=False).count(f"Miscalled: {name} (B as A).") == 2
+
+
+def test_the_short_summary_of_several_tables_keeps_each_ones_warning():
+    data = study((8, 8), batch=np.repeat(["x", "y", "x", "y"], [7, 1, 1, 7]))
+    model = pcabga.bga({"rna": data[:, :20], "protein": data[:, 20:]}, "group", n_permutations=99)
+    assert re.search(r"\* In (rna|protein).*`block=\"batch\"`", pcabga.summarise(model, full=False))

@@ -135,12 +135,15 @@ def _samples(result: xr.Dataset) -> Section:
     table = pd.DataFrame({name: result[name].values for name in ("sample", "disagreement")})
     table = table.sort_values("disagreement", ascending=False, kind="stable")
     worst = (f"{sample} ({gap:.2f})" for sample, gap in table[:_SAMPLES_NAMED].itertuples(index=False))
+    gaps = (
+        f"The tables disagree most on {listing(worst)}. These are gaps between a sample's two scores, in standard "
+        f"deviations; the median is {table['disagreement'].median():.2f}."
+    )
     colours = None if "label" in result else first_grouping(result)
     caption = "Each sample's place by the first table and by the second. The further apart, the less they agree on it."
     parts: list[Part] = [
         Figure(caption, lambda ax: pl.paired_scores(result, color=colours, ax=ax), height=5.2),
-        f"The tables disagree most on {listing(worst)}. These are gaps between a sample's two scores, in standard "
-        f"deviations; the median is {table['disagreement'].median():.2f}.",
+        gaps,
         Explorer(
             "The samples, by either table.",
             {f"{side} table": f"{side}_score" for side in SIDES},
@@ -148,7 +151,7 @@ def _samples(result: xr.Dataset) -> Section:
         ),
         DataTable("samples", lambda: table, "Samples", "Those on which the tables disagree most come first."),
     ]
-    return Section("On which samples do they disagree?", parts)
+    return Section("On which samples do they disagree?", parts, brief=[gaps])
 
 
 def _genes(result: xr.Dataset, table: xr.Dataset, side: str) -> Section:
