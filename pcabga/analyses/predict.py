@@ -43,6 +43,7 @@ from pcabga.results.schema.design import Groups
 from pcabga.results.schema.outcomes import LinearSignature
 from pcabga.results.schema.preprocessing import Aligned
 from pcabga.results.variables import Stored, Variables
+from pcabga.results.wording import NOVELTY_LEVEL
 
 
 @keeps_notices
@@ -89,9 +90,9 @@ def predict(
     Returns
     -------
     The model with ``test_score``, ``test_predicted``, ``test_distance`` and ``test_outlier``; with
-    ``test_probability`` under the discriminant and gaussian rules; with ``test_novelty`` and ``test_shift`` under
-    the discriminant; and given groups, with ``test_accuracy`` and ``test_confusion``. For other outcomes, see `regress`
-    and `survival`.
+    ``test_probability`` under the discriminant and gaussian rules; with ``test_novelty``, ``test_novelty_p`` and
+    ``test_shift`` under the discriminant; and given groups, with ``test_accuracy`` and ``test_confusion``. For other
+    outcomes, see `regress` and `survival`.
 
     Examples
     --------
@@ -167,7 +168,7 @@ def _groups_by_panel(new: NewSamples, log_odds: Floats, shift: float) -> list[Va
 
 
 def _group_variables(new: NewSamples, verdicts: Verdicts, score: Floats, distance: Floats) -> list[Variables | Stored]:
-    model, (calls, novelty, is_outlier, shift) = new.model, verdicts
+    model, (calls, novelty, novelty_p, shift) = new.model, verdicts
     groups = Groups.of(model).group
     if test := DiagnosticTest.of(parameters_of(model), groups):
         calls = test.called(calls, Cutoff.of(model).cutoff)
@@ -177,8 +178,11 @@ def _group_variables(new: NewSamples, verdicts: Verdicts, score: Floats, distanc
             test_predicted=decode(groups, calls.predicted),
             test_probability=calls.probability,
             test_label=new.truth.values if new.truth else None,
-            test_outlier=distance > Centroids.of(model).outlier_distance if is_outlier is None else is_outlier,
+            test_outlier=distance > Centroids.of(model).outlier_distance
+            if novelty_p is None
+            else novelty_p <= NOVELTY_LEVEL,
             test_novelty=novelty,
+            test_novelty_p=novelty_p,
             test_shift=shift,
             test_score=score,
             test_distance=distance,

@@ -41,7 +41,7 @@ class Verdicts(NamedTuple):
 
     calls: Calls
     novelty: Floats | None = None
-    is_outlier: Mask | None = None
+    novelty_p: Floats | None = None
     shift: float | None = None
 
 

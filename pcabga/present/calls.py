@@ -19,16 +19,15 @@ from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, pres
 from pcabga.present.verdicts import on_cross_validation
 from pcabga.results.calls import Probabilities, Which
 from pcabga.results.cube import parameters_of
-from pcabga.results.schema.calls import Accuracy, HeldOutFolds, NewCalls, NoveltyScale
+from pcabga.results.schema.calls import Accuracy, HeldOutFolds, NewCalls
 from pcabga.results.schema.clinic import PanelGenes
 from pcabga.results.schema.design import Groups
 from pcabga.results.schema.preprocessing import Aligned, TrainingValues
-from pcabga.results.wording import RULE_NAMES, accuracy_text
+from pcabga.results.wording import NOVELTY_LEVEL, RULE_NAMES, accuracy_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_ORDINARY_OUTLIERS = 0.03
 _ALIGNMENTS = {
     "sample": ["Each new sample's quantiles were mapped to those of the training samples."],
     "cohort": ["Each gene's mean over the new samples was moved to its mean over the training samples."],
@@ -111,8 +110,9 @@ def _on_outliers(result: xr.Dataset) -> list[str]:
 
 
 def _has_ordinary_outliers(result: xr.Dataset) -> bool:
+    """Tell whether so many flags are no more than the false ones that are expected."""
     called = NewCalls.of(result)
-    return called.test_novelty is not None and bool(called.test_outlier.mean() <= _ORDINARY_OUTLIERS)
+    return called.test_novelty is not None and bool(called.test_outlier.mean() <= 1.5 * NOVELTY_LEVEL)
 
 
 def on_new_samples(result: xr.Dataset) -> list[str]:
@@ -161,11 +161,11 @@ def on_alignment(result: xr.Dataset) -> list[str]:
 
 
 def _novelty_methods(result: xr.Dataset) -> list[str]:
-    if "test_novelty" not in result or not np.isfinite(result["novelty_limit"]):
+    if (p := NewCalls.of(result).test_novelty_p) is None or np.isnan(p).all():
         return []
     return [
-        "A new sample was taken to be unlike any group where its distance from the group that it was called exceeded "
-        f"that of held-out training samples by {NoveltyScale.of(result).novelty_limit:.1f} standard deviations."
+        "A new sample's distance from its called group was ranked among those of held-out training samples, and it was "
+        f"taken to be unlike any group at a conformal p-value of {NOVELTY_LEVEL} or less."
     ]
 
 
@@ -223,6 +223,8 @@ def _calls_frame(result: xr.Dataset) -> pd.DataFrame:
         columns["probability"] = called.test_probability[np.arange(len(own)), own].round(3)
     if called.test_novelty is not None:
         columns["novelty"] = called.test_novelty.round(1) + 0.0  # no minus zero
+    if called.test_novelty_p is not None:
+        columns["novelty p"] = [float(f"{p:.2g}") for p in called.test_novelty_p]
     return pd.DataFrame(columns | {"": np.where(called.test_outlier, "unlike any group", "")})
 
 

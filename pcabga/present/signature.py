@@ -61,7 +61,7 @@ def section(model: xr.Dataset) -> Section | None:
 def _how(model: xr.Dataset) -> list[str]:
     totals = ", on samples scaled to one total" if model["signature_total"] else ""
     nested = " All of this was done again within each cross-validation fold." if HeldOutFolds.is_in(model) else ""
-    if not np.isfinite(model["novelty_limit"]):
+    if not model["novelty_df"]:
         return ["No sample could be held out to tune it, so it is the nearest group mean on scaled genes."]
     return [
         f"It averages fits on nested lists of up to {model.sizes['listed_gene']:,} "

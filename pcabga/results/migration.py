@@ -14,7 +14,7 @@ import xarray as xr
 from pcabga.data.errors import counted
 from pcabga.results.cube import FORMAT, parameters_of
 from pcabga.results.schema.axes import Centroids
-from pcabga.results.schema.calls import Accuracy, GaussianScores
+from pcabga.results.schema.calls import Accuracy, GaussianScores, HeldOutNovelty
 from pcabga.results.schema.components import ComponentShares, CovariateScores, Recovery
 from pcabga.results.schema.design import Blocks, CovariateColumns, GroupQuality, Groups
 from pcabga.results.schema.markers import GeneSetTests, MarkerScale
@@ -134,6 +134,8 @@ def _from_format_2(result: xr.Dataset) -> xr.Dataset:
         )
     if GaussianScores.is_in(result):
         result = _with(result, GaussianScores, gaussian_usual_distance=Centroids.of(result).outlier_distance / 1.5)
+    if "novelty_location" in result:
+        result = _novelty_of_format_2(result)
     if "marker_strict_q" in result:
         result = _markers_of_format_2(result)
     if TermGenes.is_in(result):
@@ -152,6 +154,19 @@ def _preprocessing_of_format_2(result: xr.Dataset, options: dict[str, Any], pref
     if options["values"] == "intensity":
         return _with(result, DimmestLimit, prefix, detection_limit=np.nan)
     return _with(result, CellTotals, prefix, library_size=np.nan, input_mean_detected=np.nan)
+
+
+def _novelty_of_format_2(result: xr.Dataset) -> xr.Dataset:
+    """It kept no held-out distances, only the mean and spread of the logs of their parts, so p is Student's alone."""
+    mahalanobis, _, plain = np.exp(result["novelty_location"].transpose("distance", "group").values)
+    along, beyond = mahalanobis / max(result.sizes["direction"], 1), plain / float(result["novelty_residual"])
+    spread = result["novelty_spread"].transpose("distance", "group").values
+    sd = np.mean((along * spread[0] + beyond * spread[2]) / (along + beyond))
+    df = (result.sizes["sample"] - result.sizes["group"]) * bool(np.isfinite(result["novelty_limit"]))
+    scale = HeldOutNovelty(
+        novelty_mean=np.log(along + beyond), novelty_sd=sd, novelty_df=df, novelty_held_out=np.empty(0)
+    )
+    return result.assign(scale.stored())
 
 
 def _markers_of_format_2(result: xr.Dataset) -> xr.Dataset:

@@ -15,6 +15,7 @@ from pcabga.results.schema.markers import MarkerScale
 from pcabga.results.schema.preprocessing import SelectedGenes
 
 SIGNIFICANCE = 0.05
+NOVELTY_LEVEL = 0.02  # the share of ordinary new samples that may be flagged as unlike any group
 
 METHOD_NAMES = {
     "coa": "correspondence analysis (COA)",

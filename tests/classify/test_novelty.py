@@ -4,6 +4,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import pcabga
+from pcabga.classify.conformal import Conformal
 from tests.literal import assert_close
 from tests.studies import labelled
 
@@ -27,6 +28,25 @@ def test_an_unseen_kind_is_flagged_with_others_or_alone_and_ordinary_samples_are
     assert pcabga.predict(model, drawn(kinds[kinds == 3], 1)).test_outlier.mean() > 0.9
 
 
+@pytest.mark.parametrize("n_held_out", [4, 12, 200])
+def test_conformal_p_values_of_exchangeable_samples_are_no_smaller_than_uniform(n_held_out):
+    random, groups, p = np.random.default_rng(0), np.arange(n_held_out) % 2, []
+    for _ in range(2000):
+        known = Conformal.of(random.chisquare(10, n_held_out), groups, 2)
+        p.append(known.p_values(known.scores(random.chisquare(10, 4), groups[:4])))
+    for level in (0.02, 0.1, 0.5):
+        assert level / 4 < np.mean(np.array(p) <= level) < 1.25 * level
+
+
+def test_the_flag_follows_the_p_value_and_a_small_study_can_flag_too():
+    small = pcabga.bga(drawn(np.repeat([0, 1], 5), 0), "group", cv=None, markers=False, method="pca")
+    new = drawn(np.repeat([0, 1, 3], 20), 1)
+    new[40:] += np.random.default_rng(2).normal(0, 3, 400)  # another tissue
+    calls = pcabga.predict(small, new, align="none")
+    np.testing.assert_array_equal(calls.test_outlier, calls.test_novelty_p <= 0.02)
+    assert calls.test_outlier[:40].mean() <= 0.05 < 0.5 < calls.test_outlier[40:].mean()
+
+
 def shifted(size):
     return drawn(np.repeat([0, 1, 2], 40), 1) + size * np.random.default_rng(2).choice([-1, 1], 400)
 
@@ -40,8 +60,8 @@ def test_the_shift_is_the_squared_offset_over_the_variance_and_a_moderate_one_is
 
 
 def test_a_grossly_shifted_batch_is_flagged_and_named_in_the_findings_and_the_notices(model):
+    assert pcabga.predict(model, shifted(2.5), align="none").test_outlier.mean() > 0.9
     calls = pcabga.predict(model, shifted(2.5))
-    assert calls.test_outlier.mean() > 0.9
     assert "* The new samples are shifted as a whole" in pcabga.summarise(calls)
     assert "shifted as a whole" in calls.attrs["notices"]
 

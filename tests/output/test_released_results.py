@@ -33,7 +33,7 @@ def test_a_released_model_predicts_as_it_did(path):
     coords = {"sample": then.test_sample.values, "gene": then.gene.values}
     coords |= {name[9:]: ("sample", then[name].values) for name in then.coords if name.startswith("test_obs_")}
     now = pcabga.predict(then, xr.DataArray(then.new_values.values, coords, ("sample", "gene")), "group")
-    for name in {"test_score", "test_distance", "test_probability", "test_novelty"} & set(then):
+    for name in {"test_score", "test_distance", "test_probability"} & set(then):
         assert_close(now[name], then[name])
     for name in ("test_predicted", "test_outlier", "test_confusion"):
         np.testing.assert_array_equal(now[name], then[name])

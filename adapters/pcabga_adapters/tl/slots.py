@@ -19,7 +19,7 @@ from pcabga.results.cube import parameters_of
 from pcabga_adapters.annotated_data import from_anndata
 from pcabga_adapters.labelled import is_summary
 
-_PER_ROW = {"sample", "gene", "test_sample", "shown_gene", "shown_sample", "listed_gene", "direction", "distance"}
+_PER_ROW = {"sample", "gene", "test_sample", "shown_gene", "shown_sample", "listed_gene", "direction", "novelty_rank"}
 
 
 @dataclass(frozen=True)

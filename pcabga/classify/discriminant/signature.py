@@ -6,7 +6,8 @@ import numpy as np
 import xarray as xr
 
 from pcabga.classify.classifier import Calls, Classifier, Verdicts
-from pcabga.classify.discriminant.novelty import Novelty, Shapes
+from pcabga.classify.discriminant.factor_model import FactorModel
+from pcabga.classify.discriminant.novelty import Novelty
 from pcabga.classify.new_samples import NewSamples
 from pcabga.classify.shift import shift_of
 from pcabga.data.errors import InputError, listing
@@ -67,7 +68,7 @@ class Signature(Classifier):
     def judge(self, new: NewSamples, table: Table, nearest: Calls) -> Verdicts:
         """Predict absent genes from the others. An empty sample gets equal scores, and is unlike any group."""
         assert self.novelty is not None
-        novelty, shapes, absent = self.novelty, self.novelty.shapes, new.lacks[self.genes]
+        novelty, factors, absent = self.novelty, self.novelty.factors, new.lacks[self.genes]
         if new.lacks.any():
             self._allow_absent(new)
         if self.total:
@@ -77,14 +78,14 @@ class Signature(Classifier):
         if new.in_matched_sets:
             set_means = totals_by(table, new.block) / np.bincount(new.block)[:, None] + table.baseline - self.mean
             nuisance = nuisance.of_new_sets(set_means, new.block, new.covariates)
-        regression = shapes.imputation(absent) if absent.any() else None
-        weights, intercept = self._softened(novelty.shapes, absent, regression)
+        regression = factors.imputation(absent) if absent.any() else None
+        weights, intercept = self._softened(factors, absent, regression)
 
         def scaled(chunk: Matrix, rows: Ints) -> Floats:
             values = nuisance.removed(dense(chunk) + shift, new.block[rows], new.covariates[rows])
             values *= scale
             if regression is not None:
-                values[:, absent] = values[:, ~absent] @ regression @ shapes.basis[absent].T
+                values[:, absent] = values[:, ~absent] @ regression @ factors.basis[absent].T
             return values
 
         first = Request(
@@ -92,8 +93,8 @@ class Signature(Classifier):
         )
         (values,) = table.read_out([first], "Measuring the shift")
         calls = (values @ weights + intercept).argmax(axis=1)
-        residuals = values - shapes.deviation[calls]
-        shifts = shapes.shared_shifts(residuals, calls)
+        residuals = values - factors.deviation[calls]
+        expected = factors.deviation + novelty.shared_shifts(residuals, calls)
 
         def measure(chunk: Matrix, rows: Ints) -> Floats:
             found, height = [], max(_STRIP_VALUES // len(scale), len(intercept))
@@ -102,7 +103,7 @@ class Signature(Classifier):
                 values = scaled(strip, rows[top : top + height])
                 scores = values @ weights + intercept
                 calls = scores.argmax(axis=1)
-                values -= shifts[calls]
+                values -= expected[calls]
                 found.append(np.column_stack([scores, novelty.of(values, calls)]))
                 if len(scale) >= _LEAST_GENES_FOR_EMPTY:
                     found[-1][row_totals(abs(strip)) == 0] = np.append(np.zeros(len(intercept)), _NOVELTY_OF_EMPTY)
@@ -110,8 +111,8 @@ class Signature(Classifier):
 
         (found,) = table.read_out([Request(np.arange(table.n_samples), slice(None), measure)], "Classifying")
         scores, found = found[:, :-1], found[:, -1]
-        batch_shift = shift_of(residuals, shapes.squared_residual)
-        return Verdicts(Calls.of_log_odds(scores), found, found > novelty.limit, batch_shift)
+        batch_shift = shift_of(residuals, factors.squared_residual)
+        return Verdicts(Calls.of_log_odds(scores), found, novelty.conformal.p_values(found), batch_shift)
 
     def _allow_absent(self, new: NewSamples) -> None:
         names, listed = new.model_genes[new.lacks], new.lacks[self.genes]
@@ -125,18 +126,18 @@ class Signature(Classifier):
         share = float(ratio(size[listed].sum(), size.sum()))
         notice(f"{lack}. They carry {share:.0%} of the signature's weight, and were predicted from the other genes.")
 
-    def _softened(self, shapes: Shapes, absent: Mask, regression: Floats | None) -> tuple[Floats, Floats]:
+    def _softened(self, factors: FactorModel, absent: Mask, regression: Floats | None) -> tuple[Floats, Floats]:
         """Return the weights and intercept, with as much less confidence as absent genes blur the scores."""
         if regression is None:
             return self.weights, self.intercept
         in_effect = self.weights * ~absent[:, None]
-        in_effect[~absent] += regression @ (shapes.basis[absent].T @ self.weights[absent])
-        confidence = np.clip(ratio(shapes.sharpness(in_effect), shapes.sharpness(self.weights)), _LEAST_CONFIDENCE, 1)
+        in_effect[~absent] += regression @ (factors.basis[absent].T @ self.weights[absent])
+        confidence = np.clip(ratio(factors.sharpness(in_effect), factors.sharpness(self.weights)), _LEAST_CONFIDENCE, 1)
         return confidence * self.weights, confidence * self.intercept
 
     def variables(self, study: Study) -> list[Variables]:
         assert self.novelty is not None
-        design, shapes, nuisance = study.design, self.novelty.shapes, self.nuisance
+        design, factors, nuisance = study.design, self.novelty.factors, self.nuisance
         weights, on_all_genes = (
             self.weights * self.scale[:, None],
             np.zeros((study.data.sizes["gene"], design.n_groups)),
@@ -148,8 +149,7 @@ class Signature(Classifier):
             listed_centre=self.centre,
             listed_scale=self.scale,
             listed_mean=self.mean,
-            listed_origin=shapes.mean,
-            listed_deviation=shapes.deviation,
+            listed_deviation=factors.deviation,
             listed_batch_effect=nuisance.blocks[: design.n_blocks * design.has_batches] if design.block else None,
             listed_covariate_effect=nuisance.covariates if design.adjust else None,
             listed_covariate_mean=nuisance.covariate_mean if design.adjust else None,
@@ -157,7 +157,7 @@ class Signature(Classifier):
         signature = SignatureWeights(
             signature_weight=on_all_genes, signature_intercept=intercept, signature_total=self.total
         )
-        return [signature, listed, self.novelty.variables(), *filter(None, [study.training_values()])]
+        return [signature, listed, *self.novelty.variables(), *filter(None, [study.training_values()])]
 
     @classmethod
     def stored_in(cls, model: xr.Dataset) -> Signature:

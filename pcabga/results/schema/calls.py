@@ -39,6 +39,9 @@ class NewCalls(Variables):
     test_novelty: Floats | None = variable(
         "test_sample", "how unlike its group the sample is, in standard deviations", default=None
     )
+    test_novelty_p: Floats | None = variable(
+        "test_sample", "conformal p-value that the sample belongs to its called group", default=None
+    )
     test_shift: float | None = variable(
         "", "squared shift that the new samples share, over a squared training residual", default=None
     )
@@ -59,21 +62,23 @@ class ListedGenes(Variables):
     listed_centre: Floats = variable("listed_gene", "mean of the groups' means")
     listed_scale: Floats = variable("listed_gene", "factor that scales the gene")
     listed_mean: Floats = variable("listed_gene", "mean of the training samples")
-    listed_origin: Floats = variable("listed_gene", "scaled deviation of the training samples' mean")
     listed_deviation: Floats = variable("group listed_gene", "scaled deviation of the group's mean")
     listed_batch_effect: Floats | None = variable("batch listed_gene", "effect of the batch", default=None)
     listed_covariate_effect: Floats | None = variable("covariate listed_gene", "effect of a unit", default=None)
     listed_covariate_mean: Floats | None = variable("covariate", "mean, about the origin", default=None)
 
 
-class NoveltyScale(Variables):
-    novelty_limit: float = variable("", "novelty that is unlike any group")
+class FactorDirections(Variables):
     novelty_basis: Floats = variable("listed_gene direction", "directions in which the groups differ or vary")
     novelty_variance: Floats = variable("direction", "variance within groups along each")
     novelty_residual: float = variable("", "mean squared residual of a training sample")
-    novelty_location: Floats = variable("group distance", "mean log distance of held-out samples")
-    novelty_spread: Floats = variable("group distance", "its standard deviation")
-    novelty_joint_spread: float = variable("", "standard deviation of the sum of the first two")
+
+
+class HeldOutNovelty(Variables):
+    novelty_mean: Floats = variable("group", "mean log squared distance of held-out samples from their group")
+    novelty_sd: float = variable("", "its standard deviation within groups")
+    novelty_df: int = variable("", "degrees of freedom of that")
+    novelty_held_out: Floats = variable("novelty_rank", "novelty of the held-out samples, ascending")
 
 
 class Thresholds(Variables):
