@@ -31,6 +31,7 @@ _INTERNAL_DIMS = (
     "panel_size",
     "direction",
     "distance",
+    "novelty_rank",
     "part",
     "signature_column",
     "shown_gene",

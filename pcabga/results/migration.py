@@ -14,7 +14,7 @@ import xarray as xr
 from pcabga.data.errors import counted
 from pcabga.results.cube import FORMAT, parameters_of
 from pcabga.results.schema.axes import Centroids
-from pcabga.results.schema.calls import Accuracy, GaussianScores, HeldOutNovelty
+from pcabga.results.schema.calls import Accuracy, FactorDirections, GaussianScores, HeldOutNovelty
 from pcabga.results.schema.components import ComponentShares, CovariateScores, Recovery
 from pcabga.results.schema.design import Blocks, CovariateColumns, GroupQuality, Groups
 from pcabga.results.schema.markers import GeneSetTests, MarkerScale
@@ -161,12 +161,14 @@ def _novelty_of_format_2(result: xr.Dataset) -> xr.Dataset:
     mahalanobis, _, plain = np.exp(result["novelty_location"].transpose("distance", "group").values)
     along, beyond = mahalanobis / max(result.sizes["direction"], 1), plain / float(result["novelty_residual"])
     spread = result["novelty_spread"].transpose("distance", "group").values
+    weight = beyond.sum() / along.sum()
+    along *= weight
     sd = np.mean((along * spread[0] + beyond * spread[2]) / (along + beyond))
     df = (result.sizes["sample"] - result.sizes["group"]) * bool(np.isfinite(result["novelty_limit"]))
     scale = HeldOutNovelty(
         novelty_mean=np.log(along + beyond), novelty_sd=sd, novelty_df=df, novelty_held_out=np.empty(0)
     )
-    return result.assign(scale.stored())
+    return _with(result, FactorDirections, novelty_weight=weight).assign(scale.stored())
 
 
 def _markers_of_format_2(result: xr.Dataset) -> xr.Dataset:

@@ -41,7 +41,7 @@ def test_conformal_p_values_of_exchangeable_samples_are_no_smaller_than_uniform(
 def test_the_flag_follows_the_p_value_and_a_small_study_can_flag_too():
     small = pcabga.bga(drawn(np.repeat([0, 1], 5), 0), "group", cv=None, markers=False, method="pca")
     new = drawn(np.repeat([0, 1, 3], 20), 1)
-    new[40:] += np.random.default_rng(2).normal(0, 3, 400)  # another tissue
+    new[40:] += np.random.default_rng(2).normal(0, 2, 400)  # another tissue
     calls = pcabga.predict(small, new, align="none")
     np.testing.assert_array_equal(calls.test_outlier, calls.test_novelty_p <= 0.02)
     assert calls.test_outlier[:40].mean() <= 0.05 < 0.5 < calls.test_outlier[40:].mean()

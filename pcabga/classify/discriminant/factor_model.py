@@ -38,17 +38,16 @@ class FactorModel:
         variance = (squares + squared / len(basis)) / (freedom + 1)
         return cls(fit.deviation, basis * signs_by_first(basis), variance, squared)
 
-    def inner(self, left: Floats, right: Floats) -> Floats:
-        """Return the inner products of paired rows, in the metric whose squared length is the distance from a group.
+    def products(self, left: Floats, right: Floats) -> Floats:
+        """Return rows x two inner products: Hotelling's along the directions, and the plain one beyond them.
 
-        That is Hotelling's T² along the directions plus the squared residual beyond them, each over its mean, as in
-        process control. A kindred type shows in the first, and another tissue in the second.
+        For the residual of a training sample with itself, each is about one.
         """
-        beyond = max(self.squared_residual - self.variance.sum(), self._gene_variance)
-        weights = 1 / (len(self.variance) * self.variance) - 1 / beyond
         along = left @ self.basis
-        products = along * (along if right is left else right @ self.basis)
-        return np.asarray(products @ weights + np.vecdot(left, right) / beyond)
+        along *= along if right is left else right @ self.basis
+        noise = max(self.squared_residual - self.variance.sum(), self._gene_variance)
+        beyond = np.vecdot(left, right) - along.sum(axis=1)
+        return np.column_stack([along @ (1 / (len(self.variance) * self.variance)), beyond / noise])
 
     def imputation(self, absent: Mask) -> Floats:
         """Present genes x directions: with ``basis[absent].T``, the regression of the absent genes on the others."""

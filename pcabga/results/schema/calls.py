@@ -72,6 +72,7 @@ class FactorDirections(Variables):
     novelty_basis: Floats = variable("listed_gene direction", "directions in which the groups differ or vary")
     novelty_variance: Floats = variable("direction", "variance within groups along each")
     novelty_residual: float = variable("", "mean squared residual of a training sample")
+    novelty_weight: float = variable("", "weight of the distance along the directions, against that beyond them")
 
 
 class HeldOutNovelty(Variables):
