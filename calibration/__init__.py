@@ -4,7 +4,18 @@ from importlib import import_module
 
 from calibration.rows import Row
 
-PARTS = ("groups", "values", "markers", "real_studies", "calls", "outcomes", "clinic", "components", "whole_studies")
+PARTS = (
+    "groups",
+    "values",
+    "markers",
+    "donors",
+    "real_studies",
+    "calls",
+    "outcomes",
+    "clinic",
+    "components",
+    "whole_studies",
+)
 
 
 def rows_of(part: str) -> list[Row]:

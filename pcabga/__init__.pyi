@@ -3,6 +3,7 @@ from . import pl as pl
 from . import tl as tl
 from .analyses.bga import bga as bga
 from .analyses.coinertia import coinertia as coinertia
+from .analyses.composition import composition as composition
 from .analyses.interpret_pca import interpret_pca as interpret_pca
 from .analyses.markers import markers as markers
 from .analyses.ordinate import ordinate as ordinate

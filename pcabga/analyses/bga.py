@@ -1,11 +1,13 @@
 """Between-group analysis, with all that one would ask of it."""
 
+from collections.abc import Sequence
 from typing import Any, Unpack, get_args
 
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from pcabga.analyses.predict import predict, replicate_scores
+from pcabga.analyses.several import SeveralTables
 from pcabga.analyses.tables import combined_model, require_cross_validation
 from pcabga.classify.diagnosis import DiagnosisOptions, DiagnosticTest
 from pcabga.classify.new_samples import admit_test
@@ -18,7 +20,7 @@ from pcabga.data.matrices import ratio
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import options_of, takes_options
 from pcabga.data.scheduling import one_blas_thread
-from pcabga.data.tables import as_tables, in_table, options_by_table
+from pcabga.data.tables import in_table
 from pcabga.design.folds import CrossValidation
 from pcabga.inference.groups import compare_groups
 from pcabga.inference.markers import MarkerOptions, find_markers, leading_markers, marker_parameters
@@ -46,10 +48,14 @@ class BgaOptions(ModelOptions, MarkerOptions, DiagnosisOptions, total=False):
     panel
         Predict from this many genes, chosen again in every fold. New samples then need no other gene, and no
         normalising.
+    by
+        For single cells, the annotation of their types. The samples are then the donors, and the tables are each
+        type's summed counts and the numbers of cells.
     """
 
     hold_out: Annotation | None
     panel: int | None
+    by: str | Sequence[str] | None
 
 
 @keeps_notices
@@ -123,20 +129,13 @@ def bga(
         raise InputError(
             "`reference`, `contrasts`, `min_effect` and `gene_sets` need markers. Leave out `markers=False`."
         )
-    if (tables := as_tables(data)) is not None:
-        require_cross_validation(cv)
-        if options["positive"] is not None:
-            raise InputError("`positive` goes with one table. Leave it out.")
-        if not choose_rule(options["rule"]).has_probabilities:
-            raise InputError("Several tables are joined by their probabilities, which that `rule` lacks. Leave it out.")
-        asked = {"cv": cv, "n_permutations": n_permutations, "seed": seed, "markers": markers, "genes": genes}
-        by_table = options_by_table(
-            tables, {**options, **asked, "test": test, "align": align, "check_scale": check_scale}
-        )
-        model = combined_model({name: in_table(name, bga, tables[name], groups, **by_table[name]) for name in tables})
-        return with_warnings(
-            model if test is None else predict(model, test, test_groups, align=align, check_scale=check_scale)
-        )
+    asked = {"groups": groups, "cv": cv, "n_permutations": n_permutations, "seed": seed, "markers": markers}
+    asked |= {"genes": genes, "test": test, "align": align, "check_scale": check_scale}
+    if several := SeveralTables.of(data, {**options, **asked}, test_groups):
+        model = _of_several(several, options, cv)
+        if test is not None:
+            model = predict(model, several.test, several.test_groups, align=align, check_scale=check_scale)
+        return with_warnings(model)
     test = None if test is None else admit_test(test, options["replicates"], test_groups)
 
     study = Study.of_groups(data, groups, {**options, "genes": genes}, test)
@@ -180,6 +179,16 @@ def bga(
     if test is not None:
         model = predict(model, test, test_groups, align=align, check_scale=check_scale).assign_attrs(command="run")
     return with_warnings(model)
+
+
+def _of_several(several: SeveralTables, options: BgaOptions, cv: CrossValidation) -> xr.Dataset:
+    require_cross_validation(cv)
+    if options["positive"] is not None:
+        raise InputError("`positive` goes with one table. Leave it out.")
+    if not choose_rule(options["rule"]).has_probabilities:
+        raise InputError("Several tables are joined by their probabilities, which that `rule` lacks. Leave it out.")
+    models = {name: in_table(name, bga, table, **several.options[name]) for name, table in several.tables.items()}
+    return combined_model(models, several.parameters)
 
 
 def _check_rule(options: BgaOptions) -> None:

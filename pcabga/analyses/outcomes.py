@@ -1,6 +1,6 @@
 """A number or a survival time, from expression."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Unpack
 
 import xarray as xr
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from pcabga.analyses.bga import bga
 from pcabga.analyses.predict import predict
+from pcabga.analyses.several import SeveralTables
 from pcabga.analyses.tables import combined_model, shared_folds
 from pcabga.classify.new_samples import admit_test
 from pcabga.data.admit import admit
@@ -17,7 +18,7 @@ from pcabga.data.labels import Annotation
 from pcabga.data.notices import keeps_notices
 from pcabga.data.options import Default, options_of, takes_options
 from pcabga.data.scheduling import one_blas_thread
-from pcabga.data.tables import as_tables, in_table, options_by_table
+from pcabga.data.tables import in_table
 from pcabga.data.types import Ints
 from pcabga.design.folds import CrossValidation
 from pcabga.inference.markers import MarkerOptions, marker_parameters
@@ -60,6 +61,7 @@ class OutcomeOptions(MethodOptions, DesignOptions, TableOptions, CheckOptions, t
     symbols: str | Mapping[str, str] | None
     test: Any
     panel: int | None
+    by: str | Sequence[str] | None
     align: Annotated[Align, Default("auto")]
     check_scale: Annotated[bool, Default(True)]
     genes: ArrayLike | None
@@ -122,18 +124,22 @@ def _analysis(command: str, data: Any, given: Mapping[str, Annotation], chosen: 
     require_whole_number("n_permutations", options["n_permutations"], least=0)
     if not options["markers"] and options["gene_sets"] is not None:
         raise InputError("`gene_sets` need markers. Leave out `markers=False`.")
-    if (tables := as_tables(data)) is None:
+    if (several := SeveralTables.of(data, {**options, **given})) is None:
         study = _study(command, data, given, options)
         model = _model(study, given, options, None if options["cv"] is None else study.folds(options["cv"]))
     else:
-        own = options_by_table(tables, options)
-        studies = {name: in_table(name, _study, command, tables[name], given, own[name]) for name in tables}
+        own, options["test"] = several.options, several.test
+        given = {role: next(iter(own.values()))[role] for role in given}
+        studies = {
+            name: in_table(name, _study, command, table, given, own[name]) for name, table in several.tables.items()
+        }
         fold = shared_folds(studies, options["cv"])
         model = combined_model(
             {
                 name: _model(each, given, own[name], fold[each.study.design.samples].to_numpy())
                 for name, each in studies.items()
-            }
+            },
+            several.parameters,
         )
     if options["test"] is not None:
         model = predict(

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import xarray as xr
 
+from pcabga.analyses.several import new_donors
 from pcabga.analyses.tables import combined_prediction
 from pcabga.classify.accuracy import Dependence, new_accuracy
 from pcabga.classify.classifier import Calls, Verdicts
@@ -22,6 +23,7 @@ from pcabga.data.notices import keeps_notices, notice
 from pcabga.data.replicates import flattened
 from pcabga.data.scheduling import one_blas_thread
 from pcabga.data.table import Table
+from pcabga.data.tables import as_tables
 from pcabga.data.types import Floats
 from pcabga.design.design import Design
 from pcabga.ordination.projection import Projection, Scores, unseen_scores
@@ -36,6 +38,7 @@ from pcabga.preprocess.replay import replay
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import extended, parameters_of, require_variables, without_predictions
 from pcabga.results.migration import migrated
+from pcabga.results.nested import table_results
 from pcabga.results.schema.axes import Centroids, ReplicateScores
 from pcabga.results.schema.calls import NewCalls
 from pcabga.results.schema.clinic import Cutoff, PanelGenes
@@ -69,7 +72,7 @@ def predict(
     data
         The new samples, as raw as the training data was: the model replays its own preprocessing. Genes are
         matched by label, and only the model's selected genes are needed. For a model of several tables, a dict of any
-        of them.
+        of them; for a model of donors, new cells with their types.
     groups
         Their known groups, if any, to measure accuracy against.
     block
@@ -105,6 +108,8 @@ def predict(
     require_choice("missing", missing, (None, "mean"))
     require_choice("align", align, get_args(Align))
     if isinstance(model, xr.Dataset) and "tables" in model.attrs:
+        if "by" in (parameters := parameters_of(model)) and as_tables(data) is None:
+            (data, groups), keep = new_donors(parameters, list(table_results(model)), data, groups, keep), None
         each = partial(
             predict,
             groups=groups,

@@ -19,8 +19,9 @@ from pcabga.outcomes.evidence import Evidence, calls_of
 from pcabga.outcomes.model import OutcomeStudy, held_out_variables, new_variables, outcome_folds
 from pcabga.results.cube import assemble, extended, parameters_of, without_predictions
 from pcabga.results.nested import nested, table_results, without_tables
+from pcabga.results.schema.axes import SampleScores
 from pcabga.results.schema.design import Groups
-from pcabga.results.schema.outcomes import CombinedCalls, TableSkills
+from pcabga.results.schema.outcomes import CombinedCalls, TableLoadings, TableSkills
 from pcabga.results.variables import Stored, Variables, coordinate
 
 
@@ -48,7 +49,7 @@ def require_cross_validation(cv: CrossValidation) -> None:
         raise InputError("Several tables are weighed on held-out samples. Leave out `cv=None`.")
 
 
-def combined_model(models: Mapping[str, xr.Dataset]) -> xr.Dataset:
+def combined_model(models: Mapping[str, xr.Dataset], parameters: Mapping[str, Any]) -> xr.Dataset:
     if len(models) < 2:
         raise InputError("There is only one table in this dict. Pass that table itself.")
     evidence = Evidence.of(models, "cv")
@@ -75,8 +76,10 @@ def combined_model(models: Mapping[str, xr.Dataset]) -> xr.Dataset:
             _calls(sums, groups).stored("cv_"),
             Groups(group=groups, label=design.groups.values),
         ]
-    contents += [skills, {"sample": coordinate("sample", evidence.samples, "sample id")}]
-    return nested(assemble("tables", contents, None, parameters_of(next(iter(models.values())))), models)
+    contents += [skills, *evidence.ordination(parts), {"sample": coordinate("sample", evidence.samples, "sample id")}]
+    return nested(
+        assemble("tables", contents, None, parameters_of(next(iter(models.values()))) | dict(parameters)), models
+    )
 
 
 def combined_prediction(
@@ -103,6 +106,8 @@ def combined_prediction(
         contents = [_calls(sums, groups).stored("test_", renamed={"sample": "test_sample"})]
         if (labels := new.merged("test_label")) is not None:
             contents += _test_accuracy(Factor.of(labels), calls_of(sums), groups)
+    loading = TableLoadings.of(model).table_loading[[list(models).index(name) for name in called]]
+    contents.append(SampleScores(score=new.scores(parts, loading)).stored("test_", renamed={"sample": "test_sample"}))
     contents.append({"test_sample": coordinate("test_sample", new.samples, "sample id")})
     whole = extended(without_predictions(without_tables(model)), contents)
     return nested(whole, {name: called.get(name, without_predictions(own)) for name, own in models.items()})

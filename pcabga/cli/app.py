@@ -8,6 +8,7 @@ import typer
 from pcabga.cli import (
     coinertia,
     components,
+    composition,
     example,
     export,
     golub,
@@ -50,7 +51,8 @@ def _main(
 
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Groups": (run.run, markers.markers, predict.predict, sweep.sweep),
-    "Whole studies": (overview.overview, partition.partition, response.response, coinertia.coinertia),
+    "Whole studies": (overview.overview, partition.partition, coinertia.coinertia),
+    "Cells": (response.response, composition.composition),
     "Components": (ordinate.ordinate, components.interpret),
     "Checks": (golub.golub, validate.validate),
     "Files": (info.info, report.report, export.export, example.example),

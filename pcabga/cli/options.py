@@ -111,7 +111,7 @@ class HeldOutDesign(Design):
 
 
 @dataclass(frozen=True)
-class Comparisons:
+class Contrasts:
     reference: Annotated[
         str | None,
         option(
@@ -130,13 +130,20 @@ class Comparisons:
             panel=_GENES,
         ),
     ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        contrasts = "pairs" if self.contrast == ["pairs"] else self.contrast or None
+        return given(reference=self.reference, contrasts=contrasts)
+
+
+@dataclass(frozen=True)
+class Comparisons(Contrasts):
     min_effect: Annotated[
         float | None, option("Test for an effect beyond this; 1 is twofold on logs.", metavar="X", panel=_GENES)
     ] = None
 
     def keywords(self) -> dict[str, Any]:
-        contrasts = "pairs" if self.contrast == ["pairs"] else self.contrast or None
-        return given(reference=self.reference, contrasts=contrasts, min_effect=self.min_effect)
+        return super().keywords() | given(min_effect=self.min_effect)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pcabga.cli.options import given, parse_keep
 from pcabga.cli.reading import Reading
 from pcabga.cli.session import Session
 from pcabga.data.errors import InputError
+from pcabga.results.cube import parameters_of
 from pcabga.results.nested import table_results
 from pcabga.results.storage import load
 
@@ -42,7 +43,7 @@ def predict(
     session.genes = stored.indexes.get("gene", ())
     if counts and "count_reference" not in stored:
         raise InputError(f"{model} was fitted without --counts. Leave that out, or fit the model again with it.")
-    if names := list(table_results(stored)):
+    if names := [] if "by" in parameters_of(stored) else list(table_results(stored)):
         tables, name = session.tables(data, groups, names)
     elif len(data) > 1:
         raise InputError(f"{model} was fitted to one table, and {len(data)} were given.")

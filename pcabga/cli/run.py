@@ -20,6 +20,9 @@ def run(
         str | None,
         option("In place of --groups: a time and its event, as in time,status or time,status=2.", metavar="TIME,EVENT"),
     ] = None,
+    by: Annotated[
+        list[str] | None, option("Of cells: their types. The samples are then the donors.", metavar="NAME,...")
+    ] = None,
     test: Annotated[list[Path] | None, option("New samples to predict; once for each table.", metavar="DATA")] = None,
     test_groups: o.TestGroups = None,
     align: o.Align = None,
@@ -70,7 +73,7 @@ def run(
     if len(data) == 1 and len(test or []) > 1:
         raise InputError(f"--test was given {len(test or [])} times. Give it once for each table.")
 
-    session = Session(output, reading, new_samples=test[0] if test and groups and len(data) == 1 else None)
+    session = Session(output, reading, new_samples=test[0] if test and groups and len(data) == 1 and not by else None)
     wanted = groups or [role.partition("=")[0] for role in roles]
     if len(data) == 1:
         first, name = session.labelled(data[0], wanted)
@@ -87,6 +90,7 @@ def run(
         "n_permutations": permutations,
         "seed": seed,
         **given(method=method, scale=scale, cv=number_or_word(cv), markers=markers, align=align, panel=panel),
+        **given(by=o.annotation_names(by, first) or None),
         **switched_off(check_scale=check_scale, check_depth=check_depth),
         **design.keywords(first),
         **pathways.keywords(session.input),

@@ -19,16 +19,22 @@ from pcabga.classify.temperature import softmax
 from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import Factor, combined
 from pcabga.data.matrices import ratio
+from pcabga.data.order import signs_by_first
 from pcabga.data.types import Floats, Ints, Labels
 from pcabga.design.design import Design
+from pcabga.ordination.decomposition import decompose
+from pcabga.ordination.stored import eigenvalues
 from pcabga.outcomes.outcome import Outcome
 from pcabga.outcomes.reading import kind_in
 from pcabga.results.calls import Which
+from pcabga.results.schema.axes import Inertia, SampleScores
 from pcabga.results.schema.design import Groups
-from pcabga.results.schema.outcomes import CombinedCalls, TableSkills
+from pcabga.results.schema.outcomes import CombinedCalls, TableLoadings, TableSkills
+from pcabga.results.variables import Variables
 
 _REDUNDANCIES = np.linspace(0, 1, 21)
 _LEAST_PROBABILITY = 1e-12
+_MOST_AXES = 5
 
 
 @dataclass(frozen=True)
@@ -146,6 +152,26 @@ class Evidence:
             has_table=has_table,
             table=np.array(list(self.results), dtype=object),
         )
+
+    def ordination(self, parts: Floats) -> list[Variables]:
+        """Take the principal axes of all tables' held-out evidence, about none. So they do not separate noise."""
+        evidence = self._from_genes(parts)
+        columns = evidence.swapaxes(0, 1).reshape(len(self.samples), -1)
+        products = columns.T @ columns / len(columns)
+        eigenvalue, vectors = decompose(products, min(max(evidence.shape[2] - 1, 1) * len(evidence), _MOST_AXES))
+        loading = (vectors * signs_by_first(vectors)).reshape(len(evidence), evidence.shape[2], -1)
+        return [
+            eigenvalues(eigenvalue),
+            Inertia(total_inertia=float(products.trace()) or np.nan),
+            SampleScores(score=self.scores(parts, loading)),
+            TableLoadings(table_loading=loading),
+        ]
+
+    def scores(self, parts: Floats, loading: Floats) -> Floats:
+        return np.asarray(np.einsum("tie,tea->ia", self._from_genes(parts), loading))
+
+    def _from_genes(self, parts: Floats) -> Floats:
+        return np.nan_to_num(parts if self.kind is None else parts[..., 1:])
 
 
 def calls_of(log_odds: Floats) -> Ints:

@@ -29,6 +29,7 @@ from .significance import permutations as permutations
 from .stability import jaccard as jaccard
 from .stability import overlap as overlap
 from .stability import recovery as recovery
+from .strata import composition as composition
 from .strata import responses as responses
 from .terms import shares as shares
 from .terms import term_overlap as term_overlap

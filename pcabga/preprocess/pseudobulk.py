@@ -64,7 +64,7 @@ class Pseudobulk(NamedTuple):
         counts, depth, groups = counts[rows], depth[rows, None], groups.subset(rows)
         of_groups = sum_by(np.hstack([counts, depth]), groups.codes, len(groups.levels))
         expected = depth * (of_groups[:, :-1] / of_groups[:, -1:]).mean(axis=0)
-        logs = np.log2((counts + _HALF_COUNT) / depth) - _bias_of_log(expected)
+        logs = log_counts(counts, expected) - np.log2(depth)
         return cls(logs, rows, genes, precision[rows] / precision[rows].mean())
 
 
@@ -73,6 +73,11 @@ def measured_genes(counts: Floats, min_count: float | None) -> Ints:
     least = _LEAST_MEAN if min_count is None else min_count
     is_high_twice = np.count_nonzero(counts >= _MARKER_FOLD * least, axis=0) >= 2
     return np.flatnonzero(((counts.mean(axis=0) >= least) | is_high_twice) & counts.any(axis=0))
+
+
+def log_counts(counts: Floats, expected: Floats) -> Floats:
+    """Return log2(count + 1/2), less the bias that it has at the count that is expected if nothing differs."""
+    return np.log2(counts + _HALF_COUNT) - _bias_of_log(expected)
 
 
 def precision_of(counts: Floats | Ints) -> Floats:

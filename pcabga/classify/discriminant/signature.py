@@ -95,6 +95,7 @@ class Signature(Classifier):
         calls = (values @ weights + intercept).argmax(axis=1)
         residuals = values - factors.deviation[calls]
         expected = factors.deviation + novelty.shared_shifts(residuals, calls)
+        to_all_genes = ~absent / np.sqrt(np.mean(~absent))  # the genes that are there stand for those that are not
 
         def measure(chunk: Matrix, rows: Ints) -> Floats:
             found, height = [], max(_STRIP_VALUES // len(scale), len(intercept))
@@ -104,6 +105,7 @@ class Signature(Classifier):
                 scores = values @ weights + intercept
                 calls = scores.argmax(axis=1)
                 values -= expected[calls]
+                values *= to_all_genes
                 found.append(np.column_stack([scores, novelty.of(values, calls)]))
                 if len(scale) >= _LEAST_GENES_FOR_EMPTY:
                     found[-1][row_totals(abs(strip)) == 0] = np.append(np.zeros(len(intercept)), _NOVELTY_OF_EMPTY)

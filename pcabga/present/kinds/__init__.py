@@ -20,6 +20,7 @@ _MODULE_BY_COMMAND = {
     "tables": "tables",
     "markers": "markers",
     "response": "response",
+    "composition": "composition",
     "sweep": "sweep",
     "ordinate": "ordination",
     "partition": "partition",

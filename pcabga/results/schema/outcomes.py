@@ -80,3 +80,9 @@ class TableSkills(Variables):
     table_redundancy: float = variable("", "how far the tables repeat each other: 0 adds their evidence, 1 averages it")
     has_table: Mask = variable("sample table", "whether the sample is in the table")
     table: Labels = variable("table", "table")
+
+
+class TableLoadings(Variables):
+    table_loading: Floats = variable(
+        "table evidence axis", "weight of the table's log odds, or its prediction, on the axis"
+    )

@@ -69,3 +69,19 @@ class Validation(Variables):
     note: Labels = variable("quantity", "why the quantity was not compared")
     tolerance: float = variable("", "the largest difference that passes")
     quantity: Labels = variable("quantity", "what was compared")
+
+
+class TypeChanges(Variables):
+    """Of a composition. A single contrast is no dimension, and is a scalar coordinate."""
+
+    effect: Floats = variable("stratum contrast", "log2 fold change of the type's share, against the typical type's")
+    low: Floats = variable("stratum contrast", "lower end of the effect's 95% interval")
+    high: Floats = variable("stratum contrast", "upper end of the effect's 95% interval")
+    p_value: Floats = variable("stratum contrast", "two-sided p-value")
+    q_value: Floats = variable("stratum contrast", "Benjamini-Hochberg q over all types and contrasts")
+    contrast: Labels = variable("contrast", "contrast")
+
+
+class CellCounts(Variables):
+    n_cells: Ints = variable("sample stratum", "cells of the type in the sample")
+    stratum: Labels = variable("stratum", "type of cell")
