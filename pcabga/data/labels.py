@@ -28,7 +28,7 @@ type Keep = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Factor:
-    """Sorted levels, and each sample's position among them; -1 is missing."""
+    """Levels, sorted or in the order of their categories, and each sample's position among them; -1 is missing."""
 
     levels: Labels
     codes: Ints
@@ -36,13 +36,15 @@ class Factor:
     @classmethod
     def of(cls, values: Any) -> Factor:
         """Whole numbers and booleans stay as they are. All else is text, and empty text is missing."""
-        codes, found = pd.factorize(values)
+        are_categories = isinstance(values.dtype, pd.CategoricalDtype)
+        codes, found = pd.factorize(values, sort=are_categories)
         names = _readable(found)
         if all(isinstance(name, float) and name.is_integer() for name in names):
             names = [int(name) for name in names]
         if not all(isinstance(name, int) for name in names):
             names = [str(name) for name in names]
-        levels = sorted(set(names) - {""})
+        levels = [name for name in dict.fromkeys(names) if name != ""]
+        levels = levels if are_categories else _sorted(levels)
         place = {level: code for code, level in enumerate(levels)}
         return cls(np.array(levels), np.array([*(place.get(name, -1) for name in names), -1])[codes])
 
@@ -70,6 +72,11 @@ class Factor:
         alike = one_to_one([_meaning(level) for level in own], [_meaning(level) for level in others])
         return np.append(np.where(where < 0, alike, where), -1)[self.codes]
 
+    def renamed(self, names: list[str]) -> Factor:
+        """Give each level another name. Those of one name merge in the first one's place; empty text is missing."""
+        named = Factor.of(pd.Categorical(names, pd.Index(names).unique()))
+        return Factor(named.levels, np.append(named.codes, -1)[self.codes])
+
     def subset(self, kept: Mask | Ints) -> Factor:
         codes = self.codes[kept]
         used = np.unique(codes[codes >= 0])
@@ -82,6 +89,12 @@ def _readable(labels: Any) -> list[Any]:
     if index.inferred_type in ("datetime64", "datetime", "timedelta64"):
         return list(pd.Index(index.tolist()).astype(str))
     return [label.decode(errors="replace") if isinstance(label, bytes) else label for label in index.tolist()]
+
+
+def _sorted(levels: list[Any]) -> list[Any]:
+    """Text that is all numbers, as clusters' names are, goes by value: 2 before 10."""
+    are_numerals = all(isinstance(level, str) and _NUMBER.fullmatch(level) for level in levels)
+    return sorted(sorted(levels), key=float) if are_numerals else sorted(levels)
 
 
 def _word(label: str) -> str:
@@ -173,8 +186,7 @@ def crossed(factors: Sequence[Factor]) -> Factor:
     codes, first = combined(*(part.codes for part in factors))
     parts = zip(*(as_text(part.values[first]) for part in factors), strict=True)
     labels = [":".join(label.removesuffix(".0") for label in part) if all(part) else "" for part in parts]
-    named = Factor.of(np.where(np.array(labels) == "", "", numbered(labels)))
-    return Factor(named.levels, named.codes[codes])
+    return Factor(first, codes).renamed(np.where(np.array(labels) == "", "", numbered(labels)).tolist())
 
 
 def _named(data: xr.DataArray, name: str, role: str) -> Factor:
@@ -189,12 +201,16 @@ def _named(data: xr.DataArray, name: str, role: str) -> Factor:
 
 def _in_order(data: xr.DataArray, annotation: Any, role: str) -> Any:
     if isinstance(annotation, xr.DataArray) and annotation.ndim == 1 and annotation.indexes:
-        annotation = annotation.to_series()
+        annotation = pd.Series(annotation.data, annotation.get_index(annotation.dims[0]))
     if isinstance(annotation, Mapping):
         annotation = pd.Series(annotation)
     if isinstance(annotation, pd.Series) and _is_labelled(annotation, data):
         return aligned_to_samples(annotation.to_frame("value"), data, role)["value"]
-    values = np.asarray(annotation, dtype=object if isinstance(annotation, list | tuple) else None)
+    values = annotation.data if isinstance(annotation, xr.DataArray) else annotation
+    if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
+        values = pd.Categorical(values)
+    else:
+        values = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     n_samples = data.sizes["sample"]
     if values.shape not in ((n_samples,), (n_samples, 1)):
         size = " x ".join(map(str, values.shape or (1,)))
@@ -215,8 +231,7 @@ def _one_spelling(known: Factor, name: str) -> Factor:
     spelled = [commonest[_word(level)] for level in levels]
     if changed := [f"{level!r} as {usual!r}" for level, usual in zip(levels, spelled, strict=True) if level != usual]:
         notice(f"In {name}, read {listing(changed)}.")
-    merged = Factor.of(np.array([*spelled, ""]))
-    return Factor(merged.levels, merged.codes[known.codes])
+    return known.renamed(spelled)
 
 
 def _is_labelled(values: pd.Series[Any], data: xr.DataArray) -> bool:

@@ -27,7 +27,7 @@ class Shuffles:
     @classmethod
     def of(cls, units: Design) -> Shuffles:
         """Of the design of `pcabga.design.units.Units`."""
-        return cls(units.term.levels.codes, units.blocks.codes, units.order)
+        return cls(units.term.levels.codes, units.by_first_sample(units.blocks.codes), units.order)
 
     @cached_property
     def _places(self) -> Ints:

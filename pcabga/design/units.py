@@ -75,8 +75,8 @@ class Units:
         if len(self) <= limit:
             return np.arange(len(self))
         design = self.design
-        block, group = design.blocks.codes, design.term.levels.codes
-        is_small = (design.blocks.sizes <= limit // _LEAST_BLOCKS_IN_A_SUBSAMPLE)[block]
+        block, group = design.by_first_sample(design.blocks.codes), design.term.levels.codes
+        is_small = (np.bincount(block) <= limit // _LEAST_BLOCKS_IN_A_SUBSAMPLE)[block]
         lot = combined(is_small.astype(np.intp), np.where(is_small, block, design.order))[0]
         tie_break = random.permutation(lot.max() + 1)
         turn = np.full(len(tie_break), len(self))

@@ -72,7 +72,8 @@ def _pair_tests(
     """Test each pair of groups on its own units, so that no third group has a say."""
     others = levels if 2 < len(levels) == units.n_groups <= _MOST_GROUPS_FOR_PAIRS else levels[:0]
     p, q, smallest = np.full((3, len(levels), len(others)), np.nan)
-    first, second = np.triu_indices(len(others), 1)
+    # The pairs draw their shuffles in turn, so in an order that owes nothing to the groups' names.
+    first, second = (units.group_order[side] for side in np.triu_indices(len(others), 1))
     for pair in zip(first, second, strict=True):
         own = np.flatnonzero(np.isin(units.groups.codes, pair))
         fit = TermFit.of(units.subset(own), rows.table.mass[own], rows.products[np.ix_(own, own)])
@@ -87,7 +88,7 @@ def _pair_tests(
 def _spreads(fit: TermFit, levels: Labels) -> GroupSpreads:
     """Measure each group's spread, and compare them by Levene's test. A subsample may lack some of the groups."""
     groups, known = fit.gram.design.groups, fit.freedom > 0
-    place = np.searchsorted(levels, groups.levels)[groups.codes]
+    place = groups.among(levels)
     group, variance, weight = place[known], fit.variance[known], fit.gram.weight[known]
     total, mass = (np.bincount(group, values, len(levels)) for values in (variance, weight))
     is_compared = np.bincount(group)[group] >= _FEWEST_UNITS_FOR_A_SPREAD
