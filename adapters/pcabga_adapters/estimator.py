@@ -1,6 +1,6 @@
 """Between-group analysis as a scikit-learn classifier and transformer, and the signature of a number as a regressor."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import xarray as xr
@@ -14,6 +14,7 @@ from pcabga.data.options import documented
 from pcabga.data.sparse import SparseValues
 from pcabga.data.types import Floats, Labels
 from pcabga.preprocess.recipe import Values
+from pcabga.results.schema.calls import SignatureWeights
 
 try:
     from sklearn.base import (
@@ -25,7 +26,7 @@ try:
     )
     from sklearn.utils.metaestimators import available_if
     from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import check_is_fitted, validate_data
+    from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError("The estimators need scikit-learn. Install it with: pip install scikit-learn") from error
 
@@ -45,6 +46,9 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
     ----------
     model_
         The fitted Dataset, with genes numbered by column and groups by their place in ``classes_``.
+    coef_, intercept_
+        Classes x columns: what a unit of each preprocessed column adds to a class's log odds; and those log odds at
+        zero. Two classes have one row, for the second against the first. Only the default ``rule`` has them.
 
     Examples
     --------
@@ -54,6 +58,8 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
     >>> classifier.score(test.T.values, test.group.values)
     0.95
     """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -84,7 +90,8 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         self.counts = counts
         self.check_depth = check_depth
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Learn the classes. Rows that share a value of ``groups``, such as a donor's, are held out together."""
         least_genes = 1 if self.method == "pca" or self.counts else 2  # a profile of one gene is always 1
         X, y = validate_data(
             self,
@@ -100,9 +107,19 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         if len(self.classes_) < 2:
             raise ValueError("y holds only one class, and between-group analysis needs two or more.")
         options = self.get_params() | {"cv": None if self.cv == "auto" or not self._needs_folds() else self.cv}
-        self.model_ = bga(_labelled(X), codes, markers=False, check_degenerate=False, **options)
+        self.model_ = bga(
+            _labelled(X), codes, subject=_subjects(groups, y), markers=False, check_degenerate=False, **options
+        )
         self._n_features_out = self.model_.sizes["axis"]
         return self
+
+    @property
+    def coef_(self) -> Floats:
+        return _by_class(self._signature().signature_weight.T)
+
+    @property
+    def intercept_(self) -> Floats:
+        return _by_class(self._signature().signature_intercept)
 
     def transform(self, X: Any) -> Floats:
         return self._predicted(X)["test_score"].values
@@ -115,6 +132,12 @@ class BGAClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
     @available_if(lambda self: choose_rule(self.rule).has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
         return self._predicted(X)["test_probability"].values
+
+    def _signature(self) -> SignatureWeights:
+        check_is_fitted(self)
+        if not SignatureWeights.is_in(self.model_):
+            raise AttributeError(f"rule={self.rule!r} has no weights on the columns. Leave out `rule` to get them.")
+        return SignatureWeights.of(self.model_)
 
     def _needs_folds(self) -> bool:
         chooses_size = self.select is not None and self.n_genes in (None, "auto")
@@ -150,6 +173,8 @@ class BGARegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         The weight of each preprocessed column.
     """
 
+    __metadata_request__fit: ClassVar = {"groups": True}
+
     def __init__(
         self, values: Values = "auto", *, floor: float | None = None, ceiling: float | None = None, log2: bool = False
     ) -> None:
@@ -158,12 +183,14 @@ class BGARegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.ceiling = ceiling
         self.log2 = log2
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Learn the signature. Rows that share a value of ``groups``, such as a donor's, are held out together."""
         X, y = validate_data(
             self, X, y, accept_sparse="csr", ensure_min_samples=2, ensure_all_finite="allow-nan", y_numeric=True
         )
+        options = self.get_params() | {"subject": _subjects(groups, y)}
         self.model_ = regress(
-            _labelled(X), y, cv=None, n_permutations=0, markers=False, check_degenerate=False, **self.get_params()
+            _labelled(X), y, cv=None, n_permutations=0, markers=False, check_degenerate=False, **options
         )
         self.coef_ = self.model_["signature_weight"].values
         return self
@@ -177,6 +204,18 @@ class BGARegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
+
+
+def _subjects(groups: Any, y: Labels) -> Labels | None:
+    """Take scikit-learn's groups by position, whatever index they have."""
+    if groups is None:
+        return None
+    check_consistent_length(y, groups)
+    return np.asarray(groups)
+
+
+def _by_class(log_odds: Floats) -> Floats:
+    return log_odds[1:] - log_odds[:1] if len(log_odds) == 2 else log_odds
 
 
 def _labelled(X: Any) -> xr.DataArray:
