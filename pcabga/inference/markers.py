@@ -41,7 +41,8 @@ class MarkerOptions(TypedDict, total=False):
     ----------
     reference
         The control group, which each other group is compared with. By default a group is compared with the plain
-        mean of the other groups' means.
+        mean of the other groups' means. With ``"rest"`` it is compared with all other samples together, as in scanpy,
+        so that a large group counts for more.
     contrasts
         Other comparisons to make: ``"pairs"`` for every pair of groups, or differences between the groups' means such
         as ``"(B + C) / 2 - A"``: one, a list, or a dict by name. A group's name may be quoted, and seldom needs to be.
@@ -105,13 +106,13 @@ class MarkerQuestion:
             return cls(
                 study, options, Contrasts(np.array([design.term.name]), np.ones((1, 1))), np.zeros(1, bool), False
             )
-        is_reference = _is_reference(design.groups, options["reference"])
         if written is None:
-            reference = int(is_reference.argmax()) if is_reference.any() else None
-            return cls(study, options, Contrasts.of_each_group(design.groups.levels, reference), is_reference, True)
-        if is_reference.any():
+            return cls(study, options, *contrasts_by_group(design.groups, options["reference"]), True)
+        if options["reference"] is not None:
             raise InputError("`reference` is one way to write `contrasts`. Give one of them.")
-        return cls(study, options, Contrasts.written(written, design.groups.levels), is_reference, False)
+        return cls(
+            study, options, Contrasts.written(written, design.groups.levels), np.zeros(design.n_groups, bool), False
+        )
 
     def tested(self, values: GeneValues) -> tuple[GeneModels, ContrastTests]:
         if len(self.contrasts.names) * values.table.n_genes > MAX_TABLE_VALUES / 4:
@@ -215,12 +216,24 @@ def comparable_units(design: Design) -> Units:
     return replace(units, design=replace(units.design, block=design.blocks.subset(first)))
 
 
+def contrasts_by_group(groups: Factor, reference: Any) -> tuple[Contrasts, Mask]:
+    """Return each group's contrast, as the option ``reference`` describes it, and mark the control group."""
+    is_reference = _is_reference(groups, reference)
+    if reference is None or is_reference.any():
+        control = None if reference is None else int(is_reference.argmax())
+        return Contrasts.of_each_group(groups.levels, control), is_reference
+    own = np.eye(len(groups.levels))
+    others = (1 - own) * groups.sizes
+    return Contrasts(groups.levels, own - others / others.sum(axis=1, keepdims=True)), is_reference
+
+
 def _is_reference(groups: Factor, reference: Any) -> Mask:
+    """Mark the control group. A group that is called "rest", as against exercise, comes before scanpy's word."""
     if reference is None:
         return np.zeros(len(groups.levels), dtype=bool)
     label = ":".join(map(str, reference)) if isinstance(reference, tuple | list) else reference  # of crossed groups
     (code,) = Factor.of(np.array([label], dtype=object)).among(groups.levels)
-    if code < 0:
+    if code < 0 and label != "rest":
         raise InputError(
             f"`reference` is {reference!r}, which is not a group. The groups: {listing(groups.levels, 20)}."
         )

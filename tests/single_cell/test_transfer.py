@@ -4,6 +4,7 @@ import sys
 
 import anndata
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -107,6 +108,65 @@ def test_calls_that_fill_the_disk_end_in_one_line_and_leave_the_earlier_file(hal
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert f"Cannot write {target}: File too large" in done.stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_an_earlier_analysis_of_the_query_is_left_whole(halves):
+    reference, query = halves
+    alone = pcabga.tl.transfer_labels(query, reference, "kind", copy=True)
+    pcabga.tl.bga(query, "donor", cv=2, n_permutations=0)
+    before = query.copy()
+    for _ in range(2):
+        pcabga.tl.transfer_labels(query, reference, "kind")
+    assert_close(query.obsm["X_bga"], before.obsm["X_bga"])
+    assert (
+        pcabga.tl.result(query, "bga").reset_coords(drop=True).equals(pcabga.tl.result(before).reset_coords(drop=True))
+    )
+    assert_close(query.obsm["X_bga_transfer"], alone.obsm["X_bga"])
+    assert "Calls for 150 new samples" in pcabga.summarise(query, "bga_transfer")
+    assert set(pcabga.tl.transfer_labels(reference, query, copy=True).obs.bga_predicted) <= set(query.obs.donor)
+
+
+def test_a_cell_is_unassigned_if_it_is_novel_or_its_call_is_doubtful(halves, tmp_path):
+    reference, query = halves
+    reference.obs["number"] = reference.obs.kind.cat.codes
+    values = query.X.toarray()
+    values[:10] = np.random.default_rng(0).poisson(np.where(np.arange(80) % 10, 0.02, 20), (10, 80))
+    query.X = values
+    pcabga.tl.transfer_labels(query, reference, "number", min_confidence=0.99)
+    found = query.obs
+    is_doubtful = found.bga_confidence < 0.99
+    assert list(found.bga_label.cat.categories) == ["0", "1", "2", "unassigned"]
+    assert found.bga_outlier[:10].all()
+    assert (is_doubtful & ~found.bga_outlier).any()
+    assert list(found.bga_label) == list(
+        found.bga_predicted.astype(str).mask(is_doubtful | found.bga_outlier, "unassigned")
+    )
+    query.write_h5ad(tmp_path / "query.h5ad")
+    with pytest.raises(InputError, match="from 0 to 1, not 50"):
+        pcabga.tl.transfer_labels(query, reference, "kind", min_confidence=50)
+
+
+def test_a_cluster_takes_the_label_of_more_than_half_of_its_cells(halves):
+    reference, query = halves
+    model = pcabga.bga(reference, "kind", cv=None)
+    own = pcabga.tl.transfer_labels(query, model, copy=True).obs.bga_label
+    b, nk = (own.index[own == name] for name in ("B", "NK"))
+    mostly_b, tied = [*b[:3], *nk[:2]], [*b[3:5], *nk[2:4]]
+    query.obs["leiden"] = pd.Series(dict.fromkeys(mostly_b, "0") | dict.fromkeys(tied, "1"))
+    pcabga.tl.transfer_labels(query, model, clusters="leiden")
+    expected = own.copy()
+    expected[mostly_b], expected[tied] = "B", "unassigned"
+    assert query.obs.bga_label.equals(expected)
+    assert (query.obs.bga_predicted[nk] == "NK").all()
+
+
+def test_types_that_the_reference_lacks_are_unassigned_across_laboratories(shared_data):
+    reference, query = (anndata.read_h5ad(shared_data / "cells" / f"{name}.h5ad") for name in ("xin", "wang"))
+    pcabga.tl.transfer_labels(query, reference, "cell_type")
+    label, truth = query.obs.bga_label.astype(str), query.obs.cell_type.astype(str)
+    is_known = truth.isin(reference.obs.cell_type)
+    assert (label[~is_known] == "unassigned").mean() > 0.9
+    assert (label == truth)[is_known].mean() > 0.85
 
 
 def test_tl_bga_has_the_options_of_bga_with_their_defaults():

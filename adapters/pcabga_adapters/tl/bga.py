@@ -1,42 +1,47 @@
 """``tl.bga``: between-group analysis as a supervised embedding."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Annotated, Literal, Unpack, overload
 
 import numpy as np
 import xarray as xr
 from anndata import AnnData
-from numpy.typing import ArrayLike
 
 from pcabga.analyses.bga import BgaOptions
 from pcabga.analyses.bga import bga as analysis
 from pcabga.analyses.predict import predict
 from pcabga.data.labels import Annotation, factor
-from pcabga.data.options import takes_options
+from pcabga.data.options import Default, takes_options
 from pcabga.data.types import Labels
 from pcabga.design.folds import CrossValidation
 from pcabga.ordination.stored import has_matched_sets
 from pcabga.results.embedded import embedded
-from pcabga_adapters.tl.calls import in_reference_order
 from pcabga_adapters.tl.ranked_genes import ranked_genes
-from pcabga_adapters.tl.slots import Slots, categories, forget, plottable, unstructured
+from pcabga_adapters.tl.slots import SlotOptions, Slots, categories, forget, plottable, unstructured
 
 
+class BgaToolOptions(SlotOptions, BgaOptions, total=False):
+    cv: Annotated[CrossValidation, Default("auto")]
+    n_permutations: Annotated[int, Default(999)]
+    seed: Annotated[int, Default(0)]
+    markers: Annotated[bool, Default(True)]
+
+
+@overload
+def bga(
+    adata: AnnData, groupby: str | Sequence[str], *, copy: Literal[False] = False, **options: Unpack[BgaToolOptions]
+) -> None: ...
+@overload
+def bga(
+    adata: AnnData, groupby: str | Sequence[str], *, copy: Literal[True], **options: Unpack[BgaToolOptions]
+) -> AnnData: ...
+@overload
+def bga(
+    adata: AnnData, groupby: str | Sequence[str], *, copy: bool, **options: Unpack[BgaToolOptions]
+) -> AnnData | None: ...
 @takes_options(analysis, Slots)
 def bga(
-    adata: AnnData,
-    groupby: str | Sequence[str],
-    *,
-    layer: str | None = None,
-    use_raw: bool = False,
-    mask_var: str | ArrayLike | None = None,
-    key_added: str | None = None,
-    copy: bool = False,
-    cv: CrossValidation = "auto",
-    n_permutations: int = 999,
-    seed: int = 0,
-    markers: bool = True,
-    **options: Unpack[BgaOptions],
+    adata: AnnData, groupby: str | Sequence[str], *, copy: bool = False, **options: Unpack[BgaToolOptions]
 ) -> AnnData | None:
     """Between-group analysis as a supervised embedding, with the permutation test.
 
@@ -64,19 +69,10 @@ def bga(
     ``uns["bga_markers"]``
         The markers in the layout of ``rank_genes_groups``. Pass ``key="bga_markers"`` to scanpy's plots.
     """
-    slots = Slots.to_write(adata, layer, use_raw, copy)
-    adata, key, embedding = slots.adata, key_added or "bga", key_added or "X_bga"
-    model = analysis(
-        slots.data,
-        groupby,
-        cv=cv,
-        n_permutations=n_permutations,
-        seed=seed,
-        markers=markers,
-        genes=slots.genes(mask_var),
-        **options,
-    )
-    by_cell = _by_cell(model, slots, options.get("block"), options.get("replicates"))
+    slots, asked = Slots.of_tool(adata, copy, BgaToolOptions, options)
+    adata, key, embedding = slots.adata, options.get("key_added") or "bga", options.get("key_added") or "X_bga"
+    model = analysis(slots.data, groupby, **asked)
+    by_cell = _by_cell(model, slots, asked["block"], asked["replicates"])
 
     # What an earlier run left would pass for this one's.
     adata.obsm.pop(f"{embedding}_cv", None)
@@ -85,12 +81,11 @@ def bga(
     adata.obsm[embedding] = plottable(by_cell["score"])
     if "cv_score" in model:
         adata.obsm[f"{embedding}_cv"] = plottable(by_cell["cv_score"])
-        groups = model["group"].values[in_reference_order(model)]
-        adata.obs[f"{key}_cv_predicted"] = categories(by_cell["cv_predicted"], groups)
+        adata.obs[f"{key}_cv_predicted"] = categories(by_cell["cv_predicted"], model["group"].values)
     adata.varm[key] = slots.by_var(model["loading"])
     adata.varm[f"{key}_contribution"] = slots.by_var(model["contribution"])
     adata.uns[key] = unstructured(model) | embedded(model)
-    if markers:
+    if asked["markers"]:
         adata.uns[f"{key}_markers"] = ranked_genes(model, slots, key)
     return adata if copy else None
 

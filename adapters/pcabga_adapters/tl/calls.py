@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Buffer
+from collections.abc import Buffer, Mapping
 from pathlib import Path
 
 import anndata
@@ -14,45 +14,44 @@ from anndata import AnnData
 
 from pcabga.data.errors import InputError
 from pcabga.data.ids import numbered, positions
-from pcabga.data.labels import Factor
-from pcabga.data.types import Ints, Labels
+from pcabga.data.notices import notice
+from pcabga.data.types import Ints
 from pcabga.results.atomic import FileKind, check_writable, replacing, uninterrupted
-from pcabga.results.cube import parameters_of
-from pcabga.results.embedded import embedded
+from pcabga.results.embedded import SLOT, embedded
 from pcabga.results.schema.calls import NewCalls
 from pcabga.results.schema.design import Groups
+from pcabga_adapters.tl.labelling import Labelling
 from pcabga_adapters.tl.slots import categories, forget, plottable, taken, unstructured
 
 H5AD = FileKind("an h5ad file of pcabga's calls", (".h5ad",), b"\x89HDF", (b"pcabga_result", b"bga_predicted"))
 
 
-def annotate(adata: AnnData, result: xr.Dataset, rows: Ints, key_added: str | None) -> None:
-    """``rows`` has each cell's place among the result's new samples, or -1."""
-    key, groups = key_added or "bga", in_reference_order(result)
-    called = NewCalls.of(result)
-    calls = categories(called.test_predicted, Groups.of(result).group[groups])
-    adata.obs[f"{key}_predicted"] = calls.take(rows, allow_fill=True)
+def annotate(adata: AnnData, result: xr.Dataset, rows: Ints, key_added: str | None, labelling: Labelling) -> None:
+    """Write the calls into the slots. ``rows`` has each cell's place among the result's new samples, or -1."""
+    key, embedding, called = key_added or "bga", key_added or "X_bga", NewCalls.of(result)
+    calls, confidence = categories(called.test_predicted, Groups.of(result).group).take(rows, allow_fill=True), None
+    adata.obs[f"{key}_predicted"] = calls
     forget(adata, f"{key}_confidence", f"{key}_novelty")
     adata.obsm.pop(f"{key}_probability", None)  # what an earlier run left would pass for this one's
-    if (of_groups := NewCalls.of(result).test_probability) is not None:
-        probability = taken(of_groups[:, groups], rows, np.nan)
+    if called.test_probability is not None:
+        probability = taken(called.test_probability, rows, np.nan)
         names = [str(group).replace("/", "|") for group in calls.categories]  # h5ad takes a slash for a folder
-        adata.obs[f"{key}_confidence"] = taken(of_groups[np.arange(len(calls)), groups[calls.codes]], rows, np.nan)
+        adata.obs[f"{key}_confidence"] = confidence = probability[np.arange(len(calls)), calls.codes]
         adata.obsm[f"{key}_probability"] = pd.DataFrame(probability, adata.obs_names, names)
     for name, fill in (("novelty", np.nan), ("distance", np.nan), ("outlier", False)):
         if f"test_{name}" in result:
             adata.obs[f"{key}_{name}"] = taken(result[f"test_{name}"].values, rows, fill)
-    adata.obsm[key_added or "X_bga"] = plottable(taken(called.test_score, rows, np.nan))
-    adata.uns[key] = unstructured(result.isel(group=groups)) | embedded(result)
+    adata.obs[f"{key}_label"] = labelling.labels(calls, taken(called.test_outlier, rows, False), confidence)
+    if _holds_own_analysis(adata.uns.get(key)):
+        key, embedding = f"{key}_transfer", f"{embedding}_transfer"
+        notice(f"The results of tl.bga were kept, so the transfer's are in obsm[{embedding!r}] and uns[{key!r}].")
+    adata.obsm[embedding] = plottable(taken(called.test_score, rows, np.nan))
+    adata.uns[key] = unstructured(result) | embedded(result)
 
 
-def in_reference_order(model: xr.Dataset) -> Labels:
-    """The places of a model's groups, which are sorted, in the order of the categories that they came from."""
-    column, levels = model.variables.get(f"obs_{parameters_of(model)['groups']}"), Groups.of(model).group
-    if column is None or not isinstance(column.dtype, pd.CategoricalDtype):
-        return np.arange(len(levels))
-    places = Factor.of(column.dtype.categories).among(levels)
-    return np.asarray(pd.unique(np.append(places[places >= 0], np.arange(len(levels)))))
+def _holds_own_analysis(slot: object) -> bool:
+    """Tell whether an entry of ``uns`` is a result about the AnnData's own groups, and not an earlier transfer."""
+    return isinstance(slot, Mapping) and SLOT in slot and "test_predicted" not in slot[SLOT]["variables"]
 
 
 def check_copy(source: str | os.PathLike[str], target: str | os.PathLike[str]) -> None:
@@ -77,7 +76,7 @@ def write_calls(result: xr.Dataset, source: str | os.PathLike[str], target: str 
                 f"The calls are for pools of the cells of {source}, so they have no place in a copy of it. End the "
                 "output's name in .nc."
             )
-        annotate(adata, result, rows, None)
+        annotate(adata, result, rows, None, Labelling())
         with (
             replacing(target, H5AD) as partial,
             uninterrupted(),  # an interrupt within a write would be a failed write to HDF5

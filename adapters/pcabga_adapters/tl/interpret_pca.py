@@ -1,28 +1,28 @@
 """``tl.interpret_pca``: what each principal component means."""
 
-from typing import Unpack
+from typing import Literal, Unpack, overload
 
 from anndata import AnnData
-from numpy.typing import ArrayLike
 
 from pcabga.analyses import interpret_pca as analysis
 from pcabga.analyses.interpret_pca import InterpretOptions
 from pcabga.data.options import takes_options
 from pcabga.results.embedded import embedded
-from pcabga_adapters.tl.slots import Slots, unstructured
+from pcabga_adapters.tl.slots import SlotOptions, Slots, unstructured
 
 
+class InterpretToolOptions(SlotOptions, InterpretOptions):
+    pass
+
+
+@overload
+def interpret_pca(adata: AnnData, *, copy: Literal[False] = False, **options: Unpack[InterpretToolOptions]) -> None: ...
+@overload
+def interpret_pca(adata: AnnData, *, copy: Literal[True], **options: Unpack[InterpretToolOptions]) -> AnnData: ...
+@overload
+def interpret_pca(adata: AnnData, *, copy: bool, **options: Unpack[InterpretToolOptions]) -> AnnData | None: ...
 @takes_options(analysis.interpret_pca, Slots)
-def interpret_pca(
-    adata: AnnData,
-    *,
-    layer: str | None = None,
-    use_raw: bool = False,
-    mask_var: str | ArrayLike | None = None,
-    key_added: str = "interpret",
-    copy: bool = False,
-    **options: Unpack[InterpretOptions],
-) -> AnnData | None:
+def interpret_pca(adata: AnnData, *, copy: bool = False, **options: Unpack[InterpretToolOptions]) -> AnnData | None:
     """Interpret principal components, with genes as the points. For single cells, run it on `pseudobulk` sums.
 
     Parameters
@@ -41,11 +41,12 @@ def interpret_pca(
     ``uns["interpret"]``
         ``params``, the variance ratios, and the covariate and gene-set statistics.
     """
-    slots = Slots.to_write(adata, layer, use_raw, copy)
-    adata, result = slots.adata, analysis.interpret_pca(slots.data, genes=slots.genes(mask_var), **options)
+    slots, asked = Slots.of_tool(adata, copy, InterpretToolOptions, options)
+    adata, key = slots.adata, options.get("key_added") or "interpret"
+    result = analysis.interpret_pca(slots.data, **asked)
     for name in ("eigenvector", "direction"):
-        adata.obsm[f"{key_added}_{name}"] = slots.by_obs(result[name], options.get("replicates"))
+        adata.obsm[f"{key}_{name}"] = slots.by_obs(result[name], asked["replicates"])
     for name in ("gene_score", "extreme"):
-        adata.varm[f"{key_added}_{name}"] = slots.by_var(result[name])
-    adata.uns[key_added] = unstructured(result) | embedded(result)
+        adata.varm[f"{key}_{name}"] = slots.by_var(result[name])
+    adata.uns[key] = unstructured(result) | embedded(result)
     return adata if copy else None

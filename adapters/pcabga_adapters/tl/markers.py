@@ -1,31 +1,49 @@
 """``tl.markers``: each group's markers, where scanpy's plots can find them."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Literal, Unpack, overload
 
 from anndata import AnnData
-from numpy.typing import ArrayLike
 
 from pcabga.analyses.markers import MarkersOptions
 from pcabga.analyses.markers import markers as analysis
-from pcabga.data.options import takes_options
+from pcabga.data.options import options_of, takes_options
 from pcabga.results.embedded import embedded
-from pcabga_adapters.tl.ranked_genes import ranked_genes
-from pcabga_adapters.tl.slots import Slots
+from pcabga_adapters.tl.ranked_genes import RankingOptions, ranked_genes
+from pcabga_adapters.tl.slots import SlotOptions, Slots, without
 
 
-@takes_options(analysis, Slots)
+class MarkersToolOptions(SlotOptions, RankingOptions, MarkersOptions, total=False):
+    term: str | None
+
+
+@overload
 def markers(
     adata: AnnData,
     groupby: str | Sequence[str] | None = None,
     *,
-    term: str | None = None,
-    layer: str | None = None,
-    use_raw: bool = False,
-    mask_var: str | ArrayLike | None = None,
-    key_added: str = "markers",
+    copy: Literal[False] = False,
+    **options: Unpack[MarkersToolOptions],
+) -> None: ...
+@overload
+def markers(
+    adata: AnnData,
+    groupby: str | Sequence[str] | None = None,
+    *,
+    copy: Literal[True],
+    **options: Unpack[MarkersToolOptions],
+) -> AnnData: ...
+@overload
+def markers(
+    adata: AnnData, groupby: str | Sequence[str] | None = None, *, copy: bool, **options: Unpack[MarkersToolOptions]
+) -> AnnData | None: ...
+@takes_options(analysis, Slots, RankingOptions)
+def markers(
+    adata: AnnData,
+    groupby: str | Sequence[str] | None = None,
+    *,
     copy: bool = False,
-    **options: Unpack[MarkersOptions],
+    **options: Unpack[MarkersToolOptions],
 ) -> AnnData | None:
     """Each group's markers, as `pcabga.markers` finds them: on donors where there are any, under the whole design.
 
@@ -44,7 +62,7 @@ def markers(
         With ``contrasts`` or ``term``, their names stand for the groups. `result` gives the rest, such as intervals and
         gene sets.
     """
-    slots = Slots.to_write(adata, layer, use_raw, copy)
-    result = analysis(slots.data, groupby, term=term, genes=slots.genes(mask_var), **options)
-    slots.adata.uns[key_added] = ranked_genes(result, slots, key_added) | embedded(result)
+    slots, asked = Slots.of_tool(adata, copy, MarkersToolOptions, options)
+    key, result = options.get("key_added") or "markers", analysis(slots.data, groupby, **without(asked, RankingOptions))
+    slots.adata.uns[key] = ranked_genes(result, slots, key, **options_of(RankingOptions, options)) | embedded(result)
     return slots.adata if copy else None

@@ -1,29 +1,28 @@
 """``tl.ordinate``: an embedding with no groups."""
 
-from typing import Unpack
+from typing import Annotated, Literal, Unpack, overload
 
 from anndata import AnnData
-from numpy.typing import ArrayLike
 
 from pcabga.analyses import ordinate as analysis
 from pcabga.analyses.ordinate import OrdinateOptions
-from pcabga.data.options import takes_options
+from pcabga.data.options import Default, takes_options
 from pcabga.results.embedded import embedded
-from pcabga_adapters.tl.slots import Slots, plottable, unstructured
+from pcabga_adapters.tl.slots import SlotOptions, Slots, plottable, unstructured
 
 
+class OrdinateToolOptions(SlotOptions, OrdinateOptions, total=False):
+    n_axes: Annotated[int, Default(50)]
+
+
+@overload
+def ordinate(adata: AnnData, *, copy: Literal[False] = False, **options: Unpack[OrdinateToolOptions]) -> None: ...
+@overload
+def ordinate(adata: AnnData, *, copy: Literal[True], **options: Unpack[OrdinateToolOptions]) -> AnnData: ...
+@overload
+def ordinate(adata: AnnData, *, copy: bool, **options: Unpack[OrdinateToolOptions]) -> AnnData | None: ...
 @takes_options(analysis.ordinate, Slots)
-def ordinate(
-    adata: AnnData,
-    *,
-    layer: str | None = None,
-    use_raw: bool = False,
-    mask_var: str | ArrayLike | None = None,
-    key_added: str | None = None,
-    copy: bool = False,
-    n_axes: int = 50,
-    **options: Unpack[OrdinateOptions],
-) -> AnnData | None:
+def ordinate(adata: AnnData, *, copy: bool = False, **options: Unpack[OrdinateToolOptions]) -> AnnData | None:
     """COA, PCA or NSC of the cells, less any blocks and covariates, as an embedding for scanpy's neighbours.
 
     Parameters
@@ -42,11 +41,11 @@ def ordinate(
     ``uns["ordinate"]``
         ``params``, ``eigenvalue`` and ``total_inertia``.
     """
-    slots, key = Slots.to_write(adata, layer, use_raw, copy), key_added or "ordinate"
-    adata, result = slots.adata, analysis.ordinate(slots.data, n_axes=n_axes, genes=slots.genes(mask_var), **options)
-    adata.obsm[key_added or "X_ordinate"] = plottable(
-        slots.by_obs(result["score"], options.get("replicates"), fill=float("nan"))
-    )
+    slots, asked = Slots.of_tool(adata, copy, OrdinateToolOptions, options)
+    key_added = options.get("key_added")
+    adata, key, result = slots.adata, key_added or "ordinate", analysis.ordinate(slots.data, **asked)
+    scores = slots.by_obs(result["score"], asked["replicates"], fill=float("nan"))
+    adata.obsm[key_added or "X_ordinate"] = plottable(scores)
     adata.varm[key] = slots.by_var(result["loading"])
     adata.varm[f"{key}_contribution"] = slots.by_var(result["contribution"])
     adata.uns[key] = unstructured(result) | embedded(result)

@@ -1,33 +1,51 @@
 """``tl.partition``: what drives the cells' variation."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Annotated, Literal, Unpack, overload
 
 import numpy as np
 from anndata import AnnData
-from numpy.typing import ArrayLike
 
 from pcabga.analyses import partition as analysis
 from pcabga.analyses.partition import PartitionOptions
-from pcabga.data.options import takes_options
+from pcabga.data.options import Default, takes_options
 from pcabga.results.embedded import embedded
-from pcabga_adapters.tl.slots import Slots, plottable, unstructured
+from pcabga_adapters.tl.slots import SlotOptions, Slots, plottable, unstructured
 
 
+class PartitionToolOptions(SlotOptions, PartitionOptions, total=False):
+    n_axes: Annotated[int, Default(5)]
+    n_permutations: Annotated[int, Default(999)]
+    seed: Annotated[int, Default(0)]
+
+
+@overload
+def partition(
+    adata: AnnData,
+    terms: str | Sequence[str] | None = None,
+    *,
+    copy: Literal[False] = False,
+    **options: Unpack[PartitionToolOptions],
+) -> None: ...
+@overload
+def partition(
+    adata: AnnData,
+    terms: str | Sequence[str] | None = None,
+    *,
+    copy: Literal[True],
+    **options: Unpack[PartitionToolOptions],
+) -> AnnData: ...
+@overload
+def partition(
+    adata: AnnData, terms: str | Sequence[str] | None = None, *, copy: bool, **options: Unpack[PartitionToolOptions]
+) -> AnnData | None: ...
 @takes_options(analysis.partition, Slots)
 def partition(
     adata: AnnData,
     terms: str | Sequence[str] | None = None,
     *,
-    layer: str | None = None,
-    use_raw: bool = False,
-    mask_var: str | ArrayLike | None = None,
-    key_added: str | None = None,
     copy: bool = False,
-    n_axes: int = 5,
-    n_permutations: int = 999,
-    seed: int = 0,
-    **options: Unpack[PartitionOptions],
+    **options: Unpack[PartitionToolOptions],
 ) -> AnnData | None:
     """How much of the variation each term of a formula explains, or each column of ``obs``.
 
@@ -47,20 +65,10 @@ def partition(
     ``uns["partition"]``
         ``params``; ``term``, the order of those columns; ``share``, ``unique_share`` and ``p_value``.
     """
-    slots, key = Slots.to_write(adata, layer, use_raw, copy), key_added or "partition"
-    adata, result = (
-        slots.adata,
-        analysis.partition(
-            slots.data,
-            terms,
-            n_axes=n_axes,
-            n_permutations=n_permutations,
-            seed=seed,
-            genes=slots.genes(mask_var),
-            **options,
-        ),
-    )
-    first_axes = slots.by_obs(result["score"].isel(axis=0), options.get("replicates"), fill=np.nan)
+    slots, asked = Slots.of_tool(adata, copy, PartitionToolOptions, options)
+    key_added = options.get("key_added")
+    adata, key, result = slots.adata, key_added or "partition", analysis.partition(slots.data, terms, **asked)
+    first_axes = slots.by_obs(result["score"].isel(axis=0), asked["replicates"], fill=np.nan)
     adata.obsm[key_added or "X_partition"] = plottable(first_axes)
     adata.varm[f"{key}_f"] = slots.by_var(result["term_f"], fill=np.nan)
     adata.varm[f"{key}_q"] = slots.by_var(result["term_q"], fill=np.nan)

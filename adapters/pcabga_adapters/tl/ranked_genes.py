@@ -1,51 +1,74 @@
 """A result's markers in the layout of scanpy's ``rank_genes_groups``."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypedDict
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
+from pcabga.data.errors import InputError, listing
 from pcabga.data.ids import given_ids
-from pcabga.data.labels import factor
-from pcabga.data.types import Floats
-from pcabga.preprocess.recipe import Recipe
-from pcabga.preprocess.survey import HIGHEST_LOG_VALUE
+from pcabga.data.labels import Factor, factor
+from pcabga.data.options import Default
+from pcabga.data.types import Ints
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import Markers
 from pcabga.results.schema.design import Groups
-from pcabga.results.schema.markers import GroupFits, NamedContrasts
-from pcabga.results.schema.preprocessing import InputValues
+from pcabga_adapters.tl.expression import Expression
 from pcabga_adapters.tl.slots import Slots, categories
 
-_TRACE = 1e-9  # what scanpy adds to both means, so that a gene that one group lacks has a finite fold change
+type Listed = Literal["all"] | Sequence[Any]
 
 
-def ranked_genes(result: xr.Dataset, slots: Slots, key: str) -> dict[str, Any]:
+class RankingOptions(TypedDict, total=False):
+    """What scanpy's ``rank_genes_groups`` takes too.
+
+    Parameters
+    ----------
+    groups
+        List only these groups, in this order. They are still compared with all others, or with ``reference``.
+    pts
+        Also give the share of cells that express each gene: ``pts`` in the group, and ``pts_rest`` in all others.
+    """
+
+    groups: Annotated[Listed, Default("all")]
+    pts: Annotated[bool, Default(False)]
+
+
+def ranked_genes(
+    result: xr.Dataset, slots: Slots, key: str, groups: Listed = "all", pts: bool = False
+) -> dict[str, Any]:
     """For ``uns[key]``: records with a field for each contrast, whose genes run from the highest t to the lowest.
 
     scanpy's plots look the groups up in one column of ``obs``, so crossed groups are given one, ``<key>_group``.
     """
     markers, groupby = Markers.of(result), parameters_of(result)["groups"]
-    if not len(markers.compared):
+    listed, genes = _listed(markers, groups), np.flatnonzero(~np.isnan(markers.tests.marker_level))
+    if pts and not markers.groups:
+        raise InputError("`pts` is a share of a group's cells, so it cannot go with `contrasts` or `term`.")
+    if not len(listed):
         return {}
     if groupby is not None and not isinstance(groupby, str):
         labels, groupby = factor(slots.data, groupby, "`groupby`").values, f"{key}_group"
         slots.adata.obs[groupby] = categories(labels, Groups.of(result).group)
-    groups, genes = markers.compared, np.flatnonzero(~np.isnan(markers.tests.marker_level))
-    strength = np.nan_to_num(markers.t if markers.is_tested else markers.effect)
-    order = genes[np.argsort(-strength[np.ix_(genes, groups)], axis=0, kind="stable")]
+    strength, expression = (
+        np.nan_to_num(markers.t if markers.is_tested else markers.effect),
+        Expression(result, slots),
+    )
+    order = genes[np.argsort(-strength[np.ix_(genes, listed)], axis=0, kind="stable")]
     ranked = {
         "scores": markers.t,
         "pvals": markers.tests.marker_p,
         "pvals_adj": markers.q,
-        "logfoldchanges": _log2_fold_changes(result, markers, slots.adata.uns.get("log1p")),
+        "logfoldchanges": expression.log2_fold_changes(),
     }
-    columns = {name: values[order, groups] for name, values in ranked.items()}
+    columns = {name: values[order, listed] for name, values in ranked.items()}
     if markers.is_tested:  # a constant gene, as scanpy has it
         for name, fill in (("scores", 0.0), ("pvals", 1.0), ("pvals_adj", 1.0)):
             np.nan_to_num(columns[name], copy=False, nan=fill)
-    columns["names"] = np.asarray(given_ids(slots.data, "gene")).astype(str).astype(object)[order]
-    fields = [str(group) for group in markers.names[groups]]
+    names = np.asarray(given_ids(slots.data, "gene")).astype(str).astype(object)
+    columns["names"], fields = names[order], [str(group) for group in markers.names[listed]]
     params = {
         "groupby": groupby or parameters_of(result)["term"],
         "reference": "rest" if markers.reference is None else markers.reference,
@@ -54,28 +77,25 @@ def ranked_genes(result: xr.Dataset, slots: Slots, key: str) -> dict[str, Any]:
         "layer": slots.layer,
         "corr_method": "benjamini-hochberg",
     }
-    records = {
+    slot: dict[str, Any] = {
         name: np.rec.fromarrays(v.T, dtype=[(field, v.dtype) for field in fields]) for name, v in columns.items()
     }
-    return records | {"params": params}
+    if pts:
+        (own, rest), index = expression.shares(), (names[genes], markers.names.astype(str))
+        slot["pts"] = pd.DataFrame(own[genes], *index)[fields + ([markers.reference] if markers.reference else [])]
+        if markers.reference is None:
+            slot["pts_rest"] = pd.DataFrame(rest[genes], *index)[fields]
+    return slot | {"params": params}
 
 
-def _log2_fold_changes(result: xr.Dataset, markers: Markers, log1p: Any) -> Floats:
-    """Of cells' log1p values, the ratio of the unlogged means, as in scanpy. NaN for logs of an unknown base."""
-    if markers.is_log2:
-        return markers.effect
-    if markers.is_slope:
-        return np.full(markers.effect.shape, np.nan)
-    values, means = InputValues.of(result), GroupFits.of(result).group_mean
-    options, low, high = parameters_of(result), values.input_minimum, values.input_maximum
-    means = np.maximum([means, means - markers.effect] if markers.groups else means, 0)
-    came_logged = high <= HIGHEST_LOG_VALUE and not values.input_is_counts
-    if Recipe.stored_in(result).logs:
-        means = np.exp2(means) - 1
-    elif came_logged and low >= 0 and (log1p is not None or options["cells"]):
-        means = np.expm1(means * np.log((log1p or {}).get("base") or np.e))
-    elif came_logged or low < 0:
-        return np.full(markers.effect.shape, np.nan)
-    logs = np.log2(means + _TRACE)
-    coefficients = NamedContrasts.of(result).contrast_coefficient
-    return np.asarray(logs[0] - logs[1] if coefficients is None else logs @ coefficients.T)
+def _listed(markers: Markers, groups: Listed) -> Ints:
+    """Return the contrasts that were asked for. As in scanpy, the reference may be named, and has no list."""
+    if isinstance(groups, str) and groups == "all":
+        return markers.compared
+    wanted = list(groups) if pd.api.types.is_list_like(groups) else [groups]
+    places, known = Factor.of(np.array(wanted, dtype=object)).among(markers.names), listing(markers.names, 20)
+    if (places < 0).any():
+        raise InputError(f"`groups` has {listing(np.array(wanted)[places < 0])}, but the {markers.kind}s are: {known}.")
+    if not (is_compared := np.isin(places, markers.compared)).any():
+        raise InputError(f"`groups` must name a {markers.kind} that is compared with another. They are: {known}.")
+    return pd.unique(places[is_compared])

@@ -1,9 +1,10 @@
 """What every tool does with an AnnData: choosing its values, and laying results out along ``obs`` and ``var``."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Annotated, Any, TypedDict, cast
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,22 @@ from numpy.typing import ArrayLike
 from pcabga.data.errors import InputError, listing
 from pcabga.data.ids import positions
 from pcabga.data.labels import Factor, factor
+from pcabga.data.options import Default, options_of
 from pcabga.data.types import Ints, Labels, Mask
 from pcabga.results.cube import parameters_of
 from pcabga_adapters.annotated_data import from_anndata
 from pcabga_adapters.labelled import is_summary
 
 _PER_ROW = {"sample", "gene", "test_sample", "shown_gene", "shown_sample", "listed_gene", "direction", "distance"}
+
+
+class SlotOptions(TypedDict, total=False):
+    """What every tool takes, as `Slots` describes it."""
+
+    layer: str | None
+    use_raw: Annotated[bool, Default(False)]
+    mask_var: str | ArrayLike | None
+    key_added: str | None
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,15 @@ class Slots:
                 "Pass the whole AnnData and choose cells with `keep`, or call .to_memory() first."
             )
         return cls.to_read(adata.copy() if copy else adata, layer, use_raw)
+
+    @classmethod
+    def of_tool(
+        cls, adata: AnnData, copy: bool, family: type, given: Mapping[str, Any]
+    ) -> tuple[Slots, dict[str, Any]]:
+        """Return the slots to write, and the options that a tool passes on: ``mask_var`` becomes ``genes``."""
+        own = options_of(SlotOptions, given)
+        slots = cls.to_write(adata, own["layer"], own["use_raw"], copy)
+        return slots, without(options_of(family, given), SlotOptions) | {"genes": slots.genes(own["mask_var"])}
 
     def genes(self, mask_var: str | ArrayLike | None) -> Mask | None:
         """A mask over ``var`` as one over the analysed genes, which under ``use_raw`` may be others."""
@@ -100,6 +120,10 @@ class Slots:
         repeat = var.groupby(level=0).cumcount().to_numpy()
         numbered = var.index.where(repeat == 0, var.index + "-" + repeat.astype(str))
         return positions(numbered, self.data.indexes["gene"])
+
+
+def without(options: Mapping[str, Any], family: type) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in options_of(family, {})}
 
 
 def forget(adata: AnnData, *columns: str) -> None:

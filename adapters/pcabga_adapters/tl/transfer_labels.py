@@ -1,14 +1,13 @@
 """``tl.transfer_labels``: the groups of a reference, called in a query."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Any, Literal, Unpack, overload
 
 import numpy as np
 import xarray as xr
 from anndata import AnnData, read_h5ad
-from numpy.typing import ArrayLike
 
 from pcabga.analyses.bga import ModelOptions
 from pcabga.analyses.bga import bga as analysis
@@ -21,31 +20,60 @@ from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import as_result
 from pcabga.results.storage import load
 from pcabga_adapters.tl.calls import annotate
-from pcabga_adapters.tl.slots import Slots
+from pcabga_adapters.tl.labelling import Labelling, LabelOptions
+from pcabga_adapters.tl.slots import SlotOptions, Slots
 
-_OPTIONS_OF_PREDICT = ("block", "replicates", "keep", "missing")
+type Reference = AnnData | xr.Dataset | str | os.PathLike[str]
+
+_OPTIONS_OF_PREDICT = ("block", "replicates", "keep", "missing", "align", "check_scale")
 
 
-class TransferOptions(ModelOptions, total=False):
+class ReferenceOptions(ModelOptions, total=False):
     cv: CrossValidation
     n_permutations: Annotated[int, Default(0)]
     seed: Annotated[int, Default(0)]
 
 
+class TransferOptions(SlotOptions, LabelOptions, ReferenceOptions, total=False):
+    reference_layer: str | None
+    align: Annotated[Align, Default("auto")]
+    check_scale: Annotated[bool, Default(True)]
+
+
+@overload
+def transfer_labels(
+    adata: AnnData,
+    reference: Reference,
+    groupby: str | Sequence[str] | None = None,
+    *,
+    copy: Literal[False] = False,
+    **options: Unpack[TransferOptions],
+) -> None: ...
+@overload
+def transfer_labels(
+    adata: AnnData,
+    reference: Reference,
+    groupby: str | Sequence[str] | None = None,
+    *,
+    copy: Literal[True],
+    **options: Unpack[TransferOptions],
+) -> AnnData: ...
+@overload
+def transfer_labels(
+    adata: AnnData,
+    reference: Reference,
+    groupby: str | Sequence[str] | None = None,
+    *,
+    copy: bool,
+    **options: Unpack[TransferOptions],
+) -> AnnData | None: ...
 @takes_options(analysis, Slots)
 def transfer_labels(
     adata: AnnData,
-    reference: AnnData | xr.Dataset | str | os.PathLike[str],
+    reference: Reference,
     groupby: str | Sequence[str] | None = None,
     *,
-    layer: str | None = None,
-    use_raw: bool = False,
-    reference_layer: str | None = None,
-    mask_var: str | ArrayLike | None = None,
-    key_added: str | None = None,
     copy: bool = False,
-    align: Align = "auto",
-    check_scale: bool = True,
     **options: Unpack[TransferOptions],
 ) -> AnnData | None:
     """Label the cells of a query with the groups of a reference, and say how sure and how novel each is.
@@ -71,8 +99,10 @@ def transfer_labels(
     -------
     None, or the annotated copy of the query. With ``key_added``, that replaces both ``X_bga`` and ``bga``.
 
+    ``obs["bga_label"]``
+        The label to use: the call, or ``unassigned``. With ``clusters``, that of the cell's cluster.
     ``obs["bga_predicted"]``, ``obs["bga_confidence"]``
-        Each cell's call, with the categories in the reference's order, and its probability.
+        Each cell's likeliest group, with the categories in the reference's order, and its probability.
     ``obs["bga_novelty"]``, ``obs["bga_outlier"]``, ``obs["bga_distance"]``
         How unlike that group it is, in standard deviations; whether it is unlike any group; and its distance to
         the nearest centroid.
@@ -82,31 +112,32 @@ def transfer_labels(
         Cells x axes, on the reference's axes.
     ``uns["bga"]``
         As for `bga`, about the reference; and ``test_shift``, how far the query is shifted as a whole.
+
+    Where `bga` has filled those last two slots, they are kept, and these get ``_transfer`` after their names.
     """
-    query = Slots.to_write(adata, layer, use_raw, copy)
     options = options_of(TransferOptions, options)
+    layer, use_raw, reference_layer = options["layer"], options["use_raw"], options["reference_layer"]
+    query = Slots.to_write(adata, layer, use_raw, copy)
+    labelling = Labelling.of(query.data, options)
     if isinstance(reference, str | os.PathLike):
         reference = read_h5ad(Path(reference).expanduser()) if _is_h5ad(reference) else load(reference)
     if isinstance(reference, AnnData) and groupby is not None:
         known = Slots.to_read(reference, *((layer, use_raw) if reference_layer is None else (reference_layer, False)))
-        genes = known.genes(mask_var)
         result = analysis(
             known.data,
             groupby,
             markers=False,
             test=query.data,
-            align=align,
-            check_scale=check_scale,
-            genes=genes,
-            **options,
+            align=options["align"],
+            check_scale=options["check_scale"],
+            genes=known.genes(options["mask_var"]),
+            **options_of(ReferenceOptions, options),
         )
     else:
-        model = _model(reference, groupby)
-        for_predict = _options_of_predict({**options, "reference_layer": reference_layer, "mask_var": mask_var})
-        result = predict(model, query.data, align=align, check_scale=check_scale, **for_predict)
+        result = predict(_model(reference, groupby), query.data, **_options_of_predict(options))
     called = xr.Dataset(coords={"sample": result.indexes["test_sample"].rename("sample")})
     replicates = options["replicates"] if options["replicates"] in adata.obs else None
-    annotate(query.adata, result, query.samples_in(called, replicates), key_added)
+    annotate(query.adata, result, query.samples_in(called, replicates), options["key_added"], labelling)
     return query.adata if copy else None
 
 
@@ -117,15 +148,16 @@ def _is_h5ad(path: str | os.PathLike[str]) -> bool:
 def _model(reference: Any, groupby: str | Sequence[str] | None) -> xr.Dataset:
     if isinstance(reference, AnnData) and "bga" not in reference.uns:
         raise InputError("Name the column of the reference's obs that holds the labels, as `groupby`.")
-    model = as_result(reference, ["centroid"], "bga")
+    model = as_result(reference, ["centroid"], "bga", key="bga")
     if groupby is not None and (own := parameters_of(model)["groups"]) not in (groupby, "(array)"):
         raise InputError(f"The model calls {own}, not {groupby}. Leave out `groupby`, or fit another model.")
     return model
 
 
-def _options_of_predict(options: dict[str, Any]) -> dict[str, Any]:
+def _options_of_predict(options: Mapping[str, Any]) -> dict[str, Any]:
     """Pick the options that `predict` takes, and refuse any other that was given, which would be ignored."""
-    defaults, for_fitting = options_of(TransferOptions, {}), sorted(options.keys() - _OPTIONS_OF_PREDICT)
+    defaults = options_of(TransferOptions, {})
+    for_fitting = sorted({*options_of(ReferenceOptions, {}), "reference_layer", "mask_var"} - {*_OPTIONS_OF_PREDICT})
     if given := [f"`{name}`" for name in for_fitting if not np.array_equal(options[name], defaults.get(name))]:  # type: ignore[arg-type]
         raise InputError(f"The reference is a model that is fitted already, so leave out {listing(given)}.")
     return {name: options[name] for name in _OPTIONS_OF_PREDICT}
