@@ -6,6 +6,7 @@ import xarray as xr
 
 from pcabga.results.embedded import as_result
 from pcabga_adapters.tl.bga import bga
+from pcabga_adapters.tl.composition import composition
 from pcabga_adapters.tl.interpret_pca import interpret_pca
 from pcabga_adapters.tl.markers import markers
 from pcabga_adapters.tl.ordinate import ordinate
@@ -16,6 +17,7 @@ from pcabga_adapters.tl.transfer_labels import transfer_labels
 
 __all__ = [
     "bga",
+    "composition",
     "interpret_pca",
     "markers",
     "ordinate",

@@ -142,7 +142,7 @@ def sample_annotations(data: xr.DataArray | xr.Dataset) -> list[str]:
 def varying_annotations(data: xr.DataArray, owner: Ints) -> list[str]:
     """The annotations that differ among samples with the same owner."""
     first = np.unique(owner, return_index=True)[1]
-    codes = {name: Factor.of(data[name].data).codes for name in sample_annotations(data)}
+    codes = {name: pd.factorize(data[name].data)[0] for name in sample_annotations(data)}
     return [name for name, code in codes.items() if (code != code[first][owner]).any()]
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcabga.data.grouping import Accumulator, partial_sums
-from pcabga.data.matrices import by_rows, dense, is_sparse, row_totals, stack_rows, stored
+from pcabga.data.matrices import by_rows, dense, is_sparse, row_totals, stack_rows, stored, with_stored
 from pcabga.data.notices import progress
 from pcabga.data.scheduling import has_cluster, on_dask, on_threads
 from pcabga.data.types import Floats, Ints, Matrix
@@ -191,6 +191,11 @@ def totals_by(table: Table, codes: Ints) -> Floats:
     for (of_chunk,) in table.map(lambda chunk, rows: partial_sums(chunk, codes[rows]), "Summing"):
         totals.include(*of_chunk)
     return totals.values
+
+
+def above_zero(table: Table) -> Table:
+    """Mark the values of a raw table that are detected, so that sums count them."""
+    return table.then(lambda chunk, _: with_stored(chunk, stored(chunk) > 0))
 
 
 def within(wanted: Ints, rows: slice) -> Ints:

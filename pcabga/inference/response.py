@@ -11,8 +11,8 @@ from pcabga.data.fdr import benjamini_hochberg
 from pcabga.data.labels import Factor, combined
 from pcabga.data.matrices import ratio
 from pcabga.data.notices import progress
-from pcabga.data.table import Table
-from pcabga.data.types import Floats
+from pcabga.data.table import Table, above_zero, totals_by
+from pcabga.data.types import Floats, Ints
 from pcabga.design.design import Design
 from pcabga.design.units import Units
 from pcabga.inference.f_test import FTest
@@ -66,14 +66,14 @@ def responses(question: MarkerQuestion, strata: Factor, n_permutations: int, see
             "every condition, in blocks that do not confound them. With one library a condition, `subject=False` "
             "compares cells, which describes those libraries only."
         )
-    known = strata.codes >= 0
-    cells = np.bincount((strata.codes * design.n_groups + design.groups.codes)[known], minlength=n_units.size)
+    cells, share_expressing = _detection(question.study, strata)
     overall = Responses(
         effect_size=size,
         p_value=p_value,
         q_value=benjamini_hochberg(p_value),
         smallest_p_value=smallest_p,
-        n_samples=cells.reshape(n_units.shape),
+        n_samples=cells,
+        share_expressing=share_expressing,
         stratum=strata.levels,
     )
     by_gene = _stacked(found, n_strata)
@@ -82,6 +82,18 @@ def responses(question: MarkerQuestion, strata: Factor, n_permutations: int, see
         if q in by_gene:  # the strata are contrasts of one family too
             by_gene[q] = by_gene[q].copy(data=adjusted_together(by_gene[p].values))
     return [overall, by_gene, analysed_genes(by_gene["marker_effect"].values)]
+
+
+def _detection(study: Study, strata: Factor) -> tuple[Ints, Floats]:
+    """Return strata x groups of cells, and strata x genes x groups: the share of them in which a gene is seen."""
+    shape, raw = (len(strata.levels), study.design.n_groups), study.prepared.raw
+    n_pools = shape[0] * shape[1]
+    pool = np.where(strata.codes < 0, n_pools, strata.codes * shape[1] + study.design.groups.codes)
+    sizes, shares = np.bincount(pool, minlength=n_pools), np.full((n_pools + 1, raw.n_genes), np.nan, np.float32)
+    if not study.prepared.survey.is_signed:
+        present, codes = np.unique(pool, return_inverse=True)
+        shares[present] = totals_by(above_zero(raw), codes) / sizes[present, None]
+    return sizes[:n_pools].reshape(shape), shares[:n_pools].reshape(*shape, -1).mT
 
 
 def _by_stratum(study: Study, strata: Factor) -> Iterator[tuple[int, GeneValues, GeneValues | None]]:

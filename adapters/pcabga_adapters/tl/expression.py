@@ -13,9 +13,9 @@ from pcabga.data.admit import admit, table_of
 from pcabga.data.errors import InputError
 from pcabga.data.ids import positions
 from pcabga.data.labels import Factor
-from pcabga.data.matrices import ratio, stored, with_stored
+from pcabga.data.matrices import ratio
 from pcabga.data.notices import notice
-from pcabga.data.table import Table, totals_by
+from pcabga.data.table import Table, above_zero, totals_by
 from pcabga.data.types import Floats, Ints
 from pcabga.inference.markers import contrasts_by_group
 from pcabga.preprocess.recipe import Recipe
@@ -79,7 +79,7 @@ class Expression:
         """Return genes x groups: the share of cells above zero in the group, and in all other groups together."""
         if (values := self._unscaled) is None:
             raise InputError(f"`pts` counts the cells above zero, which scaled values do not show. {_CHOOSE_OTHERS}")
-        totals, sizes = self._totals(values.table.then(lambda chunk, _: with_stored(chunk, stored(chunk) > 0)))
+        totals, sizes = self._totals(above_zero(values.table))
         counts = totals[values.columns]
         return counts / sizes, (counts.sum(axis=1, keepdims=True) - counts) / (sizes.sum() - sizes)
 

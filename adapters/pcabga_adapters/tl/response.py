@@ -1,35 +1,60 @@
 """``tl.response``: which cell types respond to a condition."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Annotated, Literal, Unpack, overload
 
 import numpy as np
 from anndata import AnnData
-from numpy.typing import ArrayLike
 
 from pcabga.analyses.markers import MarkersOptions
 from pcabga.analyses.response import response as analysis
 from pcabga.data.labels import factor
-from pcabga.data.options import takes_options
+from pcabga.data.options import Default, takes_options
 from pcabga.results.embedded import embedded
 from pcabga.results.schema.significance import Responses
-from pcabga_adapters.tl.slots import Slots, unstructured
+from pcabga_adapters.tl.slots import SlotOptions, Slots, taken, unstructured
 
 
+class ResponseToolOptions(SlotOptions, MarkersOptions, total=False):
+    n_permutations: Annotated[int, Default(999)]
+    seed: Annotated[int, Default(0)]
+
+
+@overload
+def response(
+    adata: AnnData,
+    groupby: str | Sequence[str],
+    *,
+    by: str | Sequence[str],
+    copy: Literal[False] = False,
+    **options: Unpack[ResponseToolOptions],
+) -> None: ...
+@overload
+def response(
+    adata: AnnData,
+    groupby: str | Sequence[str],
+    *,
+    by: str | Sequence[str],
+    copy: Literal[True],
+    **options: Unpack[ResponseToolOptions],
+) -> AnnData: ...
+@overload
+def response(
+    adata: AnnData,
+    groupby: str | Sequence[str],
+    *,
+    by: str | Sequence[str],
+    copy: bool,
+    **options: Unpack[ResponseToolOptions],
+) -> AnnData | None: ...
 @takes_options(analysis, Slots)
 def response(
     adata: AnnData,
     groupby: str | Sequence[str],
     *,
     by: str | Sequence[str],
-    layer: str | None = None,
-    use_raw: bool = False,
-    mask_var: str | ArrayLike | None = None,
-    key_added: str = "response",
     copy: bool = False,
-    n_permutations: int = 999,
-    seed: int = 0,
-    **options: Unpack[MarkersOptions],
+    **options: Unpack[ResponseToolOptions],
 ) -> AnnData | None:
     """How much each cell type responds to a condition, and in which genes, as `pcabga.response` finds it.
 
@@ -47,11 +72,10 @@ def response(
     ``uns["response"]``
         ``params``, and ``stratum``, ``effect_size``, ``p_value`` and ``q_value``. `result` gives the genes too.
     """
-    slots = Slots.to_write(adata, layer, use_raw, copy)
-    result = analysis(
-        slots.data, groupby, by=by, n_permutations=n_permutations, seed=seed, genes=slots.genes(mask_var), **options
-    )
-    stratum = factor(slots.data, by, "`by`").among(Responses.of(result).stratum)
-    slots.adata.obs[f"{key_added}_effect_size"] = np.append(Responses.of(result).effect_size, np.nan)[stratum]
-    slots.adata.uns[key_added] = unstructured(result) | embedded(result)
+    slots, asked = Slots.of_tool(adata, copy, ResponseToolOptions, options)
+    key, result = options.get("key_added") or "response", analysis(slots.data, groupby, by=by, **asked)
+    found = Responses.of(result)
+    stratum = factor(slots.data, by, "`by`").among(found.stratum)
+    slots.adata.obs[f"{key}_effect_size"] = taken(found.effect_size, stratum, np.nan)
+    slots.adata.uns[key] = unstructured(result) | embedded(result)
     return slots.adata if copy else None

@@ -8,11 +8,12 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import listing
+from pcabga.data.matrices import ratio
 from pcabga.present import markers, pathways, preparation, verdicts
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.results.cube import parameters_of
 from pcabga.results.markers import DOWN, UP, Markers
-from pcabga.results.schema.markers import GroupFits, MarkerScale
+from pcabga.results.schema.markers import GroupFits, MarkerScale, NamedContrasts
 from pcabga.results.schema.significance import Responses
 from pcabga.results.wording import SIGNIFICANCE, p_text
 
@@ -105,7 +106,11 @@ def _genes(strata: dict[object, xr.Dataset]) -> Section:
     ]
 
     def table() -> pd.DataFrame:
-        return pd.concat({name: markers.table(one) for name, one in strata.items()}, names=["stratum"]).reset_index(0)
+        return (
+            pd.concat({name: _table(one) for name, one in strata.items()}, names=["stratum"])
+            .reset_index(0)
+            .reset_index(drop=True)
+        )
 
     meaning = "are higher in it" if found[first].is_against_rest else "differ"
     meaning += "" if found[first].reference is None else f" from {found[first].reference}"
@@ -142,3 +147,25 @@ def _genes(strata: dict[object, xr.Dataset]) -> Section:
             f"{found[most].title(contrast)}, {up:,} are higher and {down:,} lower (q < 0.05)."
         ]
     return Section("Which genes?", parts, findings, markers.methods(strata[first], found[first]), markers.REFERENCES)
+
+
+def _table(stratum: xr.Dataset) -> pd.DataFrame:
+    """Add to a stratum's markers what stands behind each side of a contrast: its cells, and its independent units."""
+    rows, found, counted = markers.table(stratum), Markers.of(stratum), Responses.of(stratum)
+    signs = np.sign(NamedContrasts.of(stratum).contrast_coefficient) if not found.groups else None
+    if found.groups:
+        own = np.eye(len(found.names))
+        signs = own - (1 - own if found.is_against_rest else found.groups.is_reference)
+    gene, contrast = (
+        found.ids.get_indexer(pd.Index(rows["gene"])),
+        pd.Index(found.names).get_indexer(pd.Index(rows["contrast"])),
+    )
+    for suffix, side in (("", np.equal(signs, 1)), ("_against", np.equal(signs, -1))):
+        cells = side * counted.n_samples
+        if counted.share_expressing is not None:
+            rows[f"share_expressing{suffix}"] = ratio(counted.share_expressing @ cells.T, cells.sum(axis=1))[
+                gene, contrast
+            ]
+        rows[f"n_donors{suffix}"] = (side @ GroupFits.of(stratum).marker_units)[contrast]
+        rows[f"n_cells{suffix}"] = cells.sum(axis=1)[contrast]
+    return rows

@@ -40,6 +40,9 @@ class Responses(Variables):
     q_value: Floats = variable("stratum", "p-value adjusted across strata")
     smallest_p_value: Floats = variable("stratum", "smallest p-value that the design can reach")
     n_samples: Ints = variable("stratum group", "samples or cells")
+    share_expressing: Floats | None = variable(
+        "stratum gene group", "share of the samples or cells above zero; NaN for scaled values", default=None
+    )
     stratum: Labels = variable("stratum", "stratum")
 
 
