@@ -40,6 +40,9 @@ class Responses(Variables):
     q_value: Floats = variable("stratum", "p-value adjusted across strata")
     smallest_p_value: Floats = variable("stratum", "smallest p-value that the design can reach")
     n_samples: Ints = variable("stratum group", "samples or cells")
+    share_expressing: Floats | None = variable(
+        "stratum gene group", "share of the samples or cells above zero; NaN for scaled values", default=None
+    )
     stratum: Labels = variable("stratum", "stratum")
 
 
@@ -69,3 +72,19 @@ class Validation(Variables):
     note: Labels = variable("quantity", "why the quantity was not compared")
     tolerance: float = variable("", "the largest difference that passes")
     quantity: Labels = variable("quantity", "what was compared")
+
+
+class TypeChanges(Variables):
+    """Of a composition. A single contrast is no dimension, and is a scalar coordinate."""
+
+    effect: Floats = variable("stratum contrast", "log2 fold change of the type's share, against the typical type's")
+    low: Floats = variable("stratum contrast", "lower end of the effect's 95% interval")
+    high: Floats = variable("stratum contrast", "upper end of the effect's 95% interval")
+    p_value: Floats = variable("stratum contrast", "two-sided p-value")
+    q_value: Floats = variable("stratum contrast", "Benjamini-Hochberg q over all types and contrasts")
+    contrast: Labels = variable("contrast", "contrast")
+
+
+class CellCounts(Variables):
+    n_cells: Ints = variable("sample stratum", "cells of the type in the sample")
+    stratum: Labels = variable("stratum", "type of cell")
