@@ -215,9 +215,9 @@ def test_a_gene_colours_the_cells_from_the_matrix_that_the_key_names(source):
     pcabga.tl.bga(adata, "group", rule="centroid", key_added="other")
     pcabga.tl.bga(adata, "group", rule="centroid", key_added="mine", **source)
     values = data[:, 30].values * (2 if "layer" in source else 3 if source else 1)
-    across = pcabga.tl.result(adata, "mine").score[:, 0]
+    across = pcabga.tl.result(adata, "mine").score.values[:, 0]
     ax = pcabga.pl.scores(adata, fitted=True, color=data.gene.values[30], key="mine")
-    np.testing.assert_allclose(shades_by_place(ax), values[np.argsort(across.values)])
+    np.testing.assert_allclose(shades_by_place(ax), values[np.argsort(across)])
 
 
 def test_a_result_colours_by_the_genes_that_it_keeps_and_refuses_others():
