@@ -10,19 +10,25 @@ import xarray as xr
 
 from pcabga import pl
 from pcabga.data.errors import counted, listing
+from pcabga.data.ids import positions
+from pcabga.data.matrices import ratio
 from pcabga.data.types import Ints
 from pcabga.present import pathways
+from pcabga.present.heat_map import HeatCells, HeatMap
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
 from pcabga.present.references import SMYTH
 from pcabga.results.cube import method_of, parameters_of
-from pcabga.results.markers import DOWN, UP, Markers, one_gene_a_symbol
+from pcabga.results.markers import DOWN, UP, Markers, one_gene_a_symbol, readable_names
+from pcabga.results.schema.axes import ShownValues
+from pcabga.results.schema.design import Groups
 from pcabga.results.schema.markers import GroupFits, MarkerTests
 from pcabga.results.schema.preprocessing import MissingValues
 from pcabga.results.wording import SIGNIFICANCE, descriptions, gene_frame, gene_names, p_text
 
 _MOST_GROUPS_IN_A_FINDING = 12
-_MOST_LISTS = 40
-_MOST_VOLCANOES = 4
+_MOST_CONTRASTS_LISTED = 20
+_ROWS_LISTED = 20
+_GENES_IN_THE_HEAT_MAP = 40
 _LARGEST_LOG = 700
 _COLUMNS = ("effect", "low", "high", "t", "p", "q")
 
@@ -39,7 +45,7 @@ def section(result: xr.Dataset) -> Section | None:
     markers = Markers.of(result)
     parts: list[Part] = [*_leading_genes(result, markers), *_figures(result, markers)]
     if len(markers.compared):
-        note = "Each gene's effect, with its 95% interval from low to high. Judge by q."
+        note = "Every analysed gene in every contrast. Judge by q."
         parts += [
             DataTable("markers", lambda: table(result), "Markers", note, partial(for_reading, markers)),
             *ranked_lists(result),
@@ -107,7 +113,7 @@ def _relation(markers: Markers) -> tuple[str, str]:
 
 def counts_and_leaders(result: xr.Dataset, markers: Markers, contrast: int, n_named: int) -> str:
     """Word a contrast's genes as in "12 up (A, B) and 3 down (C, D)". Of two groups, each has those that are up."""
-    phrases, is_mirrored = [], markers.is_against_rest and len(markers.names) == 2
+    phrases, is_mirrored = [], markers.is_mirrored
     for side in [UP] if is_mirrored else [UP, DOWN]:
         if count := int(markers.significant(contrast, side).sum()):
             named = markers.leading_significant(contrast, n_named, side) if side in markers.sides else np.zeros(0, int)
@@ -120,28 +126,22 @@ def counts_and_leaders(result: xr.Dataset, markers: Markers, contrast: int, n_na
 def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
     if markers.is_tested and not markers.differing().any():
         return
-    lists = [(group, side) for group in markers.compared for side in markers.sides][:_MOST_LISTS]
     low, high, rows = markers.tests.marker_low, markers.tests.marker_high, []
-    leading = markers.leading_significant if markers.is_tested else markers.leading
-    for group, side in lists:
-        genes = leading(group, 5 if len(lists) <= 6 else 3, side)
-        for gene, name, text in zip(genes, gene_names(result, genes), descriptions(result, genes), strict=True):
-            at = gene, group
+    for contrast in markers.compared[:_MOST_CONTRASTS_LISTED]:
+        genes = _leaders(markers, contrast)
+        for gene, name, text in zip(genes, readable_names(result, genes), descriptions(result, genes), strict=True):
+            at = gene, contrast
             tested = [f"{_number(low[at])} to {_number(high[at])}", _q_text(markers.q[at])] * markers.is_tested
-            about = " ".join(word for word in dict.fromkeys([str(markers.ids[gene]), text]) if word != name)
-            rows.append(
-                [
-                    markers.names[group],
-                    name,
-                    _number(markers.effect[at], "+"),
-                    *tested,
-                    textwrap.shorten(about, 60, placeholder="…"),
-                ]
-            )
+            own_id = "" if name == str(markers.ids[gene]) else str(markers.ids[gene])
+            is_the_name = own_id and text.startswith(name.removesuffix("…"))
+            about = "" if is_the_name else textwrap.shorten(text, 60, placeholder="…")
+            effect = _number(markers.effect[at], "+")
+            rows.append([markers.names[contrast], name, effect, *tested, f"{own_id} {about}".strip()])
     if not rows:
         return
     if markers.is_against_rest:
-        yield f"The leading genes that are highest in each group, against {_others(markers)}."
+        ends = "highest" if markers.is_mirrored else "highest or lowest"
+        yield f"The leading genes that are {ends} in each group, against {_others(markers)}."
     elif markers.groups:
         yield f"The leading genes of each group, up and down, against {markers.reference}."
     else:
@@ -159,6 +159,16 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
     yield Listing([markers.kind, "gene", markers.effect_name, *["95% interval", "q"] * markers.is_tested, ""], rows)
 
 
+def _leaders(markers: Markers, contrast: int) -> Ints:
+    """Find a contrast's share of the short list. Against the other groups, rises are what mark a group."""
+    leading = markers.leading_significant if markers.is_tested else markers.leading
+    if markers.is_mirrored:
+        return leading(contrast, 5, UP)
+    count = int(np.clip(_ROWS_LISTED // len(markers.compared), 3, 10))
+    n_falls = count // (3 if markers.is_against_rest else 2)
+    return np.concatenate([leading(contrast, count - n_falls, UP), leading(contrast, n_falls, DOWN)])
+
+
 def _others(markers: Markers) -> str:
     return "the other" if len(markers.names) == 2 else "the mean of the other groups' means"
 
@@ -171,23 +181,30 @@ def _q_text(q: float) -> str:
     return p_text(q) if q > 1e-300 else "<1e-300"
 
 
-def _figures(result: xr.Dataset, markers: Markers) -> Iterator[Figure]:
-    if markers.differing().any() if markers.is_tested else len(markers.leading_of_all(len(markers.names), 1)):
-        yield from _figures_of_leaders(result, markers)  # which the best of thousands of genes of noise would fill too
-    for group in markers.distinct[:_MOST_VOLCANOES] if markers.is_tested else []:
-        yield volcano(result, markers, group)
-
-
-def _figures_of_leaders(result: xr.Dataset, markers: Markers) -> Iterator[Figure]:
-    if markers.is_slope:
+def _figures(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
+    # The best of thousands of genes of noise would fill these too.
+    has_leaders = markers.differing().any() if markers.is_tested else len(markers.leading_of_all(len(markers.names), 1))
+    if markers.is_slope or not has_leaders:
         return
-    if result.sizes["group"] > 2:
-        size = "the share of cells with the gene" if parameters_of(result).get("cells") else "the evidence"
-        caption = f"The leading markers of each group. Colour is the group's mean, and a dot's area {size}."
+    if result.sizes["group"] > 2 and parameters_of(result).get("cells"):
+        caption = "The leading markers. Colour is the group's mean, and a dot's area the share of cells with the gene."
         yield Figure(caption, lambda ax: pl.marker_dots(result, ax=ax), 5.6)
-    yield Figure("The leading markers in each sample.", lambda ax: pl.marker_heatmap(result, ax=ax), 5.6)
-    caption = "The first markers: a point for each sample, and a line at each group's adjusted mean."
-    yield Figure(caption, lambda ax: pl.gene_values(result, ax=ax))
+    yield HeatMap("The leading markers in each sample.", partial(_standardised, result, markers))
+
+
+def _standardised(result: xr.Dataset, markers: Markers) -> HeatCells:
+    shown, groups = ShownValues.of(result), Groups.of(result)
+    genes = markers.leading_of_all(_GENES_IN_THE_HEAT_MAP, _GENES_IN_THE_HEAT_MAP)
+    rows = positions(markers.ids[genes], result.indexes["shown_gene"])
+    values = shown.expression[rows[rows >= 0]]
+    scores = ratio(values - values.mean(axis=1, keepdims=True), values.std(axis=1, keepdims=True))
+    labels = groups.label[positions(result.indexes["shown_sample"], result.indexes["sample"])]
+    return HeatCells(
+        pd.DataFrame(scores, readable_names(result, genes[rows >= 0]), shown.shown_sample),
+        "standard deviations from the gene's mean",
+        groups=pd.Categorical(labels, groups.group),
+        reach=2.5,
+    )
 
 
 def volcano(result: xr.Dataset, markers: Markers, group: int, where: str = "") -> Figure:
@@ -225,13 +242,14 @@ def table(result: xr.Dataset) -> pd.DataFrame:
 
 
 def for_reading(markers: Markers, rows: pd.DataFrame) -> pd.DataFrame:
-    """Keep each gene where it is listed or significant, but not twice for two groups, and put the strongest first."""
-    if markers.groups:
-        is_counted = (rows["q"] < SIGNIFICANCE) & (len(markers.names) > 2)
-        rows = rows[rows["listed"] | is_counted].drop(columns=["listed", "contrast", "against", "effect"])
-    rows = rows.drop(columns=[] if markers.is_tested else ["low", "high", "t", "p", "q"])
-    rows = rows.rename(columns=lambda name: markers.effect_name if name == "effect" else name.replace("_", " "))
-    return rows.sort_values("t" if "t" in rows else markers.effect_name, key=abs, ascending=False, kind="stable")
+    """Keep each thing once, say what each contrast is against, and put the strongest first."""
+    repeated = ["group", "against", "mean", "listed", markers.effect_name.replace(" ", "_")]
+    untested = [] if markers.is_tested else [column for column in _COLUMNS if column != "effect"]
+    rows = rows.drop(columns=[*repeated, *untested], errors="ignore")
+    rows = rows.assign(contrast=rows["contrast"].map(markers.titles))
+    first = [name for name in ("gene", "symbol", "description", "stratum", "contrast", *_COLUMNS) if name in rows]
+    rows = rows[[*first, *rows.columns.drop(first)]]
+    return rows.sort_values("t" if "t" in rows else "effect", key=abs, ascending=False, kind="stable")
 
 
 def ranked_lists(result: xr.Dataset, prefix: str = "") -> Iterator[DataTable]:

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
+from pcabga.present.heat_map import HeatMap
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -41,7 +43,8 @@ class Figure:
 class DataTable:
     """A tidy table, which `table` returns by its name and `export` writes. The report shows it if it has a title.
 
-    There, a click on an id in a ``gene`` column shows that gene.
+    There, a click on an id in a ``gene`` column shows that gene. A ``stratum``, ``contrast`` or ``q`` column gets a
+    menu, and a table of genes with ``contrast``, ``effect`` and ``p`` gets a volcano.
     """
 
     name: str
@@ -65,7 +68,7 @@ class Explorer:
     """What each axis holds a share of."""
 
 
-type Part = str | Listing | Figure | DataTable | Explorer | Section
+type Part = str | Listing | Figure | HeatMap | DataTable | Explorer | Section
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """Which gene sets go up and down in each group, as a subsection of the markers."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from pcabga import pl
 from pcabga.data.errors import listing
-from pcabga.present.parts import DataTable, Figure, Listing, Part, Section
+from pcabga.present.heat_map import HeatCells, HeatMap
+from pcabga.present.parts import DataTable, Listing, Part, Section
 from pcabga.results.cube import method_of
 from pcabga.results.markers import Markers
 from pcabga.results.schema.markers import GeneSetTests
@@ -14,6 +16,7 @@ from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _MOST_GROUPS_IN_A_FINDING = 6
 _MOST_ROWS = 60
+_SETS_DRAWN, _CONTRASTS_DRAWN = 20, 40
 _STATISTICS = ("t", "p", "q")
 
 METHOD = (
@@ -35,11 +38,10 @@ def section(result: xr.Dataset, markers: Markers) -> Section | None:
     by = ["stratum", markers.kind] if "stratum" in rows else [markers.kind]
     parts: list[Part] = [_leading_sets(found, by)] if len(found) else []
     caption = f"The gene sets with the most evidence. A dot marks q < {SIGNIFICANCE}."
+    note = "Each set against all other genes. Judge by q."
     parts += [
-        Figure(caption, lambda ax: pl.gene_sets(result, ax=ax), 5.2),
-        DataTable(
-            "gene_sets", lambda: rows, "Gene sets", "Each set against all other genes. Judge by q.", lambda _: distinct
-        ),
+        HeatMap(caption, partial(_strongest, distinct, by)),
+        DataTable("gene_sets", lambda: rows, "Gene sets", note, lambda _: _for_reading(distinct, markers)),
     ]
     return Section(
         "Which pathways?", parts, [_finding(found, by, markers)], method_of(result, "gene_sets", [METHOD]), [REFERENCE]
@@ -58,6 +60,23 @@ def table(result: xr.Dataset) -> pd.DataFrame:
         if name in tests
     ]
     return tests[columns].sort_values("t", key=abs, ascending=False, kind="stable")
+
+
+def _for_reading(rows: pd.DataFrame, markers: Markers) -> pd.DataFrame:
+    rows = rows.rename(columns={markers.kind: "contrast", "size": "genes"})
+    return rows.assign(contrast=rows["contrast"].map(markers.titles))[["gene_set", *rows.columns.drop("gene_set")]]
+
+
+def _strongest(rows: pd.DataFrame, by: list[str]) -> HeatCells:
+    """Let each contrast in turn add its surest set."""
+    turn = rows.groupby(by).cumcount()
+    sets = rows["gene_set"].iloc[np.argsort(turn, kind="stable")].unique()[:_SETS_DRAWN]
+    wide = rows.pivot(index="gene_set", columns=by, values=["t", "q"]).sort_index(axis=1).loc[sets]
+    t = wide["t"].iloc[:, :_CONTRASTS_DRAWN]
+    t = t.iloc[np.argsort(-t.mean(axis=1), kind="stable")]
+    marked = wide["q"].loc[t.index, t.columns].to_numpy() < SIGNIFICANCE
+    names = [": ".join(map(str, place)) for place in t.columns.to_frame().itertuples(index=False)]
+    return HeatCells(t.set_axis(names, axis=1), "t of the set: above zero is up", marked)
 
 
 def _leading_sets(found: pd.DataFrame, by: list[str]) -> Listing:

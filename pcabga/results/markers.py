@@ -1,5 +1,6 @@
 """Reading the markers in a result: which genes lead each contrast, in what order, and against what."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,9 +13,12 @@ from pcabga.data.order import leading
 from pcabga.data.types import Floats, Ints, Labels, Mask
 from pcabga.results.schema.design import Groups
 from pcabga.results.schema.markers import BY_GROUP, GroupFits, MarkerScale, MarkerTests, NamedContrasts
-from pcabga.results.wording import SIGNIFICANCE
+from pcabga.results.wording import SIGNIFICANCE, descriptions, gene_names
 
 UP, DOWN = 1, -1
+
+_SERIAL_NUMBER = re.compile(r"\d{3}|^\D?\d+$")  # as in 1007_s_at, ENSG00000141510 or V12
+_LONGEST_NAME = 50
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,11 @@ class Markers:
     def is_against_rest(self) -> bool:
         return self.groups is not None and self.reference is None
 
+    @property
+    def is_mirrored(self) -> bool:
+        """Whether there are two groups, so that the falls in one are the rises in the other."""
+        return self.is_against_rest and len(self.names) == 2
+
     @cached_property
     def compared(self) -> Ints:
         """The contrasts that have effects."""
@@ -105,6 +114,10 @@ class Markers:
             else name
         )
 
+    @property
+    def titles(self) -> dict[Any, str]:
+        return {name: self.title(contrast) for contrast, name in enumerate(self.names)}
+
     def listed(self, contrast: int, side: int = UP) -> Mask:
         """Find the genes on one side of zero. Against the other groups, they must be at their most extreme too."""
         on_side = side * self.effect[:, contrast] > 0
@@ -136,6 +149,17 @@ class Markers:
     @cached_property
     def _ends(self) -> dict[int, Floats]:
         return {UP: np.fmax.reduce(self.effect, axis=1), DOWN: np.fmin.reduce(self.effect, axis=1)}
+
+
+def readable_names(result: xr.Dataset, genes: Ints | slice = slice(None)) -> Labels:
+    """Return each gene's symbol or id or, where nearly all of those are serial numbers, its description."""
+    names = gene_names(result, genes)
+    if not (texts := descriptions(result, genes)).any():
+        return names
+    if np.mean([bool(_SERIAL_NUMBER.search(name)) for name in gene_names(result)]) < 0.9:
+        return names
+    whole = (text.partition(" [")[0] or name for text, name in zip(texts, names, strict=True))  # less its source
+    return np.array([text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME].strip()}…" for text in whole])
 
 
 def one_gene_a_symbol(symbol: Ints, level: Floats) -> Ints:

@@ -7,58 +7,65 @@ function paletteOf({ levels, values }) {
   if (levels) return { colour: colourOf, keys: levels.map((name, code) => ({ name, colour: colourOf(code) })) };
   const [low, high] = extent(values);
   const colour = (value) => (value === null ? NEUTRAL : shade((value - low) / (high - low || 1)));
-  const steps = [1, 0.75, 0.5, 0.25, 0].map((share) => low + share * (high - low));
-  return { colour, keys: steps.map((value) => ({ name: brief(value), colour: colour(value) })) };
+  const steps = [0, 0.25, 0.5, 0.75, 1].map((share) => low + share * (high - low));
+  return { colour, keys: steps.map((value) => ({ name: formatted(value), colour: colour(value) })) };
 }
 
 // In place of a second axis, the annotation itself.
 function rowsOf({ name, levels, values }) {
   if (!levels) return { title: name, values };
   const names = values.includes(-1) ? [...levels, levels.length ? "unknown" : ""] : levels;
-  return { title: "", names, values: values.map((code, index) => (code < 0 ? levels.length : code) + jitter(index)) };
+  return { names, values: values.map((code, index) => (code < 0 ? levels.length : code) + jitter(index)) };
 }
 
-for (const figure of document.querySelectorAll(".explorer")) {
-  const { ids, nKnown, nAll, axes, scores, annotations } = dataOf(figure);
+function startExplorer(figure, { ids, nKnown, nAll, miscalled, axes, scores, annotations }) {
+  const [search, status, holder] = ["input", "[role=status]", ".plot"].map((part) => figure.querySelector(part));
   const colourings = [...annotations, { name: "none", levels: [], values: ids.map(() => -1) }];
-  const choices = { scores: scores.map(({ name }) => name), x: axes, y: [...axes, "as the colour"], colour: colourings.map(({ name }) => name) };
-  const [search, status] = [figure.querySelector("input"), figure.querySelector("[role=status]")];
-  const menu = (name) => figure.querySelector(`select[name=${name}]`);
+  const named = (items) => items.map((item) => [item.name, item]);
+  const numbered = axes.map((title, index) => [title, index]);
+  const menu = (title, name, options) => addMenu(figure.querySelector(".menus"), title, name, options, render);
+  const scoring = menu("Scores", "scores", named(scores));
+  const across = menu("Across", "x", numbered);
+  const up = menu("Up", "y", [...numbered, ["as the colour", axes.length]]);
+  const colouring = menu("Colour", "colour", named(colourings));
+  const nMiscalled = miscalled.filter(Boolean).length;
 
-  const render = () => {
-    const [chosen, colouring] = [scores[menu("scores").value], colourings[menu("colour").value]];
-    const axis = (name) => ({ title: axes[menu(name).value], ...chosen.axes[menu(name).value] });
-    const { colour, keys } = paletteOf(colouring);
+  function render() {
+    const axis = ({ text, chosen }) => ({ title: text, ...scoring.chosen.axes[chosen] });
+    const { colour, keys } = paletteOf(colouring.chosen);
     const query = search.value.trim().toLowerCase();
     const isFound = ids.map((id) => query !== "" && id.toLowerCase().includes(query));
     const nFound = isFound.filter(Boolean).length;
-    const told = [...new Set([...annotations.slice(0, 2), colouring])];
+    const [isNamed, nNamed] = query ? [isFound, nFound] : [miscalled, nMiscalled];
+    const told = [...new Set([...annotations.slice(0, 2), colouring.chosen])];
+    const notesOn = (index) => told.filter((note) => valueOf(note, index) !== null).map((note) => `${note.name}: ${valueOf(note, index)}`);
     const points = ids.map((id, index) => ({
-      colour: colour(colouring.values[index]),
+      colour: colour(colouring.chosen.values[index]),
       hollow: index >= nKnown,
+      crossed: miscalled[index],
       large: isFound[index],
-      label: isFound[index] && nFound <= MOST_LABELS && id,
-      about: [id, ...told.filter((note) => valueOf(note, index) !== null).map((note) => `${note.name}: ${valueOf(note, index)}`)].join("\n"),
+      layer: Number(isFound[index]),
+      label: isNamed[index] && nNamed <= MOST_LABELS && id,
+      about: () => [id, ...notesOn(index)].join("\n"),
     }));
-    if (nKnown < ids.length) keys.unshift({ name: "new sample", colour: "#222", hollow: true });
-    drawPlot(figure.querySelector(".plot"), { x: axis("x"), y: menu("y").value < axes.length ? axis("y") : rowsOf(colouring), points, keys });
-    const some = ids.length < nAll && `These are a random ${ids.length.toLocaleString("en")} of ${nAll.toLocaleString("en")}, with more of small groups.`;
-    status.textContent = [some, query && `${nFound} found.`].filter(Boolean).join(" ");
-  };
-
-  for (const [name, options] of Object.entries(choices)) {
-    menu(name).append(...options.map((text, index) => new Option(text, index)));
-    menu(name).parentElement.hidden = options.length < 2;
-    menu(name).addEventListener("change", render);
+    if (nKnown < ids.length) keys.unshift({ name: "new sample", colour: INK, hollow: true });
+    if (nMiscalled) keys.unshift({ name: "miscalled", crossed: true });
+    const y = up.chosen < axes.length ? axis(up) : rowsOf(colouring.chosen);
+    drawPlot(holder, { about: "The samples", x: axis(across), y, points, keys });
+    status.textContent = [
+      scores.length > 1 && `These are the ${scoring.text} scores.`,
+      `Colour: ${colouring.text}.`,
+      ids.length < nAll && `They are a random ${ids.length.toLocaleString("en")} of ${nAll.toLocaleString("en")}, with more of small groups.`,
+      query && `${nFound} found.`,
+    ].filter(Boolean).join(" ");
   }
-  menu("y").value = 1;
-  menu("colour").value = Math.max(colourings.findIndex(({ levels }) => levels?.length > 1 && levels.length <= ids.length / 2), 0);
+
+  up.chosen = 1;
+  colouring.chosen = colourings.find(({ levels }) => levels?.length > 1 && levels.length <= ids.length / 2);
   search.addEventListener("input", render);
-  onClick(figure, "svg", () => downloadSvg(figure.dataset.title, figure.querySelector("svg")));
   onClick(figure, "csv", () => {
-    const chosen = scores[menu("scores").value];
-    const rows = ids.map((id, i) => [id, ...chosen.axes.map(({ values }) => values[i]), ...annotations.map((note) => valueOf(note, i))]);
-    downloadCsv(`${figure.dataset.title} ${chosen.name}`, [["sample", ...axes, ...annotations.map(({ name }) => name)], ...rows]);
+    const rows = ids.map((id, i) => [id, ...scoring.chosen.axes.map(({ values }) => values[i]), ...annotations.map((note) => valueOf(note, i))]);
+    downloadCsv(`samples ${scoring.text}`, [["sample", ...axes, ...annotations.map(({ name }) => name)], ...rows]);
   });
-  render();
+  keepFitted(holder, render);
 }

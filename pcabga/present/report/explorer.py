@@ -9,11 +9,11 @@ import pandas as pd
 import xarray as xr
 
 from pcabga.data.labels import Factor, as_measurement
-from pcabga.data.types import Floats
+from pcabga.data.types import Floats, Mask
 from pcabga.pl.crowding import Compression, thinned
 from pcabga.pl.style import axis_title, component_title
 from pcabga.present.parts import Explorer
-from pcabga.present.report.cells import cells
+from pcabga.present.report.packing import numbers
 from pcabga.results.schema.components import ComponentShares
 from pcabga.results.schema.design import Groups
 from pcabga.results.wording import sample_notes
@@ -49,6 +49,7 @@ def explorer_data(explorer: Explorer, result: xr.Dataset) -> dict[str, Any]:
     return {
         "ids": notes.index.astype(str).tolist(),
         "nKnown": len(rows),
+        "miscalled": _miscalled(notes, result).tolist(),
         "nAll": len(known) + len(new),
         "axes": [title_of(result, axis) for axis in axes],
         "scores": [{"name": title, "axes": [_axis(axis) for axis in values]} for title, values in scores.items()],
@@ -59,7 +60,7 @@ def explorer_data(explorer: Explorer, result: xr.Dataset) -> dict[str, Any]:
 def _axis(scores: Floats) -> dict[str, Any]:
     compression = Compression.of(scores)
     return {
-        "values": cells(scores),
+        "values": numbers(scores),
         "compression": compression and asdict(compression) | {"ticks": compression.ticks(scores)},
     }
 
@@ -75,13 +76,20 @@ def _annotations(result: xr.Dataset, prefix: str, calls: str) -> pd.DataFrame:
     return frame.assign(**{name: frame[name].mask(frame[name] == "") for name in own})  # a missing call is empty text
 
 
+def _miscalled(notes: pd.DataFrame, result: xr.Dataset) -> Mask:
+    """Only a sample of a group that the model knows can be miscalled."""
+    if not {"group", "called"} <= set(notes) or "group" not in result.indexes:
+        return np.zeros(len(notes), dtype=bool)
+    known, called = (Factor.of(notes[name].values).among(Groups.of(result).group) for name in ("group", "called"))
+    return np.asarray((known >= 0) & (called >= 0) & (known != called))
+
+
 def _colouring(name: str, column: pd.Series[Any], result: xr.Dataset) -> dict[str, Any]:
-    """Groups keep their order, and so their colours, from the other figures."""
-    is_groups = name in ("group", "called") and "group" in result.indexes
-    if not is_groups and (numbers := as_measurement(column.to_numpy())) is not None:
-        return {"name": name, "values": cells(numbers)}
-    factor = Factor.of(column.values)
+    """Groups keep their order, and so their colours, under whichever annotation holds them."""
+    factor, groups = Factor.of(column.values), Groups.of(result).group if "group" in result.indexes else []
     levels = factor.levels
-    if is_groups:
-        levels = np.array(list(dict.fromkeys([*Groups.of(result).group, *levels])), dtype=object)
+    if len(groups) and (name in ("group", "called") or set(map(str, levels)) == set(map(str, groups))):
+        levels = np.array([*groups, *levels[Factor.of(levels).among(np.asarray(groups)) < 0]], dtype=object)
+    elif (measured := as_measurement(column.to_numpy())) is not None:
+        return {"name": name, "values": numbers(measured)}
     return {"name": name, "levels": [str(level) for level in levels], "values": factor.among(levels).tolist()}

@@ -1,14 +1,18 @@
-"""A figure as SVG."""
+"""Figures: as SVG from matplotlib, or as the data from which the page draws them."""
 
 import base64
 import io
 import warnings
+from typing import Any
 
 import matplotlib
 import matplotlib.figure
+import numpy as np
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 
+from pcabga.present.heat_map import HeatMap
 from pcabga.present.parts import Figure
+from pcabga.present.report.packing import numbers
 
 _WIDTH = 7.0
 
@@ -22,3 +26,17 @@ def svg_base64(figure: Figure) -> str:
         # savefig would draw everything twice.
         FigureCanvasSVG(page).print_svg(image, metadata={"Date": None})  # type: ignore[no-untyped-call]
     return base64.b64encode(image.getvalue()).decode()
+
+
+def heat_data(heat_map: HeatMap) -> dict[str, Any]:
+    cells = heat_map.cells()
+    values, groups = cells.values.to_numpy(dtype=np.float64), cells.groups
+    return {
+        "rows": cells.values.index.astype(str).tolist(),
+        "columns": cells.values.columns.astype(str).tolist(),
+        "values": numbers(values, digits=3),
+        "meaning": cells.meaning,
+        "reach": cells.reach or np.abs(np.nan_to_num(values)).max(initial=0),
+        "marked": None if cells.marked is None else cells.marked.tolist(),
+        "groups": None if groups is None else {"levels": list(map(str, groups.categories)), "codes": groups.codes.tolist()},
+    }

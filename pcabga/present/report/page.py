@@ -2,6 +2,7 @@
 
 import json
 import os
+from datetime import date
 from functools import cache, partial
 from typing import Any
 
@@ -12,13 +13,18 @@ from pcabga.pl.style import COLOURS
 from pcabga.present.kinds import summary_of
 from pcabga.present.parts import DataTable, Section, Spelling
 from pcabga.present.report import REPORT_FILE
-from pcabga.present.report.cells import Shown
+from pcabga.present.report.data_tables import ShownTable, heading
 from pcabga.present.report.explorer import explorer_data
-from pcabga.present.report.figures import svg_base64
+from pcabga.present.report.figures import heat_data, svg_base64
 from pcabga.present.report.genes import gene_data
+from pcabga.present.report.packing import packed
 from pcabga.results.atomic import check_writable, replacing
 from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import as_result
+from pcabga.results.nested import table_results
+from pcabga.results.wording import sample_notes
+
+_DESIGN = ("groups", "term", "by", "reference", "contrasts", "adjust", "block", "subject", "keep")
 
 
 def write_report(result: Any, path: str | os.PathLike[str], key: str | None = None) -> None:
@@ -38,23 +44,28 @@ def write_report(result: Any, path: str | os.PathLike[str], key: str | None = No
 
 def write_page(result: xr.Dataset, path: str | os.PathLike[str], spell: Spelling) -> None:
     check_writable(path, REPORT_FILE)
-    summary, shown = summary_of(result), cache(Shown.of)
+    summary, labels = summary_of(result), _labels(result)
     sections = list(summary.walk())
-    tables = [
-        shown(part).frame
-        for section in sections
-        for part in section.parts
-        if isinstance(part, DataTable) and part.title
-    ]
+    tables = [part for section in sections for part in section.parts if isinstance(part, DataTable) and part.title]
+    # Among several tables of data, each has its own genes, and its name heads those of its tables.
+    sources = table_results(result) | {"": result}
+
+    def source_of(table: DataTable) -> str:
+        return max((name for name in sources if table.name.startswith(f"{name}.")), key=len, default="")
+
+    shown = cache(lambda table: ShownTable.of(table, sources[source_of(table)]))
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("pcabga.present.report", ""), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters |= {
         "spelt": spell,
         "kind": lambda part: type(part).__name__,
         "svg": svg_base64,
+        "heat": heat_data,
         "shown": shown,
+        "source": source_of,
+        "heading": partial(heading, labels=labels),
+        "packed": packed,
         "points": partial(explorer_data, result=result),
     }
     templates.tests["visible"] = _is_visible
@@ -63,16 +74,51 @@ def write_page(result: xr.Dataset, path: str | os.PathLike[str], spell: Spelling
         notices=[
             text for text in result.attrs.get("notices", "").splitlines() if text not in " ".join(summary.findings)
         ],
-        genes=gene_data(result, tables),
+        sources=[
+            {"name": name} | gene_data(own, (shown(table) for table in tables if source_of(table) == name))
+            for name, own in sources.items()
+            if "gene" in own.indexes
+        ],
+        labels=labels,
+        command=result.attrs.get("command_line"),
+        design=_design(result),
+        today=date.today(),
         colours=COLOURS,
         methods=" ".join(dict.fromkeys(sentence for section in sections for sentence in section.methods)),
         references=sorted({reference for section in sections for reference in section.references}),
-        parameters={name: value for name, value in parameters_of(result).items() if value is not None},
+        parameters={
+            name: f"{len(value):,} chosen" if name == "genes" else value
+            for name, value in parameters_of(result).items()
+            if value is not None
+        },
         inputs=json.loads(result.attrs["inputs"]),
         version=result.attrs["pcabga_version"],
     )
     with replacing(path, REPORT_FILE) as unfinished:
         unfinished.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _labels(result: xr.Dataset) -> set[str]:
+    """Collect the user's own words that may head a column."""
+    groups = (str(label) for dim in ("group", "stratum", "term") for label in result.indexes.get(dim, ()))
+    return {*groups, *sample_notes(result)}
+
+
+def _design(result: xr.Dataset) -> dict[str, str]:
+    """Word the options that say what was asked."""
+    options = parameters_of(result)
+    asked = (options.get("outcome") or {}) | {name: options.get(name) for name in _DESIGN}
+    return {name: _in_words(value) for name, value in asked.items() if value not in (None, False, "(array)")}
+
+
+def _in_words(value: object) -> str:
+    match value:
+        case dict():
+            return "; ".join(f"{key} = {_in_words(item)}" for key, item in value.items())
+        case list():
+            return ", ".join(map(str, value))
+        case _:
+            return str(value)
 
 
 def _is_visible(part: object) -> bool:

@@ -1,104 +1,106 @@
-// The one kind of plot that the page draws for itself: points, with two axes, a legend and a tooltip.
-const [WIDTH, HEIGHT, TOP, BOTTOM, NEUTRAL, MOST_KEYS] = [830, 460, 12, 412, "#9a9a9a", 22];
-const LONGEST_NAME = 32;
-const colourOf = (code) => (code < 0 ? NEUTRAL : COLOURS[code % COLOURS.length]);
-const jitter = (index) => ((index * 0.618034) % 1) * 0.5 - 0.25;
-const brief = (number) => String(Number(number.toPrecision(3)));
-
-// XML has no place for control characters, or for half of a pair.
-function shortened(text, longest) {
-  const letters = [...text.replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, " ")];
-  return letters.length > longest ? `${letters.slice(0, longest - 1).join("")}…` : letters.join("");
-}
-
-function add(parent, tag, attributes, text) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  if (text !== undefined) element.textContent = text;
-  return parent.appendChild(element);
-}
+// Points on two axes. An axis is {title, values}, with either `names` for 0, 1, ... or perhaps a `compression` of its ends.
+const [TOP, MOST_KEYS, MOST_NAMED_ROWS, CROWD] = [10, 40, 80, 6000];
 
 function extent(values) {
   const known = values.filter(Number.isFinite);
-  return known.length ? [Math.min(...known), Math.max(...known)] : [0, 1];
+  return known.length ? [known.reduce((a, b) => Math.min(a, b)), known.reduce((a, b) => Math.max(a, b))] : [0, 1];
 }
 
-// An axis is {title, values} with either `names`, for positions 0, 1, ..., or perhaps a `compression` of its ends.
-function scaleOf({ values, names, compression }, from, to) {
-  if (names) {
-    const at = (value) => to + ((value + 0.5) / names.length) * (from - to);
-    return { at, ticks: names.length > 30 ? [] : names.map((name, index) => [index, shortened(name, LONGEST_NAME)]) };
-  }
+function scaleOf({ values, compression }, from, to) {
   const bent = (value) => (compression ? Math.asinh((value - compression.centre) / compression.width) : value);
   const [least, most] = extent(values);
   const margin = (bent(most) - bent(least)) * 0.05 || 1;
   const [low, high] = [bent(least) - margin, bent(most) + margin];
   const at = (value) => from + ((bent(value) - low) / (high - low)) * (to - from);
-  const rough = (high - low) / 8;
+  const rough = (high - low) / Math.min(Math.max(Math.abs(to - from) / 55, 3), 9);
   const step = [1, 2, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(rough))).find((size) => size >= rough);
-  const ticks = compression?.ticks ?? Array.from({ length: 10 }, (_, index) => (Math.ceil(low / step) + index) * step);
+  const ticks = compression?.ticks ?? range(10).map((index) => (Math.ceil(low / step) + index) * step);
   const shown = ticks.filter((value) => bent(value) >= low && bent(value) <= high);
-  return { at, ticks: shown.map((value) => [value, String(Number(value.toPrecision(10)))]) };
+  return { at, ticks: shown.map((value) => [value, [String(Number(value.toPrecision(10)))]]) };
 }
 
-function drawAxes(svg, x, y, left, right) {
-  const [across, up] = [scaleOf(x, left, right), scaleOf(y, BOTTOM, TOP)];
-  const titled = (axis) => shortened(axis.title, 60) + (axis.compression ? ", ends compressed" : "");
-  for (const [value, label] of across.ticks) {
-    add(svg, "path", { d: `M${across.at(value)} ${TOP}V${BOTTOM}`, stroke: "#eee" });
-    add(svg, "text", { x: across.at(value), y: BOTTOM + 17, "text-anchor": "middle" }, label);
+// Each name has a row, as high as the longest name needs.
+function rowsScale(names, width) {
+  const lines = names.length > MOST_NAMED_ROWS ? [] : names.map((name) => wrapped(name, width * 0.36));
+  const least = Math.max(0, ...lines.map(({ length }) => LINE * length + 6));
+  const step = Math.max(Math.min(400 / names.length, 60), least);
+  return { at: (value) => TOP + (value + 0.5) * step, ticks: [...lines.entries()], bottom: TOP + step * names.length };
+}
+
+function addAxes(svg, x, y, width) {
+  const titled = ({ title, compression }, room) => wrapped(title + (compression ? ", ends compressed" : ""), room);
+  const height = Math.min(Math.max(width * 0.55, 260), 420);
+  const up = y.names ? rowsScale(y.names, width) : { ...scaleOf(y, height, TOP), bottom: height };
+  const { bottom } = up;
+  const side = y.title ? titled(y, bottom - TOP) : [];
+  const [left, right] = [LINE * side.length + widest(up.ticks.flatMap(([, lines]) => lines)) + 18, width - 14];
+  const across = scaleOf(x, left, right);
+  for (const [value, lines] of across.ticks) {
+    add(svg, "path", { d: `M${across.at(value)} ${TOP}V${bottom}`, stroke: value ? "#eee" : "#bbb" });
+    addLines(svg, lines, across.at(value), bottom + 12, { "text-anchor": "middle" });
   }
-  for (const [value, label] of up.ticks) {
+  for (const [value, lines] of up.ticks) {
     add(svg, "path", { d: `M${left} ${up.at(value)}H${right}`, stroke: "#eee" });
-    add(svg, "text", { x: left - 7, y: up.at(value) + 4, "text-anchor": "end" }, label);
+    addLines(svg, lines, left - 6, up.at(value), { "text-anchor": "end" });
   }
-  add(svg, "path", { d: `M${left} ${TOP}V${BOTTOM}H${right}`, stroke: "#222", fill: "none" });
-  add(svg, "text", { x: (left + right) / 2, y: HEIGHT - 8, "text-anchor": "middle", "font-size": 14 }, titled(x));
-  add(svg, "text", { transform: `translate(15 ${(TOP + BOTTOM) / 2}) rotate(-90)`, "text-anchor": "middle", "font-size": 14 }, titled(y));
-  return [across.at, up.at];
+  add(svg, "path", { d: `M${left} ${TOP}V${bottom}H${right}`, stroke: INK, fill: "none" });
+  const under = titled(x, right - left);
+  addLines(svg, under, (left + right) / 2, bottom + 24 + (LINE * under.length) / 2, { "text-anchor": "middle" });
+  addLines(svg, side, -(TOP + bottom) / 2, 2 + (LINE * side.length) / 2, { "text-anchor": "middle", transform: "rotate(-90)" });
+  return { across: across.at, up: up.at, frame: { left, right, bottom }, end: bottom + 30 + LINE * under.length };
 }
 
-function drawLegend(svg, keys, left) {
-  keys.slice(0, MOST_KEYS).forEach(({ name, colour, hollow }, index) => {
-    add(svg, "circle", { cx: left, cy: TOP + 8 + 18 * index, r: 4.5, fill: hollow ? "none" : colour, stroke: colour });
-    add(svg, "text", { x: left + 10, y: TOP + 12 + 18 * index }, shortened(name, 24));
+// A label takes the nearest free place beside its point, and is left out if there is none.
+function addLabels(svg, points, { left, right, bottom }) {
+  const taken = points.map(({ x, y }) => ({ x, y, width: 6, height: 6 }));
+  const meet = (a, b) => 2 * Math.abs(a.x - b.x) < a.width + b.width && 2 * Math.abs(a.y - b.y) < a.height + b.height;
+  for (const { x, y, label } of points) {
+    const lines = wrapped(label, 170);
+    const [width, height] = [widest(lines) + 4, LINE * lines.length];
+    const places = [0, -1, 1, -2, 2, -3, 3].flatMap((step) =>
+      [1, -1].map((side) => ({ x: x + side * (width / 2 + 6 + 3 * Math.abs(step)), y: y + step * 12, width, height, side, step })),
+    );
+    const isInside = (box) => box.x - width / 2 > left && box.x + width / 2 < right + 14 && box.y > height / 2 && box.y + height / 2 < bottom;
+    const place = places.find((box) => isInside(box) && !taken.some((other) => meet(box, other)));
+    if (!place) continue;
+    taken.push(place);
+    if (place.step) add(svg, "path", { d: `M${x} ${y}L${place.x - (place.side * width) / 2} ${place.y}`, stroke: "#777", "stroke-width": 0.7 });
+    addLines(svg, lines, place.x, place.y, { class: "label", "text-anchor": "middle", stroke: "#fff", "stroke-width": 3, "paint-order": "stroke" });
+  }
+}
+
+// Of a crowd, one point of a colour on each spot looks the same as all of them, and is drawn much sooner.
+function distinguishable(points) {
+  if (points.length < CROWD) return points;
+  return new Map(points.map((point) => [`${point.x >> 1} ${point.y >> 1} ${point.colour}`, point])).values();
+}
+
+// A point is {colour, about}, and perhaps {hollow, large, crossed, label, span, radius, layer, open}. Its place is its entry in
+// each axis' values. This returns a function that rings the point of an index.
+function drawPlot(holder, { about, x, y, points, keys = [] }) {
+  const { svg, width, finish } = newDrawing(holder, about);
+  const reach = [...x.values, ...points.flatMap(({ span }) => span ?? []), x.including];
+  const { across, up, frame, end } = addAxes(svg, { ...x, values: reach }, y, width);
+  const radius = Math.min(Math.max(90 / Math.sqrt(points.length), 2), 4.5);
+  const placed = points
+    .map((point, index) => ({ ...point, index, x: across(x.values[index] ?? NaN), y: up(y.values[index] ?? NaN) }))
+    .filter(({ x, y }) => Number.isFinite(x + y));
+  for (const point of distinguishable(placed.toSorted((a, b) => (a.layer ?? 0) - (b.layer ?? 0)))) {
+    if (point.span) add(svg, "path", { class: "span", d: `M${across(point.span[0])} ${point.y}H${across(point.span[1])}`, stroke: INK, "stroke-width": 1.6 });
+    addPoint(svg, point.x, point.y, point, point.radius ?? radius, { class: "point" });
+  }
+  for (const point of placed) if (point.crossed) addCross(svg, point.x, point.y, radius + 1, { class: "cross" });
+  addLabels(svg, placed.filter(({ label }) => label), frame);
+  const more = keys.length > MOST_KEYS ? [{ name: `and ${keys.length - MOST_KEYS} more`, colour: "none" }] : [];
+  finish(addLegend(svg, [...keys.slice(0, MOST_KEYS), ...more], end, width));
+
+  followPointer(svg, (x, y) => {
+    const gap = (point) => (point ? Math.hypot(point.x - x, point.y - y) : 14);
+    return placed.reduce((nearest, point) => (gap(point) < gap(nearest) ? point : nearest), null);
   });
-  if (keys.length > MOST_KEYS) add(svg, "text", { x: left + 10, y: TOP + 12 + 18 * MOST_KEYS }, `and ${keys.length - MOST_KEYS} more`);
-}
-
-function followPointer(holder, svg, placed) {
-  const tooltip = Object.assign(holder.appendChild(document.createElement("div")), { className: "tooltip", hidden: true });
-  const show = (event) => {
-    const box = svg.getBoundingClientRect();
-    const [x, y] = [event.clientX - box.left, event.clientY - box.top];
-    const gap = (point) => Math.hypot((point.x * box.width) / WIDTH - x, (point.y * box.height) / HEIGHT - y);
-    const nearest = placed.reduce((best, point) => (best && gap(best) <= gap(point) ? best : point), null);
-    tooltip.hidden = !nearest || gap(nearest) > 14;
-    tooltip.textContent = nearest?.about;
-    Object.assign(tooltip.style, { left: `${x + 14}px`, top: `${y + 14}px` });
+  const ring = add(svg, "circle", { class: "ring", r: 0, fill: "none", stroke: INK, "stroke-width": 2 });
+  return (index) => {
+    const point = placed.find((each) => each.index === index);
+    for (const [name, value] of Object.entries({ cx: point?.x, cy: point?.y, r: point && 8 })) ring.setAttribute(name, value ?? 0);
   };
-  for (const type of ["pointermove", "pointerdown"]) svg.addEventListener(type, show);
-  svg.addEventListener("mouseleave", () => (tooltip.hidden = true));
-}
-
-// Each point is {colour, about} and perhaps {hollow, large, label}. Its place is its entry in each axis' values.
-function drawPlot(holder, { x, y, points, keys = [] }) {
-  holder.replaceChildren();
-  const svg = add(holder, "svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "font-family": "sans-serif", "font-size": 12, fill: "#222" });
-  const right = WIDTH - (keys.length ? 200 : 20);
-  const left = Math.max(72, 16 + 7.5 * Math.min(Math.max(0, ...(y.names ?? []).map((name) => name.length)), LONGEST_NAME));
-  const [across, up] = drawAxes(svg, x, y, left, right);
-  const radius = Math.min(Math.max(90 / Math.sqrt(points.length), 1.8), 4.5);
-  const placed = points.flatMap((point, index) => {
-    const [first, second] = [x.values[index], y.values[index]];
-    return Number.isFinite(first) && Number.isFinite(second) ? [{ ...point, x: across(first), y: up(second) }] : [];
-  });
-  for (const { x: cx, y: cy, colour, hollow, large, label } of placed.sort((a, b) => !!a.large - !!b.large)) {
-    const paint = hollow ? { fill: "none", stroke: colour, "stroke-width": 1.4 } : { fill: colour, "fill-opacity": 0.8 };
-    const size = large ? { r: 7, stroke: "#222", "stroke-width": 1.6 } : { r: radius };
-    add(svg, "circle", { class: "point", cx: cx.toFixed(1), cy: cy.toFixed(1), ...paint, ...size });
-    if (label) add(svg, "text", { x: cx + 10, y: cy - 7, stroke: "#fff", "stroke-width": 3, "paint-order": "stroke" }, shortened(label, 30));
-  }
-  drawLegend(svg, keys, right + 22);
-  followPointer(holder, svg, placed);
 }

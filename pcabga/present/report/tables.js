@@ -1,54 +1,149 @@
-// Sorting, searching and downloading work on all of a table's rows, and only a page of them is in the document.
-const PAGE = 15;
-const collator = new Intl.Collator(undefined, { numeric: true });
+// A table that is filtered, sorted and downloaded as a whole, with only its first rows in the document.
+const [FIRST_ROWS, MOST_ROWS_PRINTED] = [15, 300];
+const [ANY, MENU_COLUMNS] = [null, { stratum: "Stratum", contrast: "Contrast" }];
+const cellAt = (column, row) => (column.levels ? textAt(column, row) : column.values[row]);
 
-for (const holder of document.querySelectorAll(".data-table")) {
-  const columns = dataOf(holder);
-  const rows = columns[0].map((_, row) => columns.map((column) => column[row]));
-  const [search, body, status, more] = ["input", "tbody", "[role=status]", "[name=more]"].map((s) => holder.querySelector(s));
-  const headings = [...holder.querySelectorAll("th")];
-  const titles = headings.map((heading) => heading.textContent);
-  let shown = PAGE;
+class DataTable {
+  #order;
+  #nShown = FIRST_ROWS;
+  #filters = new Map();
 
-  const found = () => {
-    const query = search.value.trim().toLowerCase();
-    return rows.filter((row) => !query || row.some((cell) => typeof cell === "string" && cell.toLowerCase().includes(query)));
-  };
+  constructor(holder, { columns, holdsTests }, genes) {
+    Object.assign(this, { holder, columns, holdsTests, genes });
+    this.title = holder.querySelector("h3").textContent;
+    this.search = holder.querySelector("input");
+    this.named = Object.fromEntries(columns.map((column) => [column.name, column]));
+    this.rows = range((columns[0].codes ?? columns[0].values).length);
+    this.#order = [...this.rows];
+    this.#addMenus();
+    this.#addHeadings();
+    this.search.addEventListener("input", () => this.#restart());
+    onClick(holder, "more", () => this.render((this.#nShown *= 4)));
+    onClick(holder, "csv", () => {
+      const rows = this.matching().map((row) => columns.map((column) => cellAt(column, row)));
+      downloadCsv(this.title, [columns.map(({ title }) => title), ...rows]);
+    });
+    if (holdsTests) this.choose(this.#richest());
+    if (holdsTests && this.named.p) this.volcano = new Volcano(holder.querySelector(".volcano"), this);
+    else holder.querySelector(".volcano")?.remove();
+  }
 
-  const fill = (cell, value, column) => {
-    cell.classList.toggle("number", typeof value === "number");
-    if (titles[column] === "gene") writeGene(cell, String(value));
-    else cell.textContent = typeof value === "number" && value && Math.abs(value) < 1e-3 ? value.toExponential(2) : (value ?? "");
-  };
+  at(name, row) {
+    return this.named[name] ? cellAt(this.named[name], row) : null;
+  }
 
-  const render = () => {
-    const matching = found();
-    body.replaceChildren();
-    for (const row of matching.slice(0, shown)) {
-      const line = body.insertRow();
-      row.forEach((value, column) => fill(line.insertCell(), value, column));
+  menu(name) {
+    return this.#filters.get(name)?.menu;
+  }
+
+  // Menus that are not named go back to their first choice, which filters nothing.
+  choose(choices) {
+    for (const [name, { menu }] of this.#filters) menu.chosen = choices[name];
+  }
+
+  placeOf(row) {
+    return Object.fromEntries(Object.keys(MENU_COLUMNS).map((name) => [name, this.at(name, row)]));
+  }
+
+  // The rows that pass the named menus, in the order of the table.
+  passing(names = this.#filters.keys()) {
+    const active = [...names].map((name) => this.#filters.get(name)).filter((filter) => filter && filter.menu.chosen !== ANY);
+    const tests = active.map(({ menu, passes }) => passes.bind(null, menu.chosen));
+    return this.#order.filter((row) => tests.every((test) => test(row)));
+  }
+
+  matching(rows = this.passing()) {
+    const query = this.search.value.trim().toLowerCase();
+    if (!query) return rows;
+    const texts = this.columns.filter(({ levels }) => levels);
+    const hits = texts.map(({ levels }) => levels.map((text) => text.toLowerCase().includes(query)));
+    return rows.filter((row) => texts.some(({ codes }, at) => hits[at][codes[row]]));
+  }
+
+  render(nShown = this.#nShown) {
+    const [matching, table] = [this.matching(), this.holder.querySelector("table")];
+    const shown = matching.slice(0, nShown);
+    table.tBodies[0].replaceChildren(...shown.map((row) => this.#line(row)));
+    this.holder.querySelector("[role=status]").replaceChildren(...this.#status(shown.length, matching.length));
+    this.holder.querySelector("[name=more]").hidden = shown.length === matching.length;
+    fitTable(table);
+    this.volcano?.draw(matching);
+  }
+
+  renderForPrint() {
+    this.render(this.matching().length <= MOST_ROWS_PRINTED ? Infinity : this.#nShown);
+  }
+
+  #restart() {
+    this.render((this.#nShown = FIRST_ROWS));
+  }
+
+  #addMenus() {
+    const filter = (title, name, none, options, passes) => {
+      const menu = addMenu(this.holder.querySelector(".menus"), title, name, [[none, ANY], ...options], () => this.#restart());
+      this.#filters.set(name, { menu, passes });
+    };
+    for (const [name, title] of Object.entries(MENU_COLUMNS)) {
+      const levels = this.named[name]?.levels.toSorted(collator.compare) ?? [];
+      if (levels.length > 1) filter(title, name, "all", levels.map((level) => [level, level]), (level, row) => this.at(name, row) === level);
     }
-    status.textContent = `${Math.min(shown, matching.length)} of ${matching.length.toLocaleString("en")} rows`;
-    more.hidden = matching.length <= shown;
-  };
+    if (this.named.q?.values) {
+      const limits = [0.1, SIGNIFICANCE, 0.01, 0.001].map((limit) => [`q < ${limit}`, limit]);
+      filter("Evidence", "q", "any q", limits, (limit, row) => (this.at("q", row) ?? 1) < limit);
+    }
+    if (!this.holdsTests) return;
+    filter("Direction", "direction", "up and down", [["up", 1], ["down", -1]], (sign, row) => sign * this.at("effect", row) > 0);
+    const sets = [...this.genes.sets.keys()].sort(collator.compare).map((name) => [name, name]);
+    filter("Gene set", "set", "all genes", sets, (name, row) => this.genes.sets.get(name).has(this.at("gene", row)));
+  }
 
-  const sortBy = (column) => {
-    const sign = headings[column].getAttribute("aria-sort") === "ascending" ? -1 : 1;
-    for (const heading of headings) heading.removeAttribute("aria-sort");
-    headings[column].setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    rows.sort(({ [column]: a }, { [column]: b }) => {
+  #addHeadings() {
+    const headings = this.columns.map((column) => {
+      const heading = element("th", { scope: "col", className: column.values ? "number" : "" });
+      heading.append(element("button", { type: "button", onclick: () => this.#sortBy(column, heading) }, column.title));
+      return heading;
+    });
+    this.holder.querySelector("thead tr").append(...headings);
+  }
+
+  // The stratum and contrast with the most genes that differ. Of two that mirror each other, the later is the usual one.
+  #richest() {
+    const found = this.rows.filter((row) => (this.at("q", row) ?? 1) < SIGNIFICANCE);
+    const byPlace = Map.groupBy(found.length ? found : this.rows.slice(0, 1), (row) => `${this.at("stratum", row)}\n${this.at("contrast", row)}`);
+    const [best] = [...byPlace].sort(([a, ofA], [b, ofB]) => ofB.length - ofA.length || collator.compare(b, a));
+    return best ? this.placeOf(best[1][0]) : {};
+  }
+
+  #sortBy(column, heading) {
+    const sign = heading.ariaSort === "ascending" ? -1 : 1;
+    for (const other of heading.parentElement.cells) other.ariaSort = null;
+    heading.ariaSort = sign > 0 ? "ascending" : "descending";
+    this.#order.sort((first, second) => {
+      const [a, b] = [cellAt(column, first), cellAt(column, second)];
       if (a === null || b === null) return (a === null) - (b === null);
       return sign * (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
     });
-    render();
-  };
+    this.render();
+  }
 
-  headings.forEach((heading, column) => {
-    heading.addEventListener("click", () => sortBy(column));
-    heading.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(column));
-  });
-  search.addEventListener("input", () => { shown = PAGE; render(); });
-  more.addEventListener("click", () => { shown *= 4; render(); });
-  onClick(holder, "csv", () => downloadCsv(holder.querySelector("h3").textContent, [titles, ...found()]));
-  render();
+  #line(row) {
+    const line = tableRow(this.columns.map((column) => this.genes?.linked(this, column.name, row) ?? cellAt(column, row)));
+    for (const type of ["pointerenter", "focusin"]) line.addEventListener(type, () => this.volcano?.ring(row));
+    for (const type of ["pointerleave", "focusout"]) line.addEventListener(type, () => this.volcano?.ring(null));
+    return line;
+  }
+
+  // A search that finds nothing must not look like a typo when a menu hides the gene, or preprocessing dropped it.
+  #status(nShown, nMatching) {
+    const query = this.search.value.trim();
+    const chosen = [...this.#filters.values()].filter(({ menu }) => menu.chosen !== ANY).map(({ menu }) => menu.text);
+    const narrowed = [...chosen, ...(query ? [`matching “${query}”`] : [])].join("; ");
+    const said = [`${nShown.toLocaleString("en")} of ${counted(nMatching, "row")}${narrowed && `: ${narrowed}`}.`];
+    if (!query) return said;
+    const nHidden = this.matching(this.rows).length - nMatching;
+    if (nHidden) said.push(" ", link(`Show ${nHidden.toLocaleString("en")} more that the menus hide.`, () => this.#restart(this.choose({}))));
+    const gene = this.named.gene && this.genes?.called(query)[0];
+    if (gene?.reason) said.push(" ", link(gene.name, () => showGene(gene)), ` was not analysed. ${gene.reason}`);
+    return said;
+  }
 }

@@ -26,6 +26,7 @@ class NamedContrasts(Variables):
 
 class GroupFits(Variables):
     group_mean: Floats = variable("gene group", "mean of the group, adjusted for blocks and covariates")
+    group_sd: Floats | None = variable("gene group", "standard deviation of a unit about that mean", default=None)
     is_reference: Mask = variable("group", "whether the other groups are compared with this one")
     marker_weight: Floats = variable("group", "weight of the group's units: the inverse of its variance factor")
     marker_units: Ints = variable("group", "independent units in the group")
@@ -49,3 +50,7 @@ class GeneSetTests(Variables):
     gene_set_q: Floats = variable("gene_set contrast", "Benjamini-Hochberg q over all sets and contrasts")
     gene_set_size: Ints = variable("gene_set", "genes of the set that were tested")
     gene_set: Labels = variable("gene_set", "gene set")
+
+
+class GeneSetMembers(Variables):
+    gene_set_genes: Labels = variable("gene_set", "ids of the set's genes that preprocessing kept, separated by tabs")
