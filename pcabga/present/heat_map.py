@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ class HeatCells:
     """Around zero, under the names of their rows and columns."""
     meaning: str
     marked: Mask | None = None
-    groups: pd.Categorical | None = None
+    groups: pd.Categorical[Any] | None = None
     """Each column's group. The categories are all the result's groups, whose order gives the colours."""
     reach: float | None = None
     """The size of value that has the darkest colour, by default the largest."""

@@ -199,8 +199,10 @@ def _standardised(result: xr.Dataset, markers: Markers) -> HeatCells:
     values = shown.expression[rows[rows >= 0]]
     scores = ratio(values - values.mean(axis=1, keepdims=True), values.std(axis=1, keepdims=True))
     labels = groups.label[positions(result.indexes["shown_sample"], result.indexes["sample"])]
+    names, ids = readable_names(result, genes[rows >= 0]).tolist(), markers.ids[genes[rows >= 0]]
+    distinct = [name if names.count(name) == 1 else f"{name} ({own})" for name, own in zip(names, ids, strict=True)]
     return HeatCells(
-        pd.DataFrame(scores, readable_names(result, genes[rows >= 0]), shown.shown_sample),
+        pd.DataFrame(scores, distinct, shown.shown_sample),
         "standard deviations from the gene's mean",
         groups=pd.Categorical(labels, groups.group),
         reach=2.5,

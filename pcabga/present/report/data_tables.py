@@ -17,12 +17,7 @@ from pcabga.results.schema.markers import MarkerTests
 _MOST_CELLS = 150_000
 _MOST_TESTS = 300_000
 _IDS = ("gene", "gene_set", "sample", "stratum", "contrast")
-_HEADINGS = {
-    "low": "95% interval from",
-    "high": "to",
-    "smallest_p": "smallest possible p",
-    "weight_per_sd": "weight per standard deviation",
-}
+_HEADINGS = {"smallest_p": "smallest possible p", "weight_per_sd": "weight per standard deviation"}
 
 
 def heading(name: object, labels: Collection[str]) -> str:
@@ -54,7 +49,7 @@ class ShownTable:
         return cls(frame[fits[gene]], len(frame), Markers.of(result).effect_name)
 
     def data(self, labels: Collection[str]) -> dict[str, Any]:
-        titles = {"effect": self.effect_name} if self.effect_name else {}
+        titles = {"effect": self.effect_name, "low": "95% interval from", "high": "to"} if self.effect_name else {}
         columns = [
             {"name": str(name), "title": titles.get(str(name)) or heading(name, labels)} | _values(column)
             for name, column in self.frame.items()

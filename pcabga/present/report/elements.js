@@ -2,7 +2,7 @@
 const SIGNIFICANCE = 0.05;
 const collator = new Intl.Collator("en", { numeric: true });
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const range = (length) => Array.from({ length }, (_, index) => index);
+const range = (length) => [...Array(length).keys()];
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const textAt = ({ levels, codes }, index) => levels[codes[index]] ?? null;
 
@@ -39,7 +39,7 @@ function addMenu(controls, title, name, options, onchange) {
 }
 
 function unpacked(holder) {
-  const bytes = Uint8Array.from(atob(holder.querySelector(":scope > script").textContent), (letter) => letter.charCodeAt(0));
+  const bytes = Uint8Array.fromBase64(holder.querySelector(":scope > script").textContent);
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 

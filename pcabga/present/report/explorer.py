@@ -86,10 +86,10 @@ def _miscalled(notes: pd.DataFrame, result: xr.Dataset) -> Mask:
 
 def _colouring(name: str, column: pd.Series[Any], result: xr.Dataset) -> dict[str, Any]:
     """Groups keep their order, and so their colours, under whichever annotation holds them."""
-    factor, groups = Factor.of(column.values), Groups.of(result).group if "group" in result.indexes else []
-    levels = factor.levels
+    groups = Groups.of(result).group if "group" in result.indexes else np.zeros(0, dtype=object)
+    levels = (factor := Factor.of(column.values)).levels
     if len(groups) and (name in ("group", "called") or set(map(str, levels)) == set(map(str, groups))):
-        levels = np.array([*groups, *levels[Factor.of(levels).among(np.asarray(groups)) < 0]], dtype=object)
+        levels = np.array([*groups, *levels[Factor.of(levels).among(groups) < 0]], dtype=object)
     elif (measured := as_measurement(column.to_numpy())) is not None:
         return {"name": name, "values": numbers(measured)}
     return {"name": name, "levels": [str(level) for level in levels], "values": factor.among(levels).tolist()}

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib
 import matplotlib.figure
 import numpy as np
+import pandas as pd
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 
 from pcabga.present.heat_map import HeatMap
@@ -38,5 +39,9 @@ def heat_data(heat_map: HeatMap) -> dict[str, Any]:
         "meaning": cells.meaning,
         "reach": cells.reach or np.abs(np.nan_to_num(values)).max(initial=0),
         "marked": None if cells.marked is None else cells.marked.tolist(),
-        "groups": None if groups is None else {"levels": list(map(str, groups.categories)), "codes": groups.codes.tolist()},
+        "groups": None if groups is None else _coded(groups),
     }
+
+
+def _coded(groups: pd.Categorical[Any]) -> dict[str, list[Any]]:
+    return {"levels": groups.categories.astype(str).tolist(), "codes": groups.codes.tolist()}

@@ -52,7 +52,7 @@ function noteOnValues({ genes }, means, samples) {
   const hasSpread = means.some(({ sd }) => sd !== null);
   const isDraw = samples.length && samples.length < genes.samples.nAll;
   return [
-    means.length && `A large point is a group's mean, after any adjustment${hasSpread ? ", and its bar one standard deviation either way" : ""}.`,
+    means.length && `A large point is a group's mean, after any adjustment or scaling${hasSpread ? ", and its bar the standard deviation within the group" : ""}.`,
     samples.length ? `Small points are ${isDraw ? `a draw of ${samples.length} ` : ""}single samples.` : genes.noSamples,
   ].filter(Boolean).join(" ");
 }

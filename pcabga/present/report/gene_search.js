@@ -32,6 +32,7 @@ function startSearch(form, sources) {
     status.textContent = matches.length ? `${some}${counted(matches.length, "gene")}.` : nothingFor(query);
     found.hidden = !query;
   };
+  render();
   input.addEventListener("input", render);
   form.addEventListener("keydown", (event) => {
     const [stops, step] = [[input, ...all("button", list)], { ArrowDown: 1, ArrowUp: -1 }[event.key]];

@@ -11,8 +11,9 @@ class Genes {
 
   gene(at) {
     const [id, name, description] = [this.ids[at], this.names[at], textAt(this.descriptions, at)];
-    const title = [name === id ? id : `${name} (${id})`, this.name].filter(Boolean).join(", in ");
-    return { genes: this, at, id, name, title, description, reason: textAt(this.leftOut, at)?.trim() };
+    const isSymbol = name !== id && !description.startsWith(name.replace(/…$/, ""));
+    const title = [isSymbol ? `${name} (${id})` : id, this.name].filter(Boolean).join(", in ");
+    return { genes: this, at, id, name, title, description, reason: textAt(this.leftOut, at) };
   }
 
   withId(id) {
@@ -21,7 +22,8 @@ class Genes {
 
   // The positions of the genes whose id or name, in lower case, passes a test.
   where(passes) {
-    return range(this.ids.length).filter((at) => passes(this.words[0][at]) || passes(this.words[1][at]));
+    const [ids, names] = this.words;
+    return range(ids.length).filter((at) => passes(ids[at]) || passes(names[at]));
   }
 
   called(name) {

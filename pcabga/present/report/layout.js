@@ -1,11 +1,11 @@
 // No column goes out of view: long text wraps, and a table that is still too wide gives each row several lines.
-const LONGEST_UNBROKEN = 18;
+const mayWrap = (text) => text.length > (text.includes(" ") ? 18 : 30);
 
 function fitTable(table) {
   const titles = all("th", table).map((heading) => heading.textContent);
   for (const cell of all("td", table)) {
     cell.dataset.title = titles[cell.cellIndex];
-    cell.classList.toggle("long", cell.textContent.length > LONGEST_UNBROKEN);
+    cell.classList.toggle("long", mayWrap(cell.textContent));
   }
   table.classList.remove("stacked");
   table.classList.toggle("stacked", table.offsetWidth > table.parentElement.clientWidth);

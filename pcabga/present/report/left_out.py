@@ -14,6 +14,7 @@ from pcabga.results.cube import parameters_of
 from pcabga.results.schema.markers import MarkerScale, MarkerTests
 from pcabga.results.schema.preprocessing import MissingValues, SelectedGenes, TrainingValues, TypicalSample
 
+_RECODES = "recodes the groups: "
 _EITHER = "It was left out for one of these reasons. "
 
 
@@ -30,11 +31,11 @@ def reasons(result: xr.Dataset) -> Labels:
         is_open &= ~applies
     count = np.zeros(len(said), dtype=np.intp)
     for applies, reason in _possible(result):
-        said = np.where(is_open & applies, said + " " + reason, said)
+        said = np.where(is_open & applies, said + f"{reason} ", said)
         count += is_open & applies
     said[count > 1] = _EITHER + said[count > 1]
     said[is_open & (count == 0)] = "It does not vary between the samples, so it was left out."
-    return said
+    return np.array([text.strip() for text in said], dtype=object)
 
 
 def _analysed(result: xr.Dataset) -> Mask:
@@ -49,7 +50,7 @@ def _certain(result: xr.Dataset) -> Iterator[tuple[Mask, str]]:
     ids, recipe = result.indexes["gene"], Recipe.stored_in(result)
     if (chosen := parameters_of(result).get("genes")) is not None:
         yield ~ids.isin(chosen), "It is not among the genes that were chosen for this analysis."
-    for text in _notices(result, "recodes the groups: "):
+    for text in _notices(result, _RECODES):
         yield ids.astype(str).isin(text.partition(": ")[2].removesuffix(".").split(", ")), text
     if MissingValues.is_in(result) and not recipe.fills:
         yield MissingValues.of(result).n_missing > 0, "It has missing values, and such genes were left out."
@@ -61,10 +62,13 @@ def _possible(result: xr.Dataset) -> Iterator[tuple[Mask, str]]:
     early = np.isnan(TrainingValues.of(result).training_mean) if TrainingValues.is_in(result) else every
     late = ~early if TrainingValues.is_in(result) else every
     typical = TypicalSample.of(result) if TypicalSample.is_in(result) else None
+    unseen = early & (typical.n_detected == 0) if typical else early
+    if any(text.endswith(" more.") for text in _notices(result, _RECODES)):  # which names only the first few
+        yield unseen, "It only recodes the groups."
     if _notices(result, "shared with the test data"):
-        yield early & (typical.n_detected == 0 if typical else every), "The new samples lack it, or some of its values."
+        yield unseen, "The new samples lack it, or some of its values."
     if MissingValues.is_in(result) and (is_holed := MissingValues.of(result).n_missing > 0).any():
-        yield early & is_holed, " ".join(["It has too few values:", *IncompleteGenes().describe(result, recipe)])
+        yield early & is_holed, " ".join(["It has too few values.", *IncompleteGenes().describe(result, recipe)])
     if typical and RareGenes().is_part_of(recipe):
         yield early, " ".join(["It is too rare.", *RareGenes().describe(result, recipe)])
     if recipe.filters:

@@ -72,7 +72,7 @@ function addLabels(svg, points, { left, right, bottom }) {
 // Of a crowd, one point of a colour on each spot looks the same as all of them, and is drawn much sooner.
 function distinguishable(points) {
   if (points.length < CROWD) return points;
-  return new Map(points.map((point) => [`${point.x >> 1} ${point.y >> 1} ${point.colour}`, point])).values();
+  return new Map(points.map((point) => [`${Math.round(point.x / 2.5)} ${Math.round(point.y / 2.5)} ${point.colour}`, point])).values();
 }
 
 // A point is {colour, about}, and perhaps {hollow, large, crossed, label, span, radius, layer, open}. Its place is its entry in

@@ -18,7 +18,10 @@ class DataTable {
     this.#addMenus();
     this.#addHeadings();
     this.search.addEventListener("input", () => this.#restart());
-    onClick(holder, "more", () => this.render((this.#nShown *= 4)));
+    onClick(holder, "more", () => {
+      this.#nShown *= 4;
+      this.render();
+    });
     onClick(holder, "csv", () => {
       const rows = this.matching().map((row) => columns.map((column) => cellAt(column, row)));
       downloadCsv(this.title, [columns.map(({ title }) => title), ...rows]);
@@ -75,7 +78,8 @@ class DataTable {
   }
 
   #restart() {
-    this.render((this.#nShown = FIRST_ROWS));
+    this.#nShown = FIRST_ROWS;
+    this.render();
   }
 
   #addMenus() {
@@ -106,12 +110,12 @@ class DataTable {
     this.holder.querySelector("thead tr").append(...headings);
   }
 
-  // The stratum and contrast with the most genes that differ. Of two that mirror each other, the later is the usual one.
+  // The stratum and contrast in which most genes surely rise.
   #richest() {
-    const found = this.rows.filter((row) => (this.at("q", row) ?? 1) < SIGNIFICANCE);
+    const found = this.rows.filter((row) => (this.at("q", row) ?? 1) < SIGNIFICANCE && this.at("effect", row) > 0);
     const byPlace = Map.groupBy(found.length ? found : this.rows.slice(0, 1), (row) => `${this.at("stratum", row)}\n${this.at("contrast", row)}`);
-    const [best] = [...byPlace].sort(([a, ofA], [b, ofB]) => ofB.length - ofA.length || collator.compare(b, a));
-    return best ? this.placeOf(best[1][0]) : {};
+    const [most] = [...byPlace.values()].sort((a, b) => b.length - a.length);
+    return this.placeOf(most[0]);
   }
 
   #sortBy(column, heading) {
@@ -141,7 +145,12 @@ class DataTable {
     const said = [`${nShown.toLocaleString("en")} of ${counted(nMatching, "row")}${narrowed && `: ${narrowed}`}.`];
     if (!query) return said;
     const nHidden = this.matching(this.rows).length - nMatching;
-    if (nHidden) said.push(" ", link(`Show ${nHidden.toLocaleString("en")} more that the menus hide.`, () => this.#restart(this.choose({}))));
+    const showAll = () => {
+      this.choose({});
+      this.#restart();
+      this.search.focus();
+    };
+    if (nHidden) said.push(" ", link(`Show ${nHidden.toLocaleString("en")} more that the menus hide.`, showAll));
     const gene = this.named.gene && this.genes?.called(query)[0];
     if (gene?.reason) said.push(" ", link(gene.name, () => showGene(gene)), ` was not analysed. ${gene.reason}`);
     return said;

@@ -32,7 +32,7 @@ class Volcano {
         layer: kind.layer,
         radius: kind.layer && matching.length < 500 ? 4 : undefined,
         label: isNamed.has(row) && gene().name,
-        about: () => [gene().title, ...["stratum", "contrast", "effect", "q"].flatMap((name) => this.#told(name, row))].join("\n"),
+        about: () => this.#about(gene(), row),
         open: () => showGene(gene()),
       };
     });
@@ -48,10 +48,12 @@ class Volcano {
     });
   }
 
-  #told(name, row) {
-    return this.table.named[name] ? `${this.table.named[name].title}: ${formatted(this.table.at(name, row))}` : [];
+  #about({ title, description }, row) {
+    const columns = this.table.columns.filter(({ name }) => ["stratum", "contrast", "effect", "q"].includes(name));
+    return [title, description, ...columns.map((column) => `${column.title}: ${formatted(cellAt(column, row))}`)].filter(Boolean).join("\n");
   }
 
+  // What a column holds, where no menu narrows it.
   #whole(name) {
     const levels = this.table.named[name]?.levels ?? [];
     return levels.length > 1 ? `every ${name}` : levels;

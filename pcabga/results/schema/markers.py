@@ -26,7 +26,7 @@ class NamedContrasts(Variables):
 
 class GroupFits(Variables):
     group_mean: Floats = variable("gene group", "mean of the group, adjusted for blocks and covariates")
-    group_sd: Floats | None = variable("gene group", "standard deviation of a unit about that mean", default=None)
+    group_sd: Floats | None = variable("gene group", "standard deviation among the group's units", default=None)
     is_reference: Mask = variable("group", "whether the other groups are compared with this one")
     marker_weight: Floats = variable("group", "weight of the group's units: the inverse of its variance factor")
     marker_units: Ints = variable("group", "independent units in the group")
