@@ -132,7 +132,7 @@ def test_a_report_on_flu_holds_every_gene_in_under_6_mb(shared_data, report_of, 
     model = pcabga.bga(data, "time", adjust="sex", n_permutations=0)
     assert report_of(model).stat().st_size < 6e6
     page = open_report(model)
-    assert "too rare" in found_gene(page, "Cxcl10").inner_text()
+    assert "too rare" in found_gene(page, "Il6").inner_text()
     page.keyboard.press("Escape")
     table = data_table(page, "Markers")
     table.locator("[name=contrast]").select_option("all")
