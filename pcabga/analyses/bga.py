@@ -50,7 +50,7 @@ class BgaOptions(ModelOptions, MarkerOptions, DiagnosisOptions, total=False):
         normalising.
     by
         For single cells, the annotation of their types. The samples are then the donors, and the tables are each
-        type's summed counts and the numbers of cells.
+        type's summed counts and the numbers of cells. For the genes that differ in each type, see `response`.
     """
 
     hold_out: Annotation | None
@@ -123,12 +123,12 @@ def bga(
     if test is None and test_groups is not None:
         raise InputError("`test_groups` labels the samples of `test`. Pass that too.")
     require_choice("align", align, get_args(Align))
-    if not markers and (
-        options["min_effect"] or any(options[name] is not None for name in ("reference", "contrasts", "gene_sets"))
-    ):
-        raise InputError(
-            "`reference`, `contrasts`, `min_effect` and `gene_sets` need markers. Leave out `markers=False`."
-        )
+    if options["min_effect"] or any(options[name] is not None for name in ("reference", "contrasts", "gene_sets")):
+        need = "`reference`, `contrasts`, `min_effect` and `gene_sets` need markers."
+        if options["by"] is not None:
+            raise InputError(f"{need} For those of each type of cell, use `pcabga.response`.")
+        if not markers:
+            raise InputError(f"{need} Leave out `markers=False`.")
     asked = {"groups": groups, "cv": cv, "n_permutations": n_permutations, "seed": seed, "markers": markers}
     asked |= {"genes": genes, "test": test, "align": align, "check_scale": check_scale}
     if several := SeveralTables.of(data, {**options, **asked}, test_groups):

@@ -14,7 +14,7 @@ from pcabga.data.options import options_of
 from pcabga.data.tables import as_tables, options_by_table
 from pcabga.inference.markers import MarkerOptions
 from pcabga.preprocess.donors import COMPOSITION, LEAST_CELLS, Donors
-from pcabga.preprocess.recipe import PreprocessingOptions
+from pcabga.preprocess.recipe import PreprocessingOptions, Recipe
 
 _OF_GENES = ("genes", "select", "n_genes", "panel", "method", "scale")
 
@@ -50,8 +50,13 @@ class SeveralTables:
         test = options["test"]
         if test is not None:
             test, test_groups = new_donors(donors.parameters, list(tables), test, test_groups)
-        own = options_by_table(tables, {**options, **donors.roles, "by": None, "keep": None, "test": test})
-        unset = options_of(PreprocessingOptions, {"min_count": 0}), options_of(MarkerOptions, {})
+        of_sums = {**options, **donors.roles, "by": None, "keep": None, "test": test}
+        if "groups" in options:  # `response` tests those genes, and one question has one answer
+            of_sums["markers"] = False
+        if Recipe.of(options).reads_the_kind:
+            of_sums["values"] = "counts"
+        own = options_by_table(tables, of_sums)
+        unset = options_of(PreprocessingOptions, {"values": "counts", "min_count": 0}), options_of(MarkerOptions, {})
         for_types = {**unset[0], **unset[1], **dict.fromkeys(_OF_GENES), "markers": False}
         own[COMPOSITION] |= {name: value for name, value in for_types.items() if name in options}
         return cls(tables, own, test, test_groups, donors.parameters)

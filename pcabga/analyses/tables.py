@@ -55,14 +55,13 @@ def combined_model(models: Mapping[str, xr.Dataset], parameters: Mapping[str, An
     evidence = Evidence.of(models, "cv")
     design, groups = evidence.design, evidence.design.groups.levels if evidence.kind is None else None
     parts = evidence.parts(groups)
-    skills = evidence.table_skills(parts)
+    sums, skills = evidence.table_skills(parts)
     if (alone := ~skills.has_table[skills.has_table.sum(axis=1) > 1].any(axis=0)).any():
         name = skills.table[alone][0]
         raise InputError(
             f"No sample of the {name} table ({listing(models[name].indexes['sample'], 3)}) is in another. Give a "
             "sample the same id in all."
         )
-    sums = evidence.added(parts, skills.table_redundancy)
     contents: list[Variables | Stored]
     if groups is None:
         assert evidence.outcome is not None
@@ -76,7 +75,11 @@ def combined_model(models: Mapping[str, xr.Dataset], parameters: Mapping[str, An
             _calls(sums, groups).stored("cv_"),
             Groups(group=groups, label=design.groups.values),
         ]
-    contents += [skills, *evidence.ordination(parts), {"sample": coordinate("sample", evidence.samples, "sample id")}]
+    contents += [
+        skills,
+        *evidence.ordination(parts, skills.table_weight),
+        {"sample": coordinate("sample", evidence.samples, "sample id")},
+    ]
     return nested(
         assemble("tables", contents, None, parameters_of(next(iter(models.values()))) | dict(parameters)), models
     )
@@ -92,21 +95,22 @@ def combined_prediction(
             f"The model has the tables {listing(models)}. Give the new samples as a dict of some of those."
         )
     called = {name: in_table(name, predict, models[name], table) for name, table in tables.items()}
-    new, redundancy = Evidence.of(called, "test"), TableSkills.of(model).table_redundancy
+    new, skills, places = Evidence.of(called, "test"), TableSkills.of(model), list(map(list(models).index, called))
+    weight, redundancy = skills.table_weight[places, None], skills.table_redundancy
     groups = Groups.of(model).group if new.kind is None else None
     parts = new.parts(groups)
-    sums = new.added(parts, redundancy)
+    sums = new.added(parts, weight, redundancy)
     contents: list[Variables | Stored]
     if groups is None:
         assert new.kind is not None
         contents = new_variables(
-            new.kind, sums, _margins(models, list(called), parts, redundancy), new.outcome, new.design
+            new.kind, sums, _margins(models, list(called), parts, weight, redundancy), new.outcome, new.design
         )
     else:
         contents = [_calls(sums, groups).stored("test_", renamed={"sample": "test_sample"})]
         if (labels := new.merged("test_label")) is not None:
             contents += _test_accuracy(Factor.of(labels), calls_of(sums), groups)
-    loading = TableLoadings.of(model).table_loading[[list(models).index(name) for name in called]]
+    loading = TableLoadings.of(model).table_loading[places]
     contents.append(SampleScores(score=new.scores(parts, loading)).stored("test_", renamed={"sample": "test_sample"}))
     contents.append({"test_sample": coordinate("test_sample", new.samples, "sample id")})
     whole = extended(without_predictions(without_tables(model)), contents)
@@ -123,12 +127,13 @@ def _test_accuracy(truth: Factor, calls: Ints, groups: Labels) -> list[Stored]:
     return [accuracy_of(truth.among(groups), calls, groups, independent).stored("test_", note="test"), known]
 
 
-def _margins(models: Mapping[str, xr.Dataset], names: list[str], parts: Floats, redundancy: float) -> Floats:
+def _margins(
+    models: Mapping[str, xr.Dataset], names: list[str], parts: Floats, weight: Floats, redundancy: float
+) -> Floats:
     """Give each new sample the margin of the held-out samples when they are predicted from the same tables."""
     trained = Evidence.of({name: models[name] for name in names}, "cv")
     assert trained.outcome is not None
     patterns, pattern = np.unique(np.isfinite(parts[..., 0]).T, axis=0, return_inverse=True)
     held_out = trained.parts()
-    return np.array([trained.outcome.margin(trained.added(held_out[has], redundancy).sum(axis=1)) for has in patterns])[
-        pattern
-    ]
+    sums = (trained.added(held_out[has], weight[has], redundancy).sum(axis=1) for has in patterns)
+    return np.array(list(map(trained.outcome.margin, sums)))[pattern]

@@ -1,6 +1,7 @@
 """Several tables of the same samples, as a dict by name or a MuData."""
 
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,8 @@ import xarray as xr
 from pcabga.data.admit import admit
 from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import sample_annotations
+
+is_one_of_several = ContextVar("is_one_of_several", default=False)
 
 _UNSET = {"values": "auto", "log2": False, "counts": False}
 
@@ -33,9 +36,10 @@ def as_tables(data: Any) -> dict[str, xr.DataArray] | None:
 
 
 def in_table[**P, R](name: object, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    """Call a function, and name the table in any refusal."""
+    """Call a function for one table of several, and name that table in any refusal."""
     try:
-        return function(*args, **kwargs)
+        with is_one_of_several.set(True):
+            return function(*args, **kwargs)
     except InputError as error:
         raise InputError(f"In the {name} table: {error}") from None
 

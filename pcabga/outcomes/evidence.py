@@ -1,8 +1,9 @@
 """The evidence of several tables, added up.
 
-Each table's signature is calibrated: its part of a prediction, or its log odds. Those of independent tables add, and
-those of tables that say the same should be averaged. So the sum over the k tables that a sample has is divided by
-1 + redundancy x (k - 1), with the redundancy that does best on held-out samples.
+Each table's signature is calibrated: its part of a prediction, or its log odds. It counts by the probability that the
+table holds any signal, or a dozen tables of noise would drown one that does. The evidence of independent tables adds,
+and that of tables that say the same should be averaged. So the sum over k tables is divided by 1 + redundancy x
+(k - 1), with the redundancy that does best on held-out samples.
 """
 
 from collections.abc import Mapping
@@ -12,16 +13,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 import xarray as xr
 
 from pcabga.classify.balance import Balance, balanced_accuracy
 from pcabga.classify.temperature import softmax
 from pcabga.data.errors import InputError, listing
-from pcabga.data.labels import Factor, combined
+from pcabga.data.labels import Factor
 from pcabga.data.matrices import ratio
 from pcabga.data.order import signs_by_first
-from pcabga.data.types import Floats, Ints, Labels
+from pcabga.data.types import Floats, Ints, Labels, Mask
 from pcabga.design.design import Design
+from pcabga.design.folds import deal
 from pcabga.ordination.decomposition import decompose
 from pcabga.ordination.stored import eigenvalues
 from pcabga.outcomes.outcome import Outcome
@@ -34,7 +37,7 @@ from pcabga.results.variables import Variables
 
 _REDUNDANCIES = np.linspace(0, 1, 21)
 _LEAST_PROBABILITY = 1e-12
-_MOST_AXES = 5
+_MOST_AXES, _FOLDS = 5, 10
 
 
 @dataclass(frozen=True)
@@ -109,26 +112,52 @@ class Evidence:
             )
         return found
 
-    def added(self, parts: Floats, redundancy: float) -> Floats:
-        n_tables = np.isfinite(parts[..., :1]).sum(axis=0)
-        divisor = np.tile(1 + redundancy * (n_tables - 1.0), parts.shape[-1])
+    def added(self, parts: Floats, weight: Floats, redundancy: float) -> Floats:
+        """Add up parts by their weights, which are tables x samples, or tables x 1."""
+        has_table = np.isfinite(parts[..., :1])
+        weights = np.repeat(weight[..., None] * has_table, parts.shape[-1], axis=-1)
+        weights /= 1 + redundancy * (weights.sum(axis=0) - 1).clip(min=0)
         if self.kind is not None:
-            divisor[:, :1] = n_tables  # the baselines are estimates of one thing
-        return np.where(n_tables > 0, ratio(np.nansum(parts, axis=0), divisor), np.nan)
+            weights[..., :1] = ratio(has_table, has_table.sum(axis=0))  # the baselines are estimates of one thing
+        return np.where(has_table.any(axis=0), np.nansum(weights * parts, axis=0), np.nan)
 
-    def redundancy(self, parts: Floats) -> float:
-        rows = np.flatnonzero(np.isfinite(parts[..., 0]).any(axis=0))
-        sums = np.array([self.added(parts[:, rows], each) for each in _REDUNDANCIES])
-        if not len(rows):
+    def weights(self, parts: Floats, among: Mask | None = None) -> Floats:
+        """Return each table's probability of holding signal, from even odds and its held-out likelihood ratio."""
+        log_ratios = np.zeros(len(parts))
+        for place, own in enumerate(parts):
+            if len(rows := np.flatnonzero(np.isfinite(own[:, 0]) & (True if among is None else among))):
+                no_genes = own * (np.arange(own.shape[1]) == 0) * (self.kind is not None)
+                without, with_genes = self._losses(np.stack([no_genes, own])[:, rows], rows)
+                n_observations = len(rows) if self.kind is None else self._outcome_of(rows).n_observations
+                log_ratios[place] = n_observations * (without - with_genes)
+        return np.asarray(scipy.special.expit(log_ratios).clip(min=_LEAST_PROBABILITY))
+
+    def held_out_weights(self, parts: Floats) -> Floats:
+        """Return tables x samples: the weights that the other folds give."""
+        fold = deal(self.design, _FOLDS) if self.kind is None else self.fold
+        numbers, place = np.unique(fold, return_inverse=True)
+        return np.column_stack([self.weights(parts, fold != each) for each in numbers])[:, place]
+
+    def redundancy(self, parts: Floats, weight: Floats) -> float:
+        if not len(rows := np.flatnonzero(np.isfinite(parts[..., 0]).any(axis=0))):
             return 1.0
+        sums = np.array([self.added(parts, weight, each)[rows] for each in _REDUNDANCIES])
+        return float(_REDUNDANCIES[self._losses(sums, rows).argmin()])
+
+    def _losses(self, candidates: Floats, rows: Ints) -> Floats:
+        """Return the mean negative log likelihood of some rows' outcomes, under each candidate's parts for them."""
         if self.kind is None:
             truth = self.design.groups.codes[rows]
-            losses = -np.log(softmax(sums)[:, np.arange(len(rows)), truth]) @ Balance.of(truth).weight
-        else:
-            assert self.outcome is not None
-            sets = combined(self.fold[rows], self.design.blocks.codes[rows])[0]
-            losses = self.outcome.subset(rows).losses(sums.sum(axis=2).T, sets)
-        return float(_REDUNDANCIES[losses.argmin()])
+            probability = softmax(candidates)[:, np.arange(len(rows)), truth].clip(min=_LEAST_PROBABILITY)
+            return np.asarray(-np.log(probability) @ Balance.of(truth).weight)
+        outcome = self._outcome_of(rows)
+        return outcome.losses(
+            candidates.sum(axis=2).T, outcome.comparable_sets(self.design.blocks.codes[rows], self.fold[rows])
+        )
+
+    def _outcome_of(self, rows: Ints) -> Outcome:
+        assert self.outcome is not None
+        return self.outcome.subset(rows)
 
     def skill(self, sums: Floats) -> float:
         """Return the balanced accuracy, the R squared or the concordance of the samples that have a prediction."""
@@ -138,28 +167,34 @@ class Evidence:
         assert self.outcome is not None
         return self.outcome.skill(sums, design, self.fold, "cv").value
 
-    def table_skills(self, parts: Floats) -> TableSkills:
-        redundancy, others = self.redundancy(parts), [np.delete(parts, place, axis=0) for place in range(len(parts))]
-        without = [self.added(rest, self.redundancy(rest)) for rest in others]
+    def table_skills(self, parts: Floats) -> tuple[Floats, TableSkills]:
+        """Return the held-out sums of all tables, and what each table is worth."""
+        weight = self.held_out_weights(parts)
+        redundancy = self.redundancy(parts, weight)
+        sums = self.added(parts, weight, redundancy)
+        others = [(np.delete(parts, place, axis=0), np.delete(weight, place, axis=0)) for place in range(len(parts))]
+        without = [self.added(*rest, self.redundancy(*rest)) for rest in others]
         has_table = np.zeros((len(self.samples), len(parts)), dtype=bool)
         for place, rows in enumerate(self.places):
             has_table[rows, place] = True
-        return TableSkills(
+        return sums, TableSkills(
             cv_alone=np.array(list(map(self.skill, parts))),
             cv_without=np.array(list(map(self.skill, without))),
-            cv_with=np.array([self.skill(self.added(parts, redundancy) + 0 * rest) for rest in without]),
+            cv_with=np.array([self.skill(sums + 0 * rest) for rest in without]),
+            table_weight=self.weights(parts),
             table_redundancy=redundancy,
             has_table=has_table,
             table=np.array(list(self.results), dtype=object),
         )
 
-    def ordination(self, parts: Floats) -> list[Variables]:
+    def ordination(self, parts: Floats, weight: Floats) -> list[Variables]:
         """Take the principal axes of all tables' held-out evidence, about none. So they do not separate noise."""
-        evidence = self._from_genes(parts)
+        evidence = self._from_genes(parts) * weight[:, None, None]
         columns = evidence.swapaxes(0, 1).reshape(len(self.samples), -1)
         products = columns.T @ columns / len(columns)
         eigenvalue, vectors = decompose(products, min(max(evidence.shape[2] - 1, 1) * len(evidence), _MOST_AXES))
         loading = (vectors * signs_by_first(vectors)).reshape(len(evidence), evidence.shape[2], -1)
+        loading *= weight[:, None, None]
         return [
             eigenvalues(eigenvalue),
             Inertia(total_inertia=float(products.trace()) or np.nan),

@@ -44,6 +44,14 @@ class Number(Outcome):
             mean, effects, effects.removed(centred, design.blocks.codes, design.covariates)[:, 0] * included
         )
 
+    @property
+    def n_observations(self) -> float:
+        return len(self.outcome)
+
+    def comparable_sets(self, block: Ints, fold: Ints) -> Ints:
+        """An error that a whole fold shares is an error too, and in a small study the main one."""
+        return combined(block)[0]
+
     def losses(self, predictions: Floats, sets: Ints) -> Floats:
         return np.asarray(
             np.log(np.square(_within(sets, self.outcome[:, None] - predictions)).mean(axis=0) + np.finfo(float).tiny)

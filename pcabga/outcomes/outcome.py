@@ -63,6 +63,15 @@ class Outcome(ABC):
     @abstractmethod
     def baseline(self, design: Design, included: Mask) -> Baseline: ...
 
+    @property
+    @abstractmethod
+    def n_observations(self) -> float:
+        """What a loss is the mean over."""
+
+    @abstractmethod
+    def comparable_sets(self, block: Ints, fold: Ints) -> Ints:
+        """Return the sets within which held-out predictions are judged against each other."""
+
     @abstractmethod
     def losses(self, predictions: Floats, sets: Ints) -> Floats:
         """Return the negative log likelihood, for one observation, of each column."""

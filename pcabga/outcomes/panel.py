@@ -6,7 +6,6 @@ import numpy as np
 
 from pcabga.classify.panel import Panel, PanelChoice, PanelLearner, Target
 from pcabga.classify.training_set import TrainingSet
-from pcabga.data.labels import combined
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.design import Design
 from pcabga.outcomes.outcome import Outcome
@@ -34,9 +33,9 @@ class _OfOutcome(Target):
         slope, margin, baseline = 0.0, np.nan, self.outcome.baseline(self.design, included).intercept
         if len(rows):
             outcome, offset = self.outcome.subset(rows), np.full(len(rows), baseline)
-            (slope,) = outcome.best_slopes(scores, offset, combined(fold, self.design.blocks.codes[rows])[0]).clip(
-                min=0
-            )
+            (slope,) = outcome.best_slopes(
+                scores, offset, outcome.comparable_sets(self.design.blocks.codes[rows], fold)
+            ).clip(min=0)
             margin = outcome.margin(offset + slope * scores[:, 0])
         intercept = baseline + slope * panel.intercept
         return replace(panel, weights=slope * panel.weights, intercept=intercept, margin=margin)

@@ -15,7 +15,7 @@ from pcabga.classify.discriminant.shrunken import LEAST_STEP
 from pcabga.classify.discriminant.subsample import Subsample
 from pcabga.classify.temperature import likelihoods
 from pcabga.classify.training_set import TrainingSet
-from pcabga.data.labels import Factor, combined
+from pcabga.data.labels import Factor
 from pcabga.data.matrices import ratio
 from pcabga.data.order import coarsened
 from pcabga.data.pending import Pending
@@ -130,7 +130,7 @@ class Regression:
         if not (folds := list(cross_validate([learner], training, fold, in_matched_sets=False))):
             return np.zeros(len(learner.sizes) * (1 + len(_RIDGES))), np.nan
         rows, found = np.concatenate([each.rows for each in folds]), np.vstack([each.prediction for each in folds])
-        outcome, sets = self.outcome.subset(rows), combined(fold[rows], design.blocks.codes[rows])[0]
+        outcome, sets = self.outcome.subset(rows), self.outcome.comparable_sets(design.blocks.codes[rows], fold[rows])
         offset, scores = found[:, 0], found[:, 1:]
         slopes = outcome.best_slopes(scores, offset, sets).clip(min=0)
         losses = outcome.losses(offset[:, None] + scores * slopes, sets)

@@ -54,15 +54,22 @@ class Survival(Outcome):
         of_blocks = np.zeros((design.n_blocks if design.has_nuisance else 0, 1))
         return Baseline(0.0, NuisanceEffects(of_blocks, slopes.T, mean), residual)
 
+    @property
+    def n_observations(self) -> float:
+        return max(float(self.event.sum()), 1)
+
+    def comparable_sets(self, block: Ints, fold: Ints) -> Ints:
+        return combined(block, fold)[0]
+
     def losses(self, predictions: Floats, sets: Ints) -> Floats:
-        return -Hazards(self.risk_sets(sets), predictions).log_likelihood / max(self.event.sum(), 1)
+        return -Hazards(self.risk_sets(sets), predictions).log_likelihood / self.n_observations
 
     def best_slopes(self, scores: Floats, offset: Floats, sets: Ints) -> Floats:
         return fit_cox(self.risk_sets(sets), scores[..., None], offset)[0][:, 0]
 
     def credits(self, prediction: Floats, block: Ints, fold: Ints) -> tuple[Floats, Floats, int]:
         """Count the pairs whose order is known. Each fold's model has its own level, so pooled folds would mislead."""
-        sets, (earned, possible) = combined(block, fold)[0], np.zeros((2, len(prediction)))
+        sets, (earned, possible) = self.comparable_sets(block, fold), np.zeros((2, len(prediction)))
         for rows in np.split(np.argsort(sets, kind="stable"), np.bincount(sets).cumsum()[:-1]):
             failed = rows[self.event[rows] > 0]
             for some in strips_of(len(rows), len(failed)):

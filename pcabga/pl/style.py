@@ -85,9 +85,6 @@ def entry(label: object, shade: str, symbol: str = "o", **style: Any) -> Line2D:
     return Line2D([], [], color=shade, marker=symbol, label=literal(label), **style)
 
 
-key = entry  # for a figure that has no parameter of that name
-
-
 def legend(ax: Axes, keys: Sequence[Artist]) -> None:
     """Outside the axes, where it covers nothing."""
     labels = [str(each.get_label()) for each in keys]

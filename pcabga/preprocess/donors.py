@@ -99,7 +99,13 @@ class Donors:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return {"by": self.by, "subject": self.subject, "splits": self.splits, "types": self.types.levels.tolist()}
+        return {
+            "by": self.by,
+            "subject": self.subject,
+            "splits": self.splits,
+            "types": self.types.levels.tolist(),
+            "named_by": list(self._splitting),
+        }
 
     @property
     def group_names(self) -> list[str]:

@@ -1,13 +1,15 @@
 """Cells summed into samples, with the annotations that all of a sample's cells share."""
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pcabga.data.admit import only_samples, table_of
 from pcabga.data.errors import InputError, counted
-from pcabga.data.labels import factor, varying_annotations
+from pcabga.data.labels import combined, decode, factor, varying_annotations
 from pcabga.data.limits import MAX_TABLE_VALUES
 from pcabga.data.notices import notice
 from pcabga.data.table import totals_by
@@ -45,16 +47,26 @@ def summed_counts(cells: xr.DataArray, pool: Ints) -> Floats:
 def pooled(cells: xr.DataArray, pool: Ints, named_by: Sequence[str], values: Floats) -> xr.DataArray:
     """Label pools x columns by their cells: with an id that joins some annotations, and with ``n_cells``."""
     first = np.unique(pool, return_index=True)[1]
-    parts = zip(*(factor(cells, name, "").values[first] for name in named_by), strict=True)
     varying = {*varying_annotations(cells, pool), "sample"}
     coords = {
         name: each[first]
         for name, each in cells.coords.variables.items()
         if each.dims == ("sample",) and name not in varying
     }
-    coords |= {"sample": xr.Variable("sample", ["_".join(map(str, part)) for part in parts])}
+    coords |= {"sample": xr.Variable("sample", _ids(cells, named_by, first))}
     coords |= {"n_cells": xr.Variable("sample", np.bincount(pool))}
     return xr.DataArray(values, coords, ("sample", "gene"), name=cells.name)
+
+
+def samples_of_cells(cells: xr.DataArray, named_by: Sequence[str], ids: pd.Index[Any]) -> Ints:
+    """Return the place of each cell's pool among some ids, or -1."""
+    pool, first = combined(*(factor(cells, name, "").codes for name in named_by))
+    return ids.get_indexer(pd.Index(_ids(cells, named_by, first)))[pool]
+
+
+def _ids(cells: xr.DataArray, named_by: Sequence[str], rows: Ints) -> list[str]:
+    parts = (decode(each.levels, each.codes[rows]) for each in (factor(cells, name, "") for name in named_by))
+    return ["_".join(map(str, words)) for words in zip(*parts, strict=True)]
 
 
 def gene_labels(cells: xr.DataArray) -> dict[Hashable, xr.Variable]:

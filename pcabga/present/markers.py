@@ -23,7 +23,7 @@ from pcabga.results.schema.axes import ShownValues
 from pcabga.results.schema.design import Groups
 from pcabga.results.schema.markers import GroupFits, MarkerTests
 from pcabga.results.schema.preprocessing import MissingValues
-from pcabga.results.wording import SIGNIFICANCE, descriptions, gene_frame, gene_names, p_text
+from pcabga.results.wording import descriptions, gene_frame, gene_names, p_text
 
 _MOST_GROUPS_IN_A_FINDING = 12
 _MOST_CONTRASTS_LISTED = 20
@@ -207,12 +207,6 @@ def _standardised(result: xr.Dataset, markers: Markers) -> HeatCells:
         groups=pd.Categorical(labels, groups.group),
         reach=2.5,
     )
-
-
-def volcano(result: xr.Dataset, markers: Markers, group: int, where: str = "") -> Figure:
-    name = markers.names[group]
-    caption = f"Every gene{where}: {markers.title(group)}. Coloured genes have q < {SIGNIFICANCE}."
-    return Figure(caption, lambda ax: pl.volcano(result, name, ax=ax))
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:

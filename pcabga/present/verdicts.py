@@ -92,10 +92,14 @@ def unequal_spreads(result: xr.Dataset) -> list[str]:
 
 
 def warnings(model: xr.Dataset) -> list[str]:
-    """The verdict, wherever it is not a plain yes."""
+    return [*on_doubt(model), *on_cells(model), *_on_repeats(model)]
+
+
+def on_doubt(model: xr.Dataset) -> list[str]:
+    """Give the verdict, wherever it is not a plain yes."""
     test, calls = Significance.of(model), AgainstChance.of(model)
     is_plain = test in (Significance.SIGNIFICANT, Significance.NOT_RUN) and calls is not AgainstChance.LIKE_CHANCE
-    return [*([] if is_plain else [_verdict(model, test, calls)]), *on_cells(model), *_on_repeats(model)]
+    return [] if is_plain else [_verdict(model, test, calls)]
 
 
 def on_cross_validation(model: xr.Dataset) -> list[str]:

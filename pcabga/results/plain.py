@@ -16,8 +16,8 @@ _RESTORE = "pcabga_restore"  # JSON: what `from_plain` needs to undo the changes
 
 
 def to_plain(result: xr.Dataset) -> xr.Dataset:
-    names = _legal_names(list(result.variables))
-    variables = {names[name]: _encoded(v, name, names[name]) for name, v in result.variables.items()}
+    names = _legal_names(list(dict.fromkeys([*result.variables, *result.dims])))
+    variables = {names[name]: _encoded(v, name, names) for name, v in result.variables.items()}
     plain = xr.Dataset(variables, attrs=_plain_attributes(result.attrs, {}))
     return plain.set_coords([names[name] for name in result.coords])
 
@@ -40,9 +40,11 @@ def _legal_names(names: list[Hashable]) -> dict[Hashable, str]:
     return legal
 
 
-def _encoded(variable: AnyVariable, name: Hashable, legal_name: str) -> AnyVariable:
+def _encoded(variable: AnyVariable, name: Hashable, legal: Mapping[Hashable, str]) -> AnyVariable:
     """A new variable, so that no encoding inherited from a loaded file can cut its text short."""
-    restore: dict[str, Any] = {} if name == legal_name else {"name": name}
+    restore: dict[str, Any] = {} if name == legal[name] else {"name": name}
+    if (dims := tuple(legal[dim] for dim in variable.dims)) != variable.dims:
+        restore["dims"] = variable.dims
     values = variable.data
     if isinstance(values.dtype, pd.api.extensions.ExtensionDtype) or values.dtype.kind in "OT":
         column = pd.Series(values if variable.ndim == 1 else values.ravel(), dtype=values.dtype)
@@ -51,7 +53,7 @@ def _encoded(variable: AnyVariable, name: Hashable, legal_name: str) -> AnyVaria
         restore["unit"] = str(values.dtype)
     elif values.dtype == np.float16:
         values, restore["unit"] = values.astype(np.float32), "float16"
-    return xr.Variable(variable.dims, values, _plain_attributes(variable.attrs, restore))
+    return xr.Variable(dims, values, _plain_attributes(variable.attrs, restore))
 
 
 def _plain_values(column: pd.Series[Any], restore: dict[str, Any]) -> Any:
@@ -88,7 +90,7 @@ def _decoded(variable: AnyVariable, name: Hashable) -> tuple[Hashable, AnyVariab
         values = pd.Categorical(values, restore["categories"], restore["ordered"])
     elif "dtype" in restore:
         values = values.astype(object) if restore["dtype"] == "object" else pd.array(values, restore["dtype"])
-    return restore.get("name", name), xr.Variable(variable.dims, values, attributes)
+    return restore.get("name", name), xr.Variable(restore.get("dims", variable.dims), values, attributes)
 
 
 def _plain_attributes(attributes: Mapping[Any, Any], restore: dict[str, Any]) -> dict[Any, Any]:

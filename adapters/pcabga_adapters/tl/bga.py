@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Literal, Unpack, overload
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from anndata import AnnData
 
@@ -15,9 +16,11 @@ from pcabga.data.options import Default, takes_options
 from pcabga.data.types import Labels
 from pcabga.design.folds import CrossValidation
 from pcabga.ordination.stored import has_matched_sets
+from pcabga.preprocess.pooling import samples_of_cells
+from pcabga.results.cube import parameters_of
 from pcabga.results.embedded import embedded
 from pcabga_adapters.tl.ranked_genes import ranked_genes
-from pcabga_adapters.tl.slots import SlotOptions, Slots, categories, forget, plottable, unstructured
+from pcabga_adapters.tl.slots import SlotOptions, Slots, categories, forget, plottable, taken, unstructured
 
 
 class BgaToolOptions(SlotOptions, BgaOptions, total=False):
@@ -68,16 +71,22 @@ def bga(
         model, and `summarise`, the figures and `transfer_labels` take the AnnData in its place.
     ``uns["bga_markers"]``
         The markers in the layout of ``rank_genes_groups``. Pass ``key="bga_markers"`` to scanpy's plots.
+
+    With ``by``, the samples are donors: each cell gets its donor's call, and `result` gives all else.
     """
     slots, asked = Slots.of_tool(adata, copy, BgaToolOptions, options)
     adata, key, embedding = slots.adata, options.get("key_added") or "bga", options.get("key_added") or "X_bga"
     model = analysis(slots.data, groupby, **asked)
-    by_cell = _by_cell(model, slots, asked["block"], asked["replicates"])
-
     # What an earlier run left would pass for this one's.
     adata.obsm.pop(f"{embedding}_cv", None)
     forget(adata, f"{key}_cv_predicted")
     adata.uns.pop(f"{key}_markers", None)
+    if asked["by"] is not None:
+        adata.uns[key] = embedded(model)
+        adata.obs[f"{key}_cv_predicted"] = _calls_of_donors(model, slots)
+        adata.obsm.pop(embedding, None)
+        return adata if copy else None
+    by_cell = _by_cell(model, slots, asked["block"], asked["replicates"])
     adata.obsm[embedding] = plottable(by_cell["score"])
     if "cv_score" in model:
         adata.obsm[f"{embedding}_cv"] = plottable(by_cell["cv_score"])
@@ -88,6 +97,14 @@ def bga(
     if asked["markers"]:
         adata.uns[f"{key}_markers"] = ranked_genes(model, slots, key)
     return adata if copy else None
+
+
+def _calls_of_donors(model: xr.Dataset, slots: Slots) -> pd.Categorical:
+    sample = samples_of_cells(slots.data, parameters_of(model)["named_by"], model.indexes["sample"])
+    return categories(
+        taken(decoded := model["cv_predicted"].values, sample, "" if decoded.dtype == object else np.nan),
+        model["group"].values,
+    )
 
 
 def _by_cell(model: xr.Dataset, slots: Slots, block: Annotation | None, replicates: str | None) -> dict[str, Labels]:

@@ -1,17 +1,16 @@
 """The kinds of result. Each is a module here, with a ``summary`` and its ``warnings``, and a line in the table."""
 
-from collections import defaultdict
 from importlib import import_module
 from typing import Any, Protocol, cast
 
 import xarray as xr
 
-from pcabga.data.errors import InputError, listing
+from pcabga.data.errors import InputError
 from pcabga.data.notices import logger, notice
+from pcabga.data.tables import is_one_of_several
 from pcabga.present.parts import Summary
 from pcabga.present.preparation import adjustments
 from pcabga.results.embedded import as_result
-from pcabga.results.nested import table_results
 
 _MODULE_BY_COMMAND = {
     "run": "model",
@@ -58,22 +57,16 @@ def _kind_of(result: xr.Dataset) -> Kind:
 def summary_of(result: xr.Dataset) -> Summary:
     """The kind's summary, with any of its warnings that the findings do not yet give."""
     kind = _kind_of(result)
-    summary = kind.summary(result).qualified([*kind.warnings(result), *adjustments(result)])
-    return summary.qualified(_warnings_of_tables(result, " ".join(summary.findings)))
+    return kind.summary(result).qualified([*kind.warnings(result), *adjustments(result)])
 
 
-def _warnings_of_tables(result: xr.Dataset, said: str) -> list[str]:
-    """The short text leaves out each table's own summary, and must not lose what that warns of."""
-    tables = defaultdict(list)
-    for name, own in table_results(result).items():
-        for text in _kind_of(own).warnings(own):
-            tables[text].append(name)
-    return [f"In {listing(names)}: {text}" for text, names in tables.items() if text not in said]
+def warnings_of(result: xr.Dataset) -> list[str]:
+    return _kind_of(result).warnings(result)
 
 
 def with_warnings(result: xr.Dataset) -> xr.Dataset:
     """The result, once what its summary would warn of has been given as notices. An analysis ends with this."""
-    for text in _kind_of(result).warnings(result):
+    for text in [] if is_one_of_several.get() else warnings_of(result):  # the whole will say which table it means
         notice(text, aloud=False)
         warnings_logger.warning(text)
     return result

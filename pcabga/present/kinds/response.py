@@ -18,7 +18,6 @@ from pcabga.results.schema.significance import Responses
 from pcabga.results.wording import SIGNIFICANCE, p_text
 
 _MOST_STRATA = 40
-_MOST_VOLCANOES = 4
 _SIZE = "as distances between the conditions' means over all genes"
 
 
@@ -122,10 +121,6 @@ def _genes(strata: dict[object, xr.Dataset]) -> Section:
                 f"genes that {meaning} (q < {SIGNIFICANCE})",
             ],
             rows,
-        ),
-        *(
-            markers.volcano(strata[name], found[name], found[name].distinct[-1], f" in {name}")
-            for name in list(strata)[:_MOST_VOLCANOES]
         ),
         DataTable(
             "markers",

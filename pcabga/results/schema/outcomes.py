@@ -77,6 +77,7 @@ class TableSkills(Variables):
     cv_alone: Floats = variable("table", "skill of the table by itself, on its own samples")
     cv_without: Floats = variable("table", "skill of the other tables together, on the samples that they have")
     cv_with: Floats = variable("table", "skill of all tables, on those same samples")
+    table_weight: Floats = variable("table", "probability that the table holds signal, by which its evidence counts")
     table_redundancy: float = variable("", "how far the tables repeat each other: 0 adds their evidence, 1 averages it")
     has_table: Mask = variable("sample table", "whether the sample is in the table")
     table: Labels = variable("table", "table")
