@@ -8,6 +8,7 @@ it by its likelihood there.
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 import xarray as xr
 
 from pcabga.classify.cross_validation import cross_validate
@@ -136,7 +137,17 @@ class Regression:
         losses = outcome.losses(offset[:, None] + scores * slopes, sets)
         multipliers = slopes * likelihoods(losses, min(len(rows), _MOST_EVIDENCE))
         multipliers *= outcome.best_slopes((scores @ multipliers)[:, None], offset, sets).clip(min=0)
+        multipliers *= _probability_of_signal(outcome.losses(offset[:, None], sets) - losses, outcome.n_observations)
         return multipliers, outcome.margin(offset + scores @ multipliers)
+
+
+def _probability_of_signal(gains: Floats, n_observations: float) -> float:
+    """Set the candidates together against no genes at all, at even odds. Each pays for its slope as in BIC.
+
+    The best of some dozen candidates always seems to gain, and in a small study would be given a steep slope.
+    """
+    log_factors = n_observations * gains - np.log(n_observations) / 2
+    return float(scipy.special.expit(scipy.special.logsumexp(log_factors, b=1 / len(gains))))
 
 
 def train_signature(whole: TrainingSet, outcome: Outcome, fold: Ints | None) -> tuple[Floats | None, list[Variables]]:
