@@ -37,7 +37,8 @@ def paired_scores(
     """
     result = as_result(result, ["first_score", "second_score"], "coinertia", key)
     ax, shown = canvas(ax), list(axes[:1] if result.sizes["axis"] == 1 else axes)
-    clouds = [Cloud.of(of_table(result, side), shown, True, Colouring.of(result, color)) for side in SIDES]
+    tables = [of_table(result, side) for side in SIDES]
+    clouds = [Cloud.of(table, shown, True, Colouring.of(tables[0], color)) for table in tables]
     start, end = (cloud.points / cloud.points.std(axis=0) for cloud in clouds)
     groups, shares = clouds[0].groups, inertia_shares(result)
     keys = [entry(name, colour(g), marker(g)) for g, name in enumerate(groups.levels[:_MOST_KEYS])]
