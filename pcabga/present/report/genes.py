@@ -22,8 +22,8 @@ from pcabga.results.wording import descriptions
 
 def gene_data(result: xr.Dataset, tables: Iterable[ShownTable]) -> dict[str, Any]:
     """Describe every gene. Only those in the page's tables of tests have their groups' means."""
-    ids = result.indexes["gene"].astype(str)
-    tested = [gene for table in tables if table.effect_name for gene in table.frame["gene"].unique()]
+    ids = result.indexes["gene"].astype(str).astype(object)
+    tested = [gene for table in tables if table.effect_name for gene in table.frame["gene"].unique().tolist()]
     return {
         "ids": ids.tolist(),
         "names": readable_names(result).tolist(),
@@ -48,10 +48,11 @@ def _left_out(result: xr.Dataset) -> dict[str, Any]:
     }
 
 
-def _sets(result: xr.Dataset, ids: pd.Index[str]) -> list[tuple[str, list[int]]]:
+def _sets(result: xr.Dataset, ids: pd.Index[Any]) -> list[tuple[str, list[int]]]:
     if not GeneSetMembers.is_in(result):
         return []
-    members = (ids.get_indexer(pd.Index(genes.split("\t"))) for genes in GeneSetMembers.of(result).gene_set_genes)
+    listed = GeneSetMembers.of(result).gene_set_genes
+    members = (ids.get_indexer(pd.Index(genes.split("\t"), dtype=object)) for genes in listed)
     return [(str(name), at[at >= 0].tolist()) for name, at in zip(result.indexes["gene_set"], members, strict=True)]
 
 

@@ -31,11 +31,12 @@ def reasons(result: xr.Dataset) -> Labels:
         is_open &= ~applies
     count = np.zeros(len(said), dtype=np.intp)
     for applies, reason in _possible(result):
-        said = np.where(is_open & applies, said + f"{reason} ", said)
+        said[is_open & applies & (count == 0)] = reason
+        said[is_open & applies & (count > 0)] += f" {reason}"
         count += is_open & applies
     said[count > 1] = _EITHER + said[count > 1]
     said[is_open & (count == 0)] = "It does not vary between the samples, so it was left out."
-    return np.array([text.strip() for text in said], dtype=object)
+    return said
 
 
 def _analysed(result: xr.Dataset) -> Mask:

@@ -4,6 +4,7 @@ import json
 import os
 from datetime import date
 from functools import cache, partial
+from importlib.resources import files
 from typing import Any
 
 import jinja2
@@ -24,6 +25,8 @@ from pcabga.results.embedded import as_result
 from pcabga.results.nested import table_results
 from pcabga.results.wording import sample_notes
 
+# One module, in which the last file starts the others.
+_SCRIPTS = "elements downloads layout drawing plot heat_map explorer genes gene_card gene_search volcano tables page"
 _DESIGN = ("groups", "term", "by", "reference", "contrasts", "adjust", "block", "subject", "keep")
 
 
@@ -84,6 +87,7 @@ def write_page(result: xr.Dataset, path: str | os.PathLike[str], spell: Spelling
         design=_design(result),
         today=date.today(),
         colours=COLOURS,
+        script="\n".join(files().joinpath(f"{name}.js").read_text("utf-8") for name in _SCRIPTS.split()),
         methods=" ".join(dict.fromkeys(sentence for section in sections for sentence in section.methods)),
         references=sorted({reference for section in sections for reference in section.references}),
         parameters={
@@ -108,7 +112,7 @@ def _design(result: xr.Dataset) -> dict[str, str]:
     """Word the options that say what was asked."""
     options = parameters_of(result)
     asked = (options.get("outcome") or {}) | {name: options.get(name) for name in _DESIGN}
-    return {name: _in_words(value) for name, value in asked.items() if value not in (None, False, "(array)")}
+    return {name: _in_words(value) for name, value in asked.items() if value not in (None, "(array)")}
 
 
 def _in_words(value: object) -> str:
