@@ -72,11 +72,6 @@ class Factor:
         alike = one_to_one([_meaning(level) for level in own], [_meaning(level) for level in others])
         return np.append(np.where(where < 0, alike, where), -1)[self.codes]
 
-    def renamed(self, names: list[str]) -> Factor:
-        """Give each level another name. Those of one name merge in the first one's place; empty text is missing."""
-        named = Factor.of(pd.Categorical(names, pd.Index(names).unique()))
-        return Factor(named.levels, np.append(named.codes, -1)[self.codes])
-
     def subset(self, kept: Mask | Ints) -> Factor:
         codes = self.codes[kept]
         used = np.unique(codes[codes >= 0])
@@ -186,7 +181,8 @@ def crossed(factors: Sequence[Factor]) -> Factor:
     codes, first = combined(*(part.codes for part in factors))
     parts = zip(*(as_text(part.values[first]) for part in factors), strict=True)
     labels = [":".join(label.removesuffix(".0") for label in part) if all(part) else "" for part in parts]
-    return Factor(first, codes).renamed(np.where(np.array(labels) == "", "", numbered(labels)).tolist())
+    names = np.where(np.array(labels) == "", "", numbered(labels))
+    return Factor.of(pd.Categorical(names, pd.unique(names))[codes])
 
 
 def _named(data: xr.DataArray, name: str, role: str) -> Factor:
@@ -231,7 +227,7 @@ def _one_spelling(known: Factor, name: str) -> Factor:
     spelled = [commonest[_word(level)] for level in levels]
     if changed := [f"{level!r} as {usual!r}" for level, usual in zip(levels, spelled, strict=True) if level != usual]:
         notice(f"In {name}, read {listing(changed)}.")
-    return known.renamed(spelled)
+    return Factor.of(pd.Categorical([*spelled, None], levels)[known.codes])
 
 
 def _is_labelled(values: pd.Series[Any], data: xr.DataArray) -> bool:
