@@ -9,6 +9,7 @@ from pcabga.data.types import Floats, Ints, Labels, Mask, Matrix
 
 _STRIP_VALUES = 2**17  # a strip, and what is computed from it, stays in the processor's cache
 _SLAB_VALUES = 2**19
+_PANEL_VALUES, _LEAST_PANEL_WIDTH = 2**18, 8
 
 
 def is_sparse(matrix: Matrix) -> bool:
@@ -114,6 +115,14 @@ def square_in_place(strip: Matrix) -> Matrix:
 def product(left: Floats, right: Floats, out: Floats | None = None) -> Floats:
     """``left @ right``. With an inner size of one, as for two groups, matmul itself is several times slower."""
     return np.asarray((np.multiply if left.shape[-1] == 1 else np.matmul)(left, right, out=out))
+
+
+def times(chunk: Matrix, vectors: Floats) -> Floats:
+    """``chunk @ vectors``. A sparse row reads the vectors all over, so they go in panels that stay in the cache."""
+    n_panels = -(-vectors.shape[1] // max(_PANEL_VALUES // max(len(vectors), 1), _LEAST_PANEL_WIDTH))
+    if not is_sparse(chunk) or n_panels <= 1:
+        return np.asarray(chunk @ vectors)
+    return np.hstack([chunk @ panel for panel in np.array_split(vectors, n_panels, axis=1)])
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:

@@ -38,7 +38,9 @@ def on_dask[R](work: Callable[[Any, slice], R], blocks: Sequence[tuple[Any, slic
     """Map over delayed blocks. Whoever works on a block also reads it, so only results travel."""
     client = _active_client()
     if client is None:
-        return on_threads(lambda block: work(block[0].compute(scheduler="synchronous"), block[1]), blocks)
+        from dask.local import get_sync  # by its name, Dask would import distributed to look for a client
+
+        return on_threads(lambda block: work(block[0].compute(scheduler=get_sync), block[1]), blocks)
     from dask.delayed import delayed
 
     with warnings.catch_warnings():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ _CHUNK_VALUES = 2**22
 _MOST_CHUNK_ROWS = 8192
 _EVEN_SHARES = (1, 2, 4, 8)  # five chunks would leave one of two threads idle for a third of every pass
 _MOST_VALUES_HELD = 10**8
+_ROWS_BY_GENE = 1536
 _SPARSE_PROBES, _NEARLY_CONSTANT = 31, 1e-2
 
 
@@ -79,7 +80,7 @@ class Table:
         steps, lazy, is_cut = self.steps, self.lazy, self.is_cut
 
         def visit(source: Any, rows: slice) -> R:
-            chunk = _canonical(source if lazy or is_cut else _view(source, rows))
+            chunk = source if is_cut else _canonical(source if lazy else _view(source, rows))
             for step in steps:
                 chunk = step(chunk, rows)
             return kernel(chunk, rows)
@@ -144,14 +145,17 @@ class Table:
         return dense(self.gathered()) + self.baseline
 
     def for_many_passes(self) -> Table:
-        """With its chunks read, cut and their steps done once and for all, if they fit in memory as 64-bit numbers."""
+        """With its chunks read, cut and their steps done once and for all, if they fit in memory as 64-bit numbers.
+
+        Such a table serves only for products.
+        """
         is_ready = self.is_cut or not (self.lazy or self.sparse or self.steps or self.chunks[0][0].dtype != np.float64)
         if is_ready or (self.lazy and has_cluster()):
             return self
         (n_in_first,) = replace(self, chunks=self.chunks[:1]).map(lambda chunk, _: stored(chunk).size, "Reading")
         if n_in_first * self.n_samples / self.chunks[0][1].stop > _MOST_VALUES_HELD:
             return self
-        ready = self.map(lambda chunk, rows: (chunk.astype(np.float64, copy=False), rows), "Preparing")
+        ready = chain.from_iterable(self.map(_for_products, "Preparing"))
         return replace(self, chunks=tuple(ready), steps=(), lazy=False, is_cut=True)
 
     def about(self, centre: Floats) -> Table:
@@ -203,6 +207,15 @@ def take_genes(chunk: Matrix, columns: Ints | slice) -> Matrix:
     if isinstance(columns, slice):
         return chunk if columns == slice(None) else chunk[:, columns]
     return chunk[:, columns] if is_sparse(chunk) or not chunk.flags.c_contiguous else chunk.take(columns, 1)
+
+
+def _for_products(chunk: Matrix, rows: slice) -> list[tuple[Matrix, slice]]:
+    """Store a sparse chunk by gene, in blocks of so few rows that their side of a product stays in the cache."""
+    if not is_sparse(chunk):
+        return [(chunk.astype(np.float64, copy=False), rows)]
+    edges = np.linspace(0, chunk.shape[0], -(-chunk.shape[0] // _ROWS_BY_GENE) + 1, dtype=np.intp)
+    blocks = (_view(chunk, own).tocsc().astype(np.float64, copy=False) for own in _slices(edges))
+    return list(zip(blocks, _slices(edges + rows.start), strict=True))
 
 
 def _sparse_pivot(rows: Matrix) -> Floats:

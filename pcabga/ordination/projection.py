@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcabga.data.matrices import ratio, square_in_place, strips
+from pcabga.data.matrices import ratio, square_in_place, strips, times
 from pcabga.data.pending import Pending
 from pcabga.data.table import Request, Table
 from pcabga.data.types import Floats, Ints, Mask, Matrix
@@ -110,7 +110,7 @@ class _Products:
     def __call__(self, chunk: Matrix, _: Ints) -> Floats:
         products: Floats | float = 0.0
         for genes, strip in strips(chunk, self.pivot):
-            linear = strip @ self.vectors[genes]
+            linear = times(strip, self.vectors[genes])
             if self.metric is not None:
                 linear = np.concatenate([linear, square_in_place(strip) @ self.metric[genes]], axis=1)
             products += linear

@@ -7,7 +7,7 @@ from operator import iadd
 
 import numpy as np
 
-from pcabga.data.matrices import dense, is_sparse, ratio, square_in_place, strips, strips_of
+from pcabga.data.matrices import dense, is_sparse, ratio, square_in_place, strips, strips_of, times
 from pcabga.data.table import Table, totals_by
 from pcabga.data.types import Floats, Ints, Matrix
 from pcabga.ordination.weighting import Weighting
@@ -138,7 +138,7 @@ class WeightedTable:
 
 
 def _times(chunk: Matrix, vectors: Floats) -> Floats:
-    return np.asarray(sum(strip @ vectors[genes] for genes, strip in strips(chunk)))
+    return np.asarray(sum(times(strip, vectors[genes]) for genes, strip in strips(chunk)))
 
 
 def _transposed_times(chunk: Matrix, vectors: Floats) -> Floats:

@@ -12,6 +12,7 @@ from pcabga.classify.discriminant.subsample import FurtherSamples
 from pcabga.classify.training_set import TrainingSet
 from pcabga.data.labels import combined
 from pcabga.data.pending import Pending
+from pcabga.data.scheduling import on_threads
 from pcabga.data.types import Floats, Ints, Mask
 from pcabga.design.folds import NEVER_HELD_OUT, deal
 from pcabga.model.unseen import UnseenSamples
@@ -19,6 +20,7 @@ from pcabga.model.unseen import UnseenSamples
 _INNER_FOLDS = 5
 LEAST_SUBJECTS = 3
 _ENOUGH_HELD_OUT, MOST_HELD_OUT_VALUES = 1000, 2**22
+_MOST_ROWS_UNTHREADED = 300  # the systems of so few take less time than threads lose in waiting for each other
 
 
 @dataclass(frozen=True)
@@ -99,11 +101,16 @@ def held_out_scores(folds: list[InnerFold], sizes: list[int], present: Mask) -> 
     fold_of = np.repeat(np.arange(len(folds)), [len(fold.truth) for fold in folds])
     edges = np.searchsorted(fold_of, np.arange(len(folds) + 1))
     scores, own = np.empty((*shape, len(truth), len(groups))), np.empty((*shape, len(folds), len(groups)))
-    for place, fold in enumerate(folds):
-        for number, size in enumerate(sizes):
-            weights, on_own_mean = fold.fit.weights(size)
-            scores[number, :, edges[place] : edges[place + 1]] = (fold.values[:, :size] @ weights)[..., present]
-            own[number, :, place] = on_own_mean[:, present]
+
+    def scored(job: tuple[int, int]) -> tuple[Floats, Floats]:
+        size, fold = sizes[job[0]], folds[job[1]]
+        weights, on_own_mean = fold.fit.weights(size)
+        return (fold.values[:, :size] @ weights)[..., present], on_own_mean[:, present]
+
+    jobs = list(np.ndindex(len(sizes), len(folds)))
+    found = on_threads(scored, jobs) if len(truth) > _MOST_ROWS_UNTHREADED else map(scored, jobs)
+    for (number, place), of_job in zip(jobs, found, strict=True):
+        scores[number, :, edges[place] : edges[place + 1]], own[number, :, place] = of_job
     error = np.stack([fold.fit.errors.with_own_mean[groups] for fold in folds])
     leak = np.concatenate([fold.leak[:, groups] for fold in folds])
     return scores, truth, debias_in_place(scores, own, truth, fold_of, error, leak)
