@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import xarray as xr
 
+from pcabga.analyses.several import new_donors
 from pcabga.analyses.tables import combined_prediction
 from pcabga.classify.accuracy import Dependence, new_accuracy
 from pcabga.classify.classifier import Calls, Verdicts
@@ -22,6 +23,7 @@ from pcabga.data.notices import keeps_notices, notice
 from pcabga.data.replicates import flattened
 from pcabga.data.scheduling import one_blas_thread
 from pcabga.data.table import Table
+from pcabga.data.tables import as_tables
 from pcabga.data.types import Floats
 from pcabga.design.design import Design
 from pcabga.ordination.projection import Projection, Scores, unseen_scores
@@ -36,6 +38,7 @@ from pcabga.preprocess.replay import replay
 from pcabga.present.kinds import with_warnings
 from pcabga.results.cube import extended, parameters_of, require_variables, without_predictions
 from pcabga.results.migration import migrated
+from pcabga.results.nested import table_results
 from pcabga.results.schema.axes import Centroids, ReplicateScores
 from pcabga.results.schema.calls import NewCalls
 from pcabga.results.schema.clinic import Cutoff, PanelGenes
@@ -43,6 +46,7 @@ from pcabga.results.schema.design import Groups
 from pcabga.results.schema.outcomes import LinearSignature
 from pcabga.results.schema.preprocessing import Aligned
 from pcabga.results.variables import Stored, Variables
+from pcabga.results.wording import NOVELTY_LEVEL
 
 
 @keeps_notices
@@ -68,7 +72,7 @@ def predict(
     data
         The new samples, as raw as the training data was: the model replays its own preprocessing. Genes are
         matched by label, and only the model's selected genes are needed. For a model of several tables, a dict of any
-        of them.
+        of them; for a model of donors, new cells with their types.
     groups
         Their known groups, if any, to measure accuracy against.
     block
@@ -89,9 +93,9 @@ def predict(
     Returns
     -------
     The model with ``test_score``, ``test_predicted``, ``test_distance`` and ``test_outlier``; with
-    ``test_probability`` under the discriminant and gaussian rules; with ``test_novelty`` and ``test_shift`` under
-    the discriminant; and given groups, with ``test_accuracy`` and ``test_confusion``. For other outcomes, see `regress`
-    and `survival`.
+    ``test_probability`` under the discriminant and gaussian rules; with ``test_novelty``, ``test_novelty_p`` and
+    ``test_shift`` under the discriminant; and given groups, with ``test_accuracy`` and ``test_confusion``. For other
+    outcomes, see `regress` and `survival`.
 
     Examples
     --------
@@ -104,6 +108,8 @@ def predict(
     require_choice("missing", missing, (None, "mean"))
     require_choice("align", align, get_args(Align))
     if isinstance(model, xr.Dataset) and "tables" in model.attrs:
+        if "by" in (parameters := parameters_of(model)) and as_tables(data) is None:
+            (data, groups), keep = new_donors(parameters, list(table_results(model)), data, groups, keep), None
         each = partial(
             predict,
             groups=groups,
@@ -167,7 +173,7 @@ def _groups_by_panel(new: NewSamples, log_odds: Floats, shift: float) -> list[Va
 
 
 def _group_variables(new: NewSamples, verdicts: Verdicts, score: Floats, distance: Floats) -> list[Variables | Stored]:
-    model, (calls, novelty, is_outlier, shift) = new.model, verdicts
+    model, (calls, novelty, novelty_p, shift) = new.model, verdicts
     groups = Groups.of(model).group
     if test := DiagnosticTest.of(parameters_of(model), groups):
         calls = test.called(calls, Cutoff.of(model).cutoff)
@@ -177,8 +183,11 @@ def _group_variables(new: NewSamples, verdicts: Verdicts, score: Floats, distanc
             test_predicted=decode(groups, calls.predicted),
             test_probability=calls.probability,
             test_label=new.truth.values if new.truth else None,
-            test_outlier=distance > Centroids.of(model).outlier_distance if is_outlier is None else is_outlier,
+            test_outlier=distance > Centroids.of(model).outlier_distance
+            if novelty_p is None
+            else novelty_p <= NOVELTY_LEVEL,
             test_novelty=novelty,
+            test_novelty_p=novelty_p,
             test_shift=shift,
             test_score=score,
             test_distance=distance,

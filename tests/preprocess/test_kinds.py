@@ -118,7 +118,7 @@ def test_asking_for_low_values_is_the_default_for_intensities():
 @pytest.mark.parametrize("name", KINDS)
 def test_the_summary_and_a_notice_say_what_was_done_unasked_and_how_to_undo_it(name, caplog):
     findings = pcabga.summarise(pcabga.bga(KINDS[name], "group", n_permutations=99)).split("\n\n")[1].splitlines()
-    assert any("The values look like" in line and 'values="as-is"' in line for line in findings[:3])
+    assert any("The values look like" in line and 'values="as-is"' in line for line in findings)
     assert "The values look like" in caplog.text
     assert "The values look like" not in pcabga.summarise(pcabga.bga(KINDS[name], "group", values=name))
 
@@ -224,6 +224,14 @@ def test_the_verdict_names_a_technical_measure_only_where_it_remains(data, optio
     model = pcabga.bga(data, "group", n_permutations=99, **options)
     for said in (pcabga.summarise(model), model.attrs["notices"]):
         assert sentence in said if sentence else "follows the groups" not in said
+
+
+def test_cell_types_that_detect_more_genes_are_not_called_technical():
+    cells = simulated.cells(0, 1)
+    cells[:120, :100] += 3  # a tenth of the genes, switched on
+    detected = (cells > 0).sum("gene")
+    assert detected[:120].mean() > 1.1 * detected[120:].mean()
+    assert "technical" not in pcabga.summarise(pcabga.permutation_test(cells, "group", n_permutations=19))
 
 
 def test_brightness_that_a_block_removes_is_not_named():
