@@ -137,6 +137,7 @@ def test_a_cell_is_unassigned_if_it_is_novel_or_its_call_is_doubtful(halves, tmp
     is_doubtful = found.bga_confidence < 0.99
     assert list(found.bga_label.cat.categories) == ["0", "1", "2", "unassigned"]
     assert found.bga_outlier[:10].all()
+    assert found.bga_novelty_p[found.bga_outlier].max() < found.bga_novelty_p[~found.bga_outlier].min()
     assert (is_doubtful & ~found.bga_outlier).any()
     assert list(found.bga_label) == list(
         found.bga_predicted.astype(str).mask(is_doubtful | found.bga_outlier, "unassigned")

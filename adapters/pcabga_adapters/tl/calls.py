@@ -31,14 +31,14 @@ def annotate(adata: AnnData, result: xr.Dataset, rows: Ints, key_added: str | No
     key, embedding, called = key_added or "bga", key_added or "X_bga", NewCalls.of(result)
     calls, confidence = categories(called.test_predicted, Groups.of(result).group).take(rows, allow_fill=True), None
     adata.obs[f"{key}_predicted"] = calls
-    forget(adata, f"{key}_confidence", f"{key}_novelty")
+    forget(adata, f"{key}_confidence", f"{key}_novelty", f"{key}_novelty_p")
     adata.obsm.pop(f"{key}_probability", None)  # what an earlier run left would pass for this one's
     if called.test_probability is not None:
         probability = taken(called.test_probability, rows, np.nan)
         names = [str(group).replace("/", "|") for group in calls.categories]  # h5ad takes a slash for a folder
         adata.obs[f"{key}_confidence"] = confidence = probability[np.arange(len(calls)), calls.codes]
         adata.obsm[f"{key}_probability"] = pd.DataFrame(probability, adata.obs_names, names)
-    for name, fill in (("novelty", np.nan), ("distance", np.nan), ("outlier", False)):
+    for name, fill in (("novelty", np.nan), ("novelty_p", np.nan), ("distance", np.nan), ("outlier", False)):
         if f"test_{name}" in result:
             adata.obs[f"{key}_{name}"] = taken(result[f"test_{name}"].values, rows, fill)
     adata.obs[f"{key}_label"] = labelling.labels(calls, taken(called.test_outlier, rows, False), confidence)

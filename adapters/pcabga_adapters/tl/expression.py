@@ -71,9 +71,8 @@ class Expression:
         if (coefficients := NamedContrasts.of(self.result).contrast_coefficient) is not None:
             return _log2_amounts(means, base) @ coefficients.T
         contrasts, _ = contrasts_by_group(self._groups, parameters_of(self.result)["reference"])
-        return _log2_amounts(means, base) - _log2_amounts(
-            means @ (np.eye(means.shape[1]) - contrasts.coefficients).T, base
-        )
+        of_others = means @ (np.eye(means.shape[1]) - contrasts.coefficients).T
+        return _log2_amounts(means, base) - _log2_amounts(of_others, base)
 
     def shares(self) -> tuple[Floats, Floats]:
         """Return genes x groups: the share of cells above zero in the group, and in all other groups together."""
@@ -98,10 +97,8 @@ class Expression:
 
     def _totals(self, table: Table) -> tuple[Floats, Ints]:
         """Return genes x groups, and each group's number of rows. Those that were left out are summed apart."""
-        n_groups, samples = (
-            len(self._groups.levels),
-            self.slots.samples_in(self.result, parameters_of(self.result)["replicates"]),
-        )
+        n_groups = len(self._groups.levels)
+        samples = self.slots.samples_in(self.result, parameters_of(self.result)["replicates"])
         group = taken(self._groups.codes, samples, n_groups)
         return totals_by(table, group)[:n_groups].T, np.bincount(group)[:n_groups]
 

@@ -52,10 +52,8 @@ def ranked_genes(
     if groupby is not None and not isinstance(groupby, str):
         labels, groupby = factor(slots.data, groupby, "`groupby`").values, f"{key}_group"
         slots.adata.obs[groupby] = categories(labels, Groups.of(result).group)
-    strength, expression = (
-        np.nan_to_num(markers.t if markers.is_tested else markers.effect),
-        Expression(result, slots),
-    )
+    expression = Expression(result, slots)
+    strength = np.nan_to_num(markers.t if markers.is_tested else markers.effect)
     order = genes[np.argsort(-strength[np.ix_(genes, listed)], axis=0, kind="stable")]
     ranked = {
         "scores": markers.t,

@@ -106,6 +106,8 @@ def transfer_labels(
     ``obs["bga_novelty"]``, ``obs["bga_outlier"]``, ``obs["bga_distance"]``
         How unlike that group it is, in standard deviations; whether it is unlike any group; and its distance to
         the nearest centroid.
+    ``obs["bga_novelty_p"]``
+        The p-value of that novelty, by which a cell is an outlier.
     ``obsm["bga_probability"]``
         A DataFrame with a column for each group. A slash in a name, which h5ad cannot hold, becomes a bar.
     ``obsm["X_bga"]``
