@@ -47,9 +47,7 @@ def responses(question: MarkerQuestion, strata: Factor, n_permutations: int, see
     size, p_value, smallest_p = np.full((3, n_strata), np.nan)
     n_units = np.zeros((n_strata, design.n_groups), dtype=np.intp)
     for stratum, values, linear in progress(_by_stratum(question.study, strata), "Strata", n_strata):
-        n_units[stratum, np.searchsorted(design.groups.levels, values.design.groups.levels)] = (
-            values.design.groups.sizes
-        )
+        n_units[stratum] = np.bincount(values.design.groups.among(design.groups.levels), minlength=design.n_groups)
         if n_units[stratum].min() < _LEAST_UNITS:
             continue
         models, tests = question.tested(values)

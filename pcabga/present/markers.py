@@ -141,7 +141,7 @@ def _leading_genes(result: xr.Dataset, markers: Markers) -> Iterator[Part]:
         return
     if markers.is_against_rest:
         ends = "highest" if markers.is_mirrored else "highest or lowest"
-        yield f"The leading genes that are {ends} in each group, against {_others(markers)}."
+        yield f"The leading genes that are {ends} in each group, against {_others(result, markers)}."
     elif markers.groups:
         yield f"The leading genes of each group, up and down, against {markers.reference}."
     else:
@@ -169,8 +169,10 @@ def _leaders(markers: Markers, contrast: int) -> Ints:
     return np.concatenate([leading(contrast, count - n_falls, UP), leading(contrast, n_falls, DOWN)])
 
 
-def _others(markers: Markers) -> str:
-    return "the other" if len(markers.names) == 2 else "the mean of the other groups' means"
+def _others(result: xr.Dataset, markers: Markers) -> str:
+    if len(markers.names) == 2:
+        return "the other"
+    return "all other samples" if parameters_of(result).get("reference") else "the mean of the other groups' means"
 
 
 def _number(value: float, sign: str = "") -> str:
@@ -280,7 +282,9 @@ def methods(result: xr.Dataset, markers: Markers) -> list[str]:
             "of Benjamini and Hochberg."
         ]
     if markers.groups:
-        compared = f"Each group was set against {_others(markers) if markers.is_against_rest else markers.reference}."
+        compared = (
+            f"Each group was set against {_others(result, markers) if markers.is_against_rest else markers.reference}."
+        )
     else:
         compared = f"The {'slope was on' if markers.is_slope else 'contrasts were'} {listing(markers.names, 20)}."
     fitted = f"Each gene was given a linear model{scaled}{units}{adjusted}. {compared}"

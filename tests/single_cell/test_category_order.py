@@ -46,3 +46,9 @@ def test_no_call_fold_or_p_value_depends_on_the_order_of_categories(cells, desig
     assert list(second.cv_predicted.values) == list(first.cv_predicted.values)
     for name in ("cv_fold", "cv_probability", "p_value", "pair_p", "marker_p", "group_spread"):
         assert_close(second[name], first[name])
+
+
+def test_a_response_counts_the_donors_of_conditions_in_any_order(cells):
+    cells.obs["state"] = pd.Categorical(np.where(cells.obs.donor < "2", "well", "ill"), ["well", "ill"])
+    found = pcabga.response(cells, "state", by="kind", n_permutations=9, min_count=1)
+    assert found.marker_units.sel(group=["well", "ill"]).values.tolist() == [[2, 4]] * 3
