@@ -103,7 +103,7 @@ class GeneModels:
     variance: Floats  # of the residuals
     prior: Prior | None
     is_tested: Mask
-    within_groups: Floats | None  # each group's sum of squares, where the rows are cells
+    within_groups: Floats  # each group's sum of squares
 
     @property
     def df(self) -> float:
@@ -120,6 +120,12 @@ class GeneModels:
         by_chance = self.model.rank + 2 * np.log(len(self.variance))  # about the largest of so many chi-squares
         excess = self.explained_squares(genes) - by_chance * self.moderated_variance[genes]
         return np.asarray(excess.clip(min=0) / (self.model.rank + self.model.residual_df))
+
+    @property
+    def group_sd(self) -> Floats:
+        """Groups x genes: the standard deviation among a group's units, before any adjustment."""
+        sizes = self.values.design.groups.sizes[:, None]
+        return np.asarray(np.sqrt(self.within_groups.clip(min=0) / np.where(sizes > 1, sizes - 1, np.nan)))
 
     @cached_property
     def moderated_variance(self) -> Floats:
@@ -149,6 +155,6 @@ def fit_genes(values: GeneValues, probe: Probe | None) -> GeneModels:
     if prior is not None and values.precision is not None:
         # All genes come from the same few subjects, and so cannot stand in for any number of further ones.
         prior = prior._replace(df=min(prior.df, table.n_samples))
-    within = moments.group_squares - np.square(moments.total) / moments.count[:, None] if values.are_cells else None
+    within = moments.group_squares - np.square(moments.total) / moments.count[:, None]
     level = moments.origin + fit.mean
     return GeneModels(values, probe, fit.model, group_weight, coefficients, level, variance, prior, is_tested, within)

@@ -6,9 +6,10 @@ out under any labels. So a set's standard error is never less than its own varia
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy  # which loads scipy.special only once it is used
 from scipy.sparse import csr_array
 
@@ -18,6 +19,7 @@ from pcabga.data.types import Floats, Ints
 from pcabga.inference.gene_models import GeneModels
 from pcabga.inference.moderation import fit_prior
 from pcabga.results.markers import one_gene_a_symbol
+from pcabga.results.schema.markers import GeneSetMembers
 
 CORRELATION = 0.01
 
@@ -41,6 +43,15 @@ def set_tests(statistic: Floats, level: Floats, sets: GeneSetMatch, models: Gene
     )
     t = np.where(np.isnan(p), np.nan, np.sign(among_genes) * np.minimum(np.abs(among_genes), np.abs(among_units)))
     return SetTests(np.array([len(genes) for genes in members]), t, p)
+
+
+def set_members(sets: GeneSetMatch, ids: pd.Index[Any]) -> GeneSetMembers:
+    """Name each set's genes, with every probe of a symbol, in an order that owes nothing to the table's."""
+    probes: dict[int, list[str]] = {}
+    for symbol, gene in zip(sets.codes.tolist(), ids.astype(str), strict=True):
+        probes.setdefault(symbol, []).append(gene)
+    genes = ([gene for symbol in symbols.tolist() for gene in probes[symbol]] for symbols in sets.members.values())
+    return GeneSetMembers(gene_set_genes=np.array(["\t".join(sorted(own)) for own in genes], dtype=object))
 
 
 def _t_among_units(

@@ -38,7 +38,7 @@ class ContrastTests(NamedTuple):
         effect, df = product(contrasts, models.coefficients), np.where(is_estimable, models.df, np.nan)
         effect[~is_estimable] = np.nan
         error = np.outer(unscaled, np.sqrt(models.moderated_variance))
-        if models.within_groups is not None:
+        if models.values.are_cells:
             error, df = _no_less_than_welch(
                 error, df, contrasts, models.within_groups, models.values.design.groups.sizes
             )

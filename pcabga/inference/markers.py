@@ -18,7 +18,7 @@ from pcabga.design.contrasts import Contrasts, WrittenContrasts
 from pcabga.design.design import Design
 from pcabga.design.units import Units
 from pcabga.inference.gene_models import GeneModels, Probe, fit_genes
-from pcabga.inference.gene_sets import set_tests
+from pcabga.inference.gene_sets import set_members, set_tests
 from pcabga.inference.gene_tests import ContrastTests, adjusted_together
 from pcabga.inference.gene_values import GeneValues
 from pcabga.model.linear_fit import ROUNDING
@@ -26,7 +26,15 @@ from pcabga.model.linear_model import LinearModel
 from pcabga.ordination.study import Study
 from pcabga.results.cube import merged
 from pcabga.results.markers import Markers
-from pcabga.results.schema.markers import BY_GROUP, GeneSetTests, GroupFits, MarkerScale, MarkerTests, NamedContrasts
+from pcabga.results.schema.markers import (
+    BY_GROUP,
+    GeneSetMembers,
+    GeneSetTests,
+    GroupFits,
+    MarkerScale,
+    MarkerTests,
+    NamedContrasts,
+)
 from pcabga.results.schema.preprocessing import SelectedGenes
 from pcabga.results.variables import Stored
 
@@ -78,6 +86,7 @@ class FoundMarkers(NamedTuple):
     groups: GroupFits | None
     scale: MarkerScale
     contrasts: NamedContrasts | None
+    members: GeneSetMembers | None
 
     def variables(self) -> Stored:
         """Label the tests by contrast or, where each group has one, by group."""
@@ -148,13 +157,16 @@ class MarkerQuestion:
             means *= np.abs(means) > ROUNDING * np.abs(means).max(axis=0)
             groups = GroupFits(
                 group_mean=by_gene(means + 0.0),
+                group_sd=by_gene(models.group_sd),
                 is_reference=self.is_reference,
                 marker_weight=models.group_weight,
                 marker_units=values.design.groups.sizes,
             )
         names, coefficients = self.contrasts
         named = NamedContrasts(contrast=names, contrast_coefficient=coefficients if has_groups else None)
-        return FoundMarkers(genes, self._gene_sets(models, tests), groups, scale, None if self.is_by_group else named)
+        sets = self._gene_sets(models, tests)
+        members = None if self._sets is None else set_members(self._sets, study.genes)
+        return FoundMarkers(genes, sets, groups, scale, None if self.is_by_group else named, members)
 
     def _gene_sets(self, models: GeneModels, tests: ContrastTests) -> GeneSetTests | None:
         if self._sets is None:

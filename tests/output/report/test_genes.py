@@ -102,3 +102,14 @@ def test_two_reasons_are_given_only_where_the_result_cannot_tell_them_apart(coun
     said = reasons(pcabga.bga(data, "group", rule="centroid", test=data.drop_isel(gene=6), n_permutations=0))
     assert said[5].startswith("It is too rare")
     assert said[6].startswith("It was left out for one of these reasons. The new samples lack it")
+
+
+def test_any_gene_has_its_spread_in_each_group(open_report):
+    data = study((5, 6, 7), 300, batch=np.arange(18) % 2)
+    found, expected = pcabga.markers(data, "group", method="pca", block="batch"), data.groupby("group").std(ddof=1)
+    np.testing.assert_allclose(found.group_sd, expected.T, rtol=1e-6)
+    gene = found.gene[~found.gene.isin(found.shown_gene)].values[0]
+    card = found_gene(open_report(found), gene)
+    shown = np.array(column(card.locator("table").last, "standard deviation"), float)
+    np.testing.assert_allclose(shown, expected.sel(gene=gene), rtol=0.006)
+    assert card.locator(".span").count() == 3

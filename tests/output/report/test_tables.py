@@ -104,3 +104,11 @@ def test_a_page_with_no_room_for_a_gene_says_so(found, open_report, monkeypatch)
     page = open_report(found.copy())
     assert "the leading 99 of 600 rows" in data_table(page, "Markers").inner_text()
     assert "has room only" in found_gene(page, abs(found.marker_t).max("group").idxmin().item()).inner_text()
+
+
+def test_a_gene_set_opens_its_genes_in_its_contrast(found, open_report):
+    page = open_report(found)
+    data_table(page, "Gene sets").get_by_role("button", name="first").first.click()
+    table = data_table(page, "Markers")
+    assert sorted(column(table, "gene")) == SETS["first"]
+    assert set(column(table, "contrast")) == {"A against the other groups"}
