@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import shlex
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -56,6 +58,8 @@ class Session(Inputs):
             result.attrs["inputs"] = json.dumps(
                 [{"name": path.name, "sha256": _sha256(path.expanduser())} for path in self.paths]
             )
+            # A file's name need not be UTF-8, which NetCDF demands.
+            result.attrs["command_line"] = shlex.join(["pcabga", *sys.argv[1:]]).encode(errors="replace").decode()
         for write in self._writers:
             write(result)
         typer.echo(as_json(result, as_flags) if output.json else summary_of(result).as_text(as_flags, full=output.full))
