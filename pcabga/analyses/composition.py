@@ -19,7 +19,7 @@ from pcabga.ordination.options import DesignOptions, TableOptions
 from pcabga.ordination.study import Study
 from pcabga.preprocess.donors import Donors
 from pcabga.present.kinds import with_warnings
-from pcabga.results.cube import assemble, labels_of
+from pcabga.results.cube import Contents, assemble, labels_of
 from pcabga.results.schema.significance import CellCounts, TypeChanges
 
 
@@ -80,7 +80,12 @@ def composition(
         contrast=names,
     )
     counts = CellCounts(n_cells=study.data.values.astype(np.intp), stratum=donors.types.levels)
-    contents = [changes, counts, *study.design_variables(), labels_of(study.data.drop_vars("n_cells"), "sample")]
+    contents: Contents = [
+        changes,
+        counts,
+        *study.design_variables(),
+        labels_of(study.data.drop_vars("n_cells"), "sample"),
+    ]
     parameters = study.parameters | marker_parameters(asked) | {"by": donors.by, "keep": given["keep"]}
     result = assemble("composition", contents, None, parameters)
     return with_warnings(result.isel(contrast=0) if len(kept) == 1 else result)

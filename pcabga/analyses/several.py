@@ -74,4 +74,4 @@ def _is_common(table: xr.DataArray, donors: Donors) -> bool:
     """Tell whether a table has half of the samples and, of groups, two samples in each of two."""
     if 2 * table.sizes["sample"] < donors.composition.sizes["sample"]:
         return False
-    return not (names := donors.group_names) or np.count_nonzero(factor(table, names, "").sizes >= 2) >= 2
+    return not (names := donors.group_names) or bool(np.sum(factor(table, names, "").sizes >= 2) >= 2)

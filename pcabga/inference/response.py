@@ -87,7 +87,7 @@ def _detection(study: Study, strata: Factor) -> tuple[Ints, Floats]:
     shape, raw = (len(strata.levels), study.design.n_groups), study.prepared.raw
     n_pools = shape[0] * shape[1]
     pool = np.where(strata.codes < 0, n_pools, strata.codes * shape[1] + study.design.groups.codes)
-    sizes, shares = np.bincount(pool, minlength=n_pools), np.full((n_pools + 1, raw.n_genes), np.nan, np.float32)
+    sizes, shares = np.bincount(pool, minlength=n_pools), np.full((n_pools + 1, raw.n_genes), np.nan)
     if not study.prepared.survey.is_signed:
         present, codes = np.unique(pool, return_inverse=True)
         shares[present] = totals_by(above_zero(raw), codes) / sizes[present, None]

@@ -85,7 +85,10 @@ class Evidence:
         roles = [self.merged(name) if self.which == "cv" else None for name in ("label", "subject", "block")]
         groups, subject, block = (None if values is None else Factor.of(values) for values in roles)
         design = Design(self.samples, subject=subject, block=block)
-        return design if groups is None else design.with_groups(groups)
+        if groups is None:
+            return design
+        in_order = pd.unique(np.concatenate([Groups.of(result).group for result in self.results.values()]))
+        return design.with_groups(Factor.of(pd.Categorical(groups.values, in_order)))
 
     @cached_property
     def outcome(self) -> Outcome | None:
@@ -122,7 +125,10 @@ class Evidence:
         return np.where(has_table.any(axis=0), np.nansum(weights * parts, axis=0), np.nan)
 
     def weights(self, parts: Floats, among: Mask | None = None) -> Floats:
-        """Return each table's probability of holding signal, from even odds and its held-out likelihood ratio."""
+        """Return each table's probability of holding signal, from its held-out likelihood ratio.
+
+        The prior odds are Laplace's, from how many of the other tables seem to hold any.
+        """
         log_ratios = np.zeros(len(parts))
         for place, own in enumerate(parts):
             if len(rows := np.flatnonzero(np.isfinite(own[:, 0]) & (True if among is None else among))):
@@ -130,7 +136,10 @@ class Evidence:
                 without, with_genes = self._losses(np.stack([no_genes, own])[:, rows], rows)
                 n_observations = len(rows) if self.kind is None else self._outcome_of(rows).n_observations
                 log_ratios[place] = n_observations * (without - with_genes)
-        return np.asarray(scipy.special.expit(log_ratios).clip(min=_LEAST_PROBABILITY))
+        at_even_odds = scipy.special.expit(log_ratios)
+        n_others = at_even_odds.sum() - at_even_odds
+        prior_odds = (1 + n_others) / (len(parts) - n_others)
+        return np.asarray(scipy.special.expit(log_ratios + np.log(prior_odds)).clip(min=_LEAST_PROBABILITY))
 
     def held_out_weights(self, parts: Floats) -> Floats:
         """Return tables x samples: the weights that the other folds give."""

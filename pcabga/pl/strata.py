@@ -43,7 +43,7 @@ def composition(result: Any, *, n_strata: int = 20, key: str | None = None, ax: 
     ax, codes, height = canvas(ax), Factor.of(groups.label).among(groups.group), 0.8 / len(groups.group)
     for group in range(len(groups.group)):
         own, rows = shares[codes == group][:, shown], np.arange(len(shown)) - 0.4 + (group + 0.5) * height
-        style = {"color": colour(group), "marker": marker(group), "linewidths": 0}
+        style: dict[str, Any] = {"color": colour(group), "marker": marker(group), "linewidths": 0}
         ax.scatter(own.ravel(), np.tile(rows, len(own)), 14, alpha=0.7, clip_on=False, **style)
         ax.vlines(own.mean(axis=0), rows - height / 2, rows + height / 2, colour(group))
     names, q = CellCounts.of(result).stratum, np.fmin.reduce(changes.q_value, axis=1)

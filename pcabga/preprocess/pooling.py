@@ -13,7 +13,7 @@ from pcabga.data.labels import combined, decode, factor, varying_annotations
 from pcabga.data.limits import MAX_TABLE_VALUES
 from pcabga.data.notices import notice
 from pcabga.data.table import totals_by
-from pcabga.data.types import Floats, Ints
+from pcabga.data.types import AnyVariable, Floats, Ints
 from pcabga.preprocess.pseudobulk import as_counts
 from pcabga.preprocess.survey import survey_of
 
@@ -69,5 +69,5 @@ def _ids(cells: xr.DataArray, named_by: Sequence[str], rows: Ints) -> list[str]:
     return ["_".join(map(str, words)) for words in zip(*parts, strict=True)]
 
 
-def gene_labels(cells: xr.DataArray) -> dict[Hashable, xr.Variable]:
+def gene_labels(cells: xr.DataArray) -> dict[Hashable, AnyVariable]:
     return {name: each for name, each in cells.coords.variables.items() if set(each.dims) <= {"gene"}}

@@ -259,7 +259,7 @@ def _calls_frame(result: xr.Dataset) -> pd.DataFrame:
     if called.test_novelty is not None:
         columns["novelty"] = called.test_novelty.round(1) + 0.0  # no minus zero
     if called.test_novelty_p is not None:
-        columns["novelty p"] = [float(f"{p:.2g}") for p in called.test_novelty_p]
+        columns["novelty p"] = np.array([float(f"{p:.2g}") for p in called.test_novelty_p])
     return pd.DataFrame(columns | {"": np.where(called.test_outlier, "unlike any group", "")})
 
 

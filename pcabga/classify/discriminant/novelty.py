@@ -58,7 +58,7 @@ class Novelty:
         return np.asarray(np.minimum(shared, most)[:, None] * others)
 
     def _inner(self, left: Floats, right: Floats) -> Floats:
-        return self.factors.products(left, right) @ np.array([self.hotelling_weight, 1.0])
+        return np.asarray(self.factors.products(left, right) @ np.array([self.hotelling_weight, 1.0]))
 
     def variables(self) -> list[Variables]:
         factors = self.factors

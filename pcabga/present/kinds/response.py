@@ -9,6 +9,7 @@ import xarray as xr
 from pcabga import pl
 from pcabga.data.errors import listing
 from pcabga.data.matrices import ratio
+from pcabga.data.types import Floats
 from pcabga.present import markers, pathways, preparation, verdicts
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.results.cube import parameters_of
@@ -147,15 +148,12 @@ def _genes(strata: dict[object, xr.Dataset]) -> Section:
 def _table(stratum: xr.Dataset) -> pd.DataFrame:
     """Add to a stratum's markers what stands behind each side of a contrast: its cells, and its independent units."""
     rows, found, counted = markers.table(stratum), Markers.of(stratum), Responses.of(stratum)
-    signs = np.sign(NamedContrasts.of(stratum).contrast_coefficient) if not found.groups else None
-    if found.groups:
-        own = np.eye(len(found.names))
-        signs = own - (1 - own if found.is_against_rest else found.groups.is_reference)
+    signs = _signs(stratum, found)
     gene, contrast = (
         found.ids.get_indexer(pd.Index(rows["gene"])),
         pd.Index(found.names).get_indexer(pd.Index(rows["contrast"])),
     )
-    for suffix, side in (("", np.equal(signs, 1)), ("_against", np.equal(signs, -1))):
+    for suffix, side in (("", signs > 0), ("_against", signs < 0)):
         cells = side * counted.n_samples
         if counted.share_expressing is not None:
             rows[f"share_expressing{suffix}"] = ratio(counted.share_expressing @ cells.T, cells.sum(axis=1))[
@@ -164,3 +162,11 @@ def _table(stratum: xr.Dataset) -> pd.DataFrame:
         rows[f"n_donors{suffix}"] = (side @ GroupFits.of(stratum).marker_units)[contrast]
         rows[f"n_cells{suffix}"] = cells.sum(axis=1)[contrast]
     return rows
+
+
+def _signs(stratum: xr.Dataset, found: Markers) -> Floats:
+    """Return contrasts x groups, which is positive or negative by the side that a group is on."""
+    if found.groups is None:
+        return np.asarray(NamedContrasts.of(stratum).contrast_coefficient)
+    own = np.eye(len(found.names))
+    return np.asarray(own - (1 - own if found.is_against_rest else found.groups.is_reference))

@@ -45,7 +45,7 @@ def summary(result: xr.Dataset) -> Summary:
 
 def warnings(result: xr.Dataset) -> list[str]:
     """Give the tables' own warnings too, but for their verdicts: a table that shows nothing does no harm."""
-    skills, tables = TableSkills.of(result), defaultdict(list)
+    skills, tables = TableSkills.of(result), defaultdict[str, list[str]](list)
     for name, own in table_results(result).items():
         doubts = verdicts.on_doubt(own) if own.attrs["command"] == "run" else []
         for text in warnings_of(own):
