@@ -35,7 +35,9 @@ class ThresholdClassifier(AxisClassifier):
         pieces = np.array_split(score[..., None, :], 1 + score.shape[-2] * cuts.size // _VOTES_AT_A_TIME, axis=-3)
         beyond = ((piece > cuts) == (cuts > 0) for piece in pieces)
         votes = np.concatenate([np.einsum("...iga,...ga->...ig", piece, worth) for piece in beyond], axis=-2).round(12)
-        decided = (votes.max(axis=-1) >= 1) & ~np.isnan(cut[..., 0, :1])
+        most = votes.max(axis=-1)
+        is_tied = np.count_nonzero(votes == most[..., None], axis=-1) > 1  # the groups' order must not decide
+        decided = (most >= 1) & ~is_tied & ~np.isnan(cut[..., 0, :1])
         return Calls(np.where(decided, votes.argmax(axis=-1), nearest))
 
     def variables(self, study: Study) -> list[Variables]:

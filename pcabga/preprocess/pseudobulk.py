@@ -53,7 +53,10 @@ class Pseudobulk(NamedTuple):
     @classmethod
     def of(cls, counts: Floats, groups: Factor, min_count: float | None) -> Pseudobulk:
         if not (genes := measured_genes(counts, min_count)).size:
-            raise InputError("No gene has enough counts in the subjects' sums of cells. Lower `min_count`.")
+            raise InputError(
+                "No gene has enough counts in the subjects' sums of cells. Merge small groups or, of raw counts, "
+                "lower `min_count`."
+            )
         counts = counts[:, genes]
         depth = _size_factors(counts)
         precision = precision_of(depth * np.median(counts.mean(axis=0)))

@@ -37,7 +37,8 @@ def confounders(model: xr.Dataset) -> list[str]:
     own = {f"obs_{name}" for role in _ROLES for name in np.atleast_1d(options[role] or [])}
     others = [str(key) for key in model.variables if str(key).startswith("obs_") and key not in own]
     # The calls that `tl` left in obs on an earlier run, and the columns that go with them, are no annotations.
-    others = [key for key in others if f"{key.rpartition('_')[0]}_predicted" not in others]
+    tools = tuple(key.removesuffix("predicted") for key in others if key.endswith("_predicted"))
+    others = [key for key in others if not key.startswith(tools)]
     if not others:
         return []
     score, labels = SampleScores.of(model).score[:, 0], Factor.of(Groups.of(model).label)

@@ -77,4 +77,5 @@ def _restored(adata: Any, record: Mapping[str, Any]) -> xr.Dataset:
     if "sample" not in result.indexes or ((rows := positions(result.indexes["sample"], adata.obs_names)) < 0).all():
         return result
     obs = adata.obs.reset_index(drop=True).reindex(rows)
-    return result.assign_coords({f"obs_{name}": ("sample", column.values) for name, column in obs.items()})
+    columns = {name: column.values if column.dtype == "category" else column.to_numpy() for name, column in obs.items()}
+    return result.assign_coords({f"obs_{name}": ("sample", values) for name, values in columns.items()})
