@@ -151,7 +151,8 @@ class Fit:
                     return level if (x > t) == (own.mean() > t) else self.levels[1]
                 v = (own > t).mean()
                 votes[g] += v if 0 < t < x else 1 - v if x < t < 0 else 0
-        return self.levels[votes.round(9).argmax()] if votes.round(9).max() >= 1 else self.nearest(point)
+        second, most = np.sort(votes.round(9))[-2:]
+        return self.levels[votes.argmax()] if most >= 1 and most > second else self.nearest(point)
 
 
 def cross_validate(x, y, fold, nuisance=None, **options):

@@ -80,12 +80,7 @@ def composition(
         contrast=names,
     )
     counts = CellCounts(n_cells=study.data.values.astype(np.intp), stratum=donors.types.levels)
-    contents: Contents = [
-        changes,
-        counts,
-        *study.design_variables(),
-        labels_of(study.data.drop_vars("n_cells"), "sample"),
-    ]
+    contents: Contents = [changes, counts, *study.design_variables(), labels_of(study.data, "sample")]
     parameters = study.parameters | marker_parameters(asked) | {"by": donors.by, "keep": given["keep"]}
     result = assemble("composition", contents, None, parameters)
     return with_warnings(result.isel(contrast=0) if len(kept) == 1 else result)

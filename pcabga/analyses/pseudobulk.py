@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from pcabga.data.admit import admit
@@ -33,4 +34,5 @@ def pseudobulk(data: Any, by: str | Sequence[str]) -> xr.DataArray:
     cells = annotated_cells(admit(data), names, "`pcabga.pseudobulk`")
     pool = combined(*(factor(cells, name, "").codes for name in names))[0]
     sums = pooled(cells, pool, names, summed_counts(cells, pool)).assign_coords(gene_labels(cells))
+    sums = sums.assign_coords(n_cells=("sample", np.bincount(pool)))
     return with_unique_ids(sums.T.assign_attrs(cells.attrs))

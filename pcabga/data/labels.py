@@ -161,6 +161,8 @@ def _as_names(data: xr.DataArray | xr.Dataset, annotation: Any) -> list[str]:
         return []
     if len(set(annotation)) < len(annotation):
         return []
+    if len(annotation) == 1 < data.sizes["sample"]:
+        return list(annotation)
     known = [title_among(name, sample_annotations(data)) is not None for name in annotation]
     return list(annotation) if (all if len(annotation) == data.sizes["sample"] else any)(known) else []
 

@@ -150,7 +150,7 @@ class Donors:
             if len(own := np.flatnonzero((self.types.codes[first] == code) & (sizes >= LEAST_CELLS))):
                 samples = self.composition.isel(sample=self.sample[first[own]], gene=0, drop=True)
                 table = xr.DataArray(sums[own], samples.coords, ("sample", "gene"), attrs={"values": "counts"})
-                tables[name] = table.assign_coords(gene_labels(self.cells) | {"n_cells": ("sample", sizes[own])})
+                tables[name] = table.assign_coords(gene_labels(self.cells))
         return tables | {COMPOSITION: self.composition}
 
 

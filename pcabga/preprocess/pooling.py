@@ -45,7 +45,7 @@ def summed_counts(cells: xr.DataArray, pool: Ints) -> Floats:
 
 
 def pooled(cells: xr.DataArray, pool: Ints, named_by: Sequence[str], values: Floats) -> xr.DataArray:
-    """Label pools x columns by their cells: with an id that joins some annotations, and with ``n_cells``."""
+    """Label pools x columns by their cells, with an id that joins some annotations."""
     first = np.unique(pool, return_index=True)[1]
     varying = {*varying_annotations(cells, pool), "sample"}
     coords = {
@@ -54,7 +54,6 @@ def pooled(cells: xr.DataArray, pool: Ints, named_by: Sequence[str], values: Flo
         if each.dims == ("sample",) and name not in varying
     }
     coords |= {"sample": xr.Variable("sample", _ids(cells, named_by, first))}
-    coords |= {"n_cells": xr.Variable("sample", np.bincount(pool))}
     return xr.DataArray(values, coords, ("sample", "gene"), name=cells.name)
 
 

@@ -117,7 +117,9 @@ def counts_and_leaders(result: xr.Dataset, markers: Markers, contrast: int, n_na
     for side in [UP] if is_mirrored else [UP, DOWN]:
         if count := int(markers.significant(contrast, side).sum()):
             named = markers.leading_significant(contrast, n_named, side) if side in markers.sides else np.zeros(0, int)
-            leaders = ", ".join(dict.fromkeys(readable_names(result, named)))
+            names = readable_names(result, named)
+            are_descriptions = (names != gene_names(result, named)).any()  # which are long, and have commas
+            leaders = ", ".join(dict.fromkeys(names[: 1 if are_descriptions else None]))
             direction = "" if is_mirrored else " up" if side == UP else " down"
             phrases.append(f"{count:,}{direction}{leaders and f' ({leaders})'}")
     return " and ".join(phrases) or "none"

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from pcabga.data.genes import symbols_of
 from pcabga.data.order import leading
 from pcabga.data.types import Floats, Ints, Labels
 from pcabga.results.cube import parameters_of
@@ -112,7 +113,8 @@ def gene_frame(result: xr.Dataset, **columns: Any) -> pd.DataFrame:
 def gene_names(result: xr.Dataset, genes: Ints | slice = slice(None)) -> Labels:
     """Each gene's symbol or, where it has none, its id."""
     ids = result["gene"].values[genes].astype(str)
-    if (symbols := MarkerScale.of(result).gene_symbol) is None:
+    symbols = MarkerScale.of(result).gene_symbol
+    if (symbols := symbols_of(result) if symbols is None else symbols) is None:
         return ids
     return np.where(symbols[genes] == "", ids, symbols[genes])
 

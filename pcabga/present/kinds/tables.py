@@ -105,7 +105,7 @@ def _shares(result: xr.Dataset, tables: Mapping[str, xr.Dataset]) -> Section:
     if leaders := [f"{table} {alone}" for table, _, alone, beats_chance, _ in rows if beats_chance == "yes"]:
         finding = f"{len(leaders)} of {len(rows)} tables beat chance alone, in held-out {name}: {listing(leaders, 8)}."
     else:
-        finding = "No table clearly beats chance alone."
+        finding = f"No table clearly beats chance alone. The highest held-out {name} is {rows[0][0]}'s, {rows[0][2]}."
     parts: list[Part] = [
         Listing(["table", "samples", f"{name} alone", "beats chance", "added to the others"], rows),
         "One table in forty beats chance by luck.",
