@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks import (
     accuracy,
     between_groups,
+    commands,
     components,
     donors,
     markers,
@@ -22,6 +23,7 @@ from benchmarks import (
 from benchmarks.timing import Row
 
 PARTS = {
+    "commands": commands.runs,
     "ade4": between_groups.against_ade4,
     "sklearn": between_groups.against_scikit_learn,
     "default": accuracy.default_answer,
@@ -40,6 +42,7 @@ PARTS = {
     "counts": between_groups.counts_and_blocks,
     "sparse": single_cell.in_memory,
     "disk": single_cell.on_disk,
+    "donors": donors.on_disk,
     "groups": sizes.many_groups,
     "genes": sizes.many_genes,
     "blocks": sizes.many_blocks,

@@ -60,7 +60,7 @@ def against_ade4(data_dir: Path) -> Iterator[Row]:
     same = np.isclose(test.inertia_ratio, answer[0], rtol=1e-9) and abs(test.p_value - answer[1]) < 0.005
     yield Row("Golub, 999 permutations", "ade4 `randtest`", ours, theirs, 200, bool(same))
 
-    command = [Path(sys.executable).with_name("pcabga"), "run", table, "--groups", labels]
+    command = [Path(sys.executable).with_name("pcabga"), "run", table, "--groups", labels, "--full"]
     same_work = ["--method", "coa", "--rule", "centroid", "--no-markers"]
     for work, options, target in (("the centroid rule and no markers", same_work, 2), ("defaults", [], 1)):
         ours, theirs, printed, (_, eigenvalue) = in_turn(

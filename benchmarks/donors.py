@@ -1,7 +1,10 @@
-"""Cells in donors: `response` beside PyDESeq2 on each type's sums."""
+"""Cells in donors: `response` beside PyDESeq2 on each type's sums, and a million of them from a file."""
 
 import contextlib
 import io
+import subprocess
+import sys
+import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,10 +15,19 @@ import pandas as pd
 from scipy import sparse
 
 import pcabga
-from benchmarks.timing import Row, median_time, timed
+from benchmarks.single_cell import write_cells
+from benchmarks.timing import Limit, Row, median_time, timed
 
 _N_CELLS, _N_GENES, _N_DONORS, _N_TYPES = 200_000, 10_000, 40, 12
 _WELL_EXPRESSED = 100
+
+_FROM_DISK = """
+import re, sys, time, pcabga
+started = time.perf_counter()
+result = getattr(pcabga, sys.argv[2])(sys.argv[1], "group", by="kind")
+peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+print(time.perf_counter() - started, int(peak) * 1024, result.sizes.get("stratum") or result.sizes["table"] - 1)
+"""
 
 
 def cells() -> anndata.AnnData:
@@ -63,3 +75,14 @@ def response(_: Path) -> Iterator[Row]:
     same = np.abs(found - expected).median() < 0.02 and np.corrcoef(found, expected)[0, 1] > 0.98
     work = f"`response`, {_N_CELLS:,} cells x {_N_GENES:,}, {_N_DONORS} donors, {_N_TYPES} types"
     yield Row(work, "PyDESeq2 on each type's sums", ours, theirs, 20, bool(same))
+
+
+def on_disk(_: Path) -> Iterator[Limit]:
+    donor = np.random.default_rng(0).integers(_N_DONORS, size=1_000_000)
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_cells(Path(folder, "cells.h5ad"), len(donor), donor=donor, group=donor % 2)
+        for name in ("response", "composition", "bga"):
+            printed = subprocess.check_output([sys.executable, "-c", _FROM_DISK, path, name], stderr=subprocess.DEVNULL)
+            seconds, peak, n_types = map(float, printed.split())
+            work = f"`{name}` by 20 types, a million cells of {_N_DONORS} donors, from an h5ad"
+            yield Limit(work, seconds, peak, 2e9, n_types == 20)

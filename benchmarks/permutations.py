@@ -1,4 +1,4 @@
-"""What selecting genes again for every labelling adds to a run."""
+"""What selecting genes adds to a run."""
 
 import subprocess
 import sys

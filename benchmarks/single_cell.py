@@ -42,9 +42,9 @@ def counts(n_cells: int, per_cell: int, seed: int) -> Any:
     return sparse.csr_matrix((values.ravel().astype(np.float32), genes.ravel(), offsets), (n_cells, N_GENES))
 
 
-def cells(n_cells: int, matrix: Any = None) -> anndata.AnnData:
+def cells(n_cells: int, matrix: Any = None, **annotations: Any) -> anndata.AnnData:
     kind = pd.Categorical.from_codes(np.arange(n_cells) % N_GROUPS, [f"type{g:02d}" for g in range(N_GROUPS)])
-    obs = pd.DataFrame({"kind": kind}, index=[f"cell{i}" for i in range(n_cells)])
+    obs = pd.DataFrame({"kind": kind, **annotations}, index=[f"cell{i}" for i in range(n_cells)])
     return anndata.AnnData(matrix, obs=obs, var=pd.DataFrame(index=[f"g{j}" for j in range(N_GENES)]))
 
 
@@ -79,8 +79,8 @@ def in_memory(_: Path) -> Iterator[Row]:
     yield Row("The same, with 10-fold cross-validation", "our own fit", ours, theirs, 1 / 2.5, same)
 
 
-def write_cells(path: Path, n_cells: int) -> Path:
-    cells(n_cells).write_h5ad(path)
+def write_cells(path: Path, n_cells: int, **annotations: Any) -> Path:
+    cells(n_cells, **annotations).write_h5ad(path)
     with h5py.File(path, "r+") as file:
         file.pop("X", None)
         for part in range(n_cells // 100_000):

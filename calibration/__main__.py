@@ -5,7 +5,7 @@ import sys
 
 from calibration import PARTS, rows_of
 from calibration.measuring import measure
-from calibration.rows import Row
+from calibration.rows import table
 
 
 def main() -> int:
@@ -31,8 +31,8 @@ def main() -> int:
         print(f"{seconds:5.0f} s  {row.line(figure)}", file=sys.stderr, flush=True)
         figures.append((row, figure))
     for title, planted in (("Where the groups do not differ", False), ("Where something differs", True)):
-        if lines := [row.line(figure) for row, figure in figures if row.planted == planted]:
-            print(f"## {title}\n", Row.HEADER, *lines, "", sep="\n")
+        if own := [(row, figure) for row, figure in figures if row.planted == planted]:
+            print(f"## {title}\n", *table(own), "", sep="\n")
     if missed := [row.line(figure) for row, figure in figures if not row.allows(figure)]:
         print(f"Bounds missed: {len(missed)} of {len(figures)} rows.", *missed, sep="\n", file=sys.stderr)
     return int(bool(missed))

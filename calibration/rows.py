@@ -1,9 +1,10 @@
 """A row of the calibration tables: a kind of study, what is measured on it, and the bound that it must keep."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Row:
     runs: int = 200
     form: str = ".1%"
 
-    HEADER = "| study | measured | runs | figure | bound | |\n|---|---|---|---|---|---|"
+    HEADER = "| measured | study | runs | figure | bound |\n|---|---|---|---|---|"
 
     def totals(self, seeds: range) -> Floats:
         """The figure's numerator and denominator over some seeds. Those of several ranges add up."""
@@ -45,11 +46,21 @@ class Row:
         high = np.inf if self.at_most is None else self.at_most
         return low <= figure <= high
 
-    def line(self, figure: float) -> str:
-        ends = {"at least": self.at_least, "at most": self.at_most}
-        bound = ", ".join(f"{side} {end:{self.form}}" for side, end in ends.items() if end is not None) or "none"
-        cells = (self.study, self.measure, self.runs, f"{figure:{self.form}}", bound.replace(".0%", "%"))
-        return f"| {' | '.join(map(str, cells))} | {'' if self.allows(figure) else 'MISSED '}|"
+    def line(self, figure: float, *, with_measure: bool = True) -> str:
+        ends = {"≥": self.at_least, "≤": self.at_most}
+        bound = ", ".join(f"{side}{end:{self.form}}" for side, end in ends.items() if end is not None) or "none"
+        verdict = bound.replace(".0%", "%") + ("" if self.allows(figure) else ": MISSED")
+        cells = (self.measure * with_measure, self.study, self.runs, f"{figure:{self.form}}", verdict)
+        return f"| {' | '.join(map(str, cells))} |"
+
+
+def table(figures: Iterable[tuple[Row, float]]) -> list[str]:
+    """Return a table's lines, in which the rows of one measure stand together."""
+    by_measure: dict[str, list[str]] = {}
+    for row, figure in figures:
+        lines = by_measure.setdefault(row.measure, [])
+        lines.append(row.line(figure, with_measure=not lines))
+    return [Row.HEADER, *chain.from_iterable(by_measure.values())]
 
 
 @contextmanager

@@ -33,9 +33,9 @@ def calibrate(tmp_path):
 def test_a_missed_bound_is_marked_and_exits_1(calibrate):
     result = calibrate()
     assert result.returncode == 1
-    assert "| one in twenty | found | 200 | 5.0% | at most 8% | |" in result.stdout
-    assert "| one in five | found | 200 | 20.0% | at most 8% | MISSED |" in result.stdout
-    assert "| few right | right of those called | 200 | 25.0% | at least 30% | MISSED |" in result.stdout
+    assert "| found | one in twenty | 200 | 5.0% | ≤8% |" in result.stdout
+    assert "|  | one in five | 200 | 20.0% | ≤8%: MISSED |" in result.stdout
+    assert "| right of those called | few right | 200 | 25.0% | ≥30%: MISSED |" in result.stdout
 
 
 def test_bounds_that_are_kept_exit_0(calibrate):
@@ -44,7 +44,7 @@ def test_bounds_that_are_kept_exit_0(calibrate):
 
 @pytest.mark.parametrize(("words", "mean"), [([], 30), (["--seed-offset", "1000"], 1030)])
 def test_a_rows_seeds_start_at_the_offset(calibrate, words, mean):
-    assert f"| seeds | mean | 61 | {mean}.0 |" in calibrate("--only", "seeds", *words).stdout
+    assert f"| mean | seeds | 61 | {mean}.0 |" in calibrate("--only", "seeds", *words).stdout
 
 
 @pytest.mark.parametrize("words", [["--only", "no such row"], ["--seed-offset", "-1"], ["no_such_part"]])

@@ -341,3 +341,11 @@ def test_calls_go_into_a_copy_of_an_h5ad_and_over_no_other(cli, words):
     assert list(copy.obs["bga_predicted"]) == list(data.group.values[1::2])
     np.testing.assert_array_equal(copy.X, data[1::2])
     assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_result_records_its_command_without_the_folders_of_its_files(tmp_path):
+    subprocess.run([sys.executable, "-m", "pcabga", "example", tmp_path], check=True, capture_output=True)
+    table, labels, result = (tmp_path / name for name in ("srbct_train.gct", "srbct_train.cls", "a.nc"))
+    words = ["markers", table, f"--groups={labels}", "-o", result]
+    subprocess.run([sys.executable, "-m", "pcabga", *words], check=True, capture_output=True)
+    assert pcabga.load(result).command_line == "pcabga markers srbct_train.gct --groups=srbct_train.cls -o a.nc"

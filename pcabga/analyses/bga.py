@@ -183,12 +183,14 @@ def bga(
 
 def _of_several(several: SeveralTables, options: BgaOptions, cv: CrossValidation) -> xr.Dataset:
     require_cross_validation(cv)
-    if options["positive"] is not None:
-        raise InputError("`positive` goes with one table. Leave it out.")
     if not choose_rule(options["rule"]).has_probabilities:
         raise InputError("Several tables are joined by their probabilities, which that `rule` lacks. Leave it out.")
-    models = {name: in_table(name, bga, table, **several.options[name]) for name, table in several.tables.items()}
-    return combined_model(models, several.parameters)
+    of_the_whole = options_of(DiagnosisOptions, options)
+    models = {
+        name: in_table(name, bga, table, **several.options[name] | dict.fromkeys(of_the_whole))
+        for name, table in several.tables.items()
+    }
+    return combined_model(models, {**several.parameters, **of_the_whole})
 
 
 def _check_rule(options: BgaOptions) -> None:

@@ -10,10 +10,12 @@ from pcabga.analyses.several import new_donors
 from pcabga.analyses.tables import combined_prediction
 from pcabga.classify.accuracy import Dependence, new_accuracy
 from pcabga.classify.classifier import Calls, Verdicts
+from pcabga.classify.conformal import Conformal
 from pcabga.classify.diagnosis import DiagnosticTest
 from pcabga.classify.new_samples import NewSamples
 from pcabga.classify.on_axes import nearest_centroid
-from pcabga.classify.panel_samples import panel_scores
+from pcabga.classify.panel import Panel
+from pcabga.classify.panel_samples import panel_logs
 from pcabga.classify.rules import choose_rule
 from pcabga.classify.shift import LARGE_SHIFT, softened
 from pcabga.data.admit import admit
@@ -134,8 +136,8 @@ def predict(
     new = NewSamples.of(model, data, groups, block, replicates, keep)
     alignment: Align
     if PanelGenes.is_in(model):
-        (scores, shift), alignment = panel_scores(new, align, check_scale), align if align == "cohort" else "none"
-        contents = _outcome_by_panel(kind, new, scores, shift) if kind else _groups_by_panel(new, scores, shift)
+        logs, alignment = panel_logs(new, align, check_scale), align if align == "cohort" else "none"
+        contents = _outcome_by_panel(kind, new, logs) if kind else _groups_by_panel(new, logs)
     else:
         table, alignment = replay(
             model,
@@ -166,10 +168,13 @@ def _groups_by_rule(new: NewSamples, table: Table, alignment: Align) -> list[Var
     return contents
 
 
-def _groups_by_panel(new: NewSamples, log_odds: Floats, shift: float) -> list[Variables | Stored]:
+def _groups_by_panel(new: NewSamples, logs: Floats) -> list[Variables | Stored]:
     """The axes are of all genes, so a panel places no sample on them."""
-    nowhere = np.full((len(log_odds), new.model.sizes["axis"]), np.nan)
-    return _group_variables(new, Verdicts(Calls.of_log_odds(log_odds), shift=shift), nowhere, nowhere[:, 0])
+    panel, conformal = Panel.stored_in(new.model), Conformal.stored_in(new.model)
+    calls, nowhere = Calls.of_log_odds(panel.scores(logs)), np.full((len(logs), new.model.sizes["axis"]), np.nan)
+    novelty = conformal.scores(panel.distances(logs)[:, 0], calls.predicted)
+    verdicts = Verdicts(calls, novelty, conformal.p_values(novelty), panel.shift(logs))
+    return _group_variables(new, verdicts, nowhere, nowhere[:, 0])
 
 
 def _group_variables(new: NewSamples, verdicts: Verdicts, score: Floats, distance: Floats) -> list[Variables | Stored]:
@@ -204,13 +209,16 @@ def _outcome_by_signature(kind: type[Outcome], new: NewSamples, table: Table) ->
     return _outcome_variables(kind, new, Predictor.stored_in(new.model).predict(new.in_table(table)).on(table))
 
 
-def _outcome_by_panel(kind: type[Outcome], new: NewSamples, scores: Floats, shift: float) -> list[Variables | Stored]:
-    if shift > LARGE_SHIFT:
+def _outcome_by_panel(kind: type[Outcome], new: NewSamples, logs: Floats) -> list[Variables | Stored]:
+    panel = Panel.stored_in(new.model)
+    if panel.shift(logs) > LARGE_SHIFT:
         notice(
             "The new samples are shifted as a whole, as those of another platform are, so all predictions may be off "
             'by one amount. If they are about as mixed as the training ones, `align="cohort"` removes that.'
         )
-    return _outcome_variables(kind, new, as_parts(scores, LinearSignature.of(new.model).signature_intercept[0]))
+    return _outcome_variables(
+        kind, new, as_parts(panel.scores(logs), LinearSignature.of(new.model).signature_intercept[0])
+    )
 
 
 def _outcome_variables(kind: type[Outcome], new: NewSamples, parts: Floats) -> list[Variables | Stored]:

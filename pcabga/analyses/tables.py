@@ -9,17 +9,20 @@ import pandas as pd
 import xarray as xr
 
 from pcabga.classify.accuracy import Dependence, accuracy_of, held_out_accuracy
+from pcabga.classify.classifier import Calls
+from pcabga.classify.diagnosis import DiagnosticTest
 from pcabga.classify.temperature import softmax
 from pcabga.data.errors import InputError, listing
 from pcabga.data.labels import Factor, decode
 from pcabga.data.tables import as_tables, in_table
-from pcabga.data.types import Floats, Ints, Labels
+from pcabga.data.types import Floats
 from pcabga.design.folds import CrossValidation
 from pcabga.outcomes.evidence import Evidence, calls_of
 from pcabga.outcomes.model import OutcomeStudy, held_out_variables, new_variables, outcome_folds
 from pcabga.results.cube import assemble, extended, parameters_of, without_predictions
 from pcabga.results.nested import nested, table_results, without_tables
 from pcabga.results.schema.axes import SampleScores
+from pcabga.results.schema.clinic import Cutoff
 from pcabga.results.schema.design import Groups
 from pcabga.results.schema.outcomes import CombinedCalls, TableLoadings, TableSkills
 from pcabga.results.variables import Stored, Variables, coordinate
@@ -62,6 +65,7 @@ def combined_model(models: Mapping[str, xr.Dataset], parameters: Mapping[str, An
             f"No sample of the {name} table ({listing(models[name].indexes['sample'], 3)}) is in another. Give a "
             "sample the same id in all."
         )
+    parameters = parameters_of(next(iter(models.values()))) | dict(parameters)
     contents: list[Variables | Stored]
     if groups is None:
         assert evidence.outcome is not None
@@ -70,19 +74,13 @@ def combined_model(models: Mapping[str, xr.Dataset], parameters: Mapping[str, An
             evidence.outcome.variables("cv"),
         ]
     else:
-        contents = [
-            held_out_accuracy(design, calls_of(sums)),
-            _calls(sums, groups).stored("cv_"),
-            Groups(group=groups, label=design.groups.values),
-        ]
+        contents = _held_out_calls(evidence, sums, DiagnosticTest.of(parameters, groups))
     contents += [
         skills,
         *evidence.ordination(parts, skills.table_weight),
         {"sample": coordinate("sample", evidence.samples, "sample id")},
     ]
-    return nested(
-        assemble("tables", contents, None, parameters_of(next(iter(models.values()))) | dict(parameters)), models
-    )
+    return nested(assemble("tables", contents, None, parameters), models)
 
 
 def combined_prediction(
@@ -107,9 +105,7 @@ def combined_prediction(
             new.kind, sums, _margins(models, list(called), parts, weight, redundancy), new.outcome, new.design
         )
     else:
-        contents = [_calls(sums, groups).stored("test_", renamed={"sample": "test_sample"})]
-        if (labels := new.merged("test_label")) is not None:
-            contents += _test_accuracy(Factor.of(labels), calls_of(sums), groups)
+        contents = _new_calls(model, new, sums)
     loading = TableLoadings.of(model).table_loading[places]
     contents.append(SampleScores(score=new.scores(parts, loading)).stored("test_", renamed={"sample": "test_sample"}))
     contents.append({"test_sample": coordinate("test_sample", new.samples, "sample id")})
@@ -117,14 +113,32 @@ def combined_prediction(
     return nested(whole, {name: called.get(name, without_predictions(own)) for name, own in models.items()})
 
 
-def _calls(log_odds: Floats, groups: Labels) -> CombinedCalls:
-    return CombinedCalls(predicted=decode(groups, calls_of(log_odds)), probability=softmax(log_odds))
+def _held_out_calls(evidence: Evidence, log_odds: Floats, test: DiagnosticTest | None) -> list[Variables | Stored]:
+    design, calls = evidence.design, Calls(calls_of(log_odds), probability := softmax(log_odds))
+    calls, diagnosis = test.cross_validated(calls, design, evidence.fold) if test else (calls, [])
+    called = CombinedCalls(predicted=decode(design.groups.levels, calls.predicted), probability=probability)
+    known = Groups(group=design.groups.levels, label=design.groups.values)
+    return [held_out_accuracy(design, calls.predicted), called.stored("cv_"), *diagnosis, known]
 
 
-def _test_accuracy(truth: Factor, calls: Ints, groups: Labels) -> list[Stored]:
-    independent = Dependence(np.arange(len(calls)), np.zeros_like(calls))
-    known = Groups(group=groups, label=truth.values).stored("test_", renamed={"sample": "test_sample"})
-    return [accuracy_of(truth.among(groups), calls, groups, independent).stored("test_", note="test"), known]
+def _new_calls(model: xr.Dataset, new: Evidence, log_odds: Floats) -> list[Variables | Stored]:
+    options, groups, as_new = parameters_of(model), Groups.of(model).group, {"sample": "test_sample"}
+    calls = Calls(calls_of(log_odds), probability := softmax(log_odds))
+    if test := DiagnosticTest.of(options, groups):
+        calls = test.called(calls, Cutoff.of(model).cutoff)
+    called = CombinedCalls(predicted=decode(groups, calls.predicted), probability=probability)
+    contents: list[Variables | Stored] = [called.stored("test_", renamed=as_new)]
+    if (labels := new.merged("test_label")) is None:
+        return contents
+    truth, subjects = Factor.of(labels), new.merged(f"test_obs_{options['subject']}")
+    clusters = np.arange(len(labels)) if subjects is None else Factor.of(subjects).codes + 1
+    codes, dependence = truth.among(groups), Dependence(clusters, np.zeros_like(clusters))
+    return [
+        *contents,
+        accuracy_of(codes, calls.predicted, groups, dependence).stored("test_", note="test"),
+        *([test.judged(calls, codes, dependence).stored("test_", note="test")] if test else []),
+        Groups(group=groups, label=truth.values).stored("test_", renamed=as_new),
+    ]
 
 
 def _margins(

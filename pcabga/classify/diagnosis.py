@@ -14,7 +14,9 @@ from pcabga.data.errors import InputError, counted, listing
 from pcabga.data.ids import as_text
 from pcabga.data.notices import notice
 from pcabga.data.types import Floats, Ints, Labels, Mask
-from pcabga.results.schema.clinic import Diagnosis
+from pcabga.design.design import Design
+from pcabga.results.schema.clinic import Cutoff, Diagnosis
+from pcabga.results.variables import Stored, Variables
 
 _EVEN_ODDS = 0.5
 _GRID = (np.arange(200) + 0.5) / 200
@@ -94,6 +96,13 @@ class DiagnosticTest:
         for held in (fold == each for each in np.unique(fold)):
             cutoffs[held] = self._cutoff(probability[~held], truth[~held] == self.positive)
         return self.called(calls, cutoffs)
+
+    def cross_validated(self, calls: Calls, design: Design, fold: Ints) -> tuple[Calls, list[Variables | Stored]]:
+        """Return the held-out calls as this test makes them, with its figures and the final model's cut-off."""
+        truth = design.groups.codes
+        cutoff, calls = Cutoff(cutoff=self.cutoff(calls, truth)), self.held_out(calls, truth, fold)
+        figures = self.judged(calls, truth, Dependence.of_held_out(design))
+        return calls, [figures.stored("cv_", note="cross-validated"), cutoff]
 
     def called(self, calls: Calls, cutoff: Floats | float) -> Calls:
         """A sample below the cut-off gets the likeliest of the other groups."""

@@ -59,13 +59,17 @@ class Panel:
     def scores(self, logs: Floats) -> Floats:
         return logs @ self.weights + self.intercept
 
-    def shift(self, logs: Floats) -> float:
-        """Measure what samples share that neither their levels nor any mix of outcomes could give."""
+    def residuals(self, logs: Floats) -> Floats:
+        """Return what neither a sample's level nor any mix of outcomes could give, with a usual length of one."""
         scale = 1 / np.sqrt(np.square(self.sd) + _typical(np.square(self.sd)))
         others = scipy.linalg.null_space(np.vstack([scale, self.slopes * scale]), rcond=1e-9)
-        if not others.size:
-            return np.nan
-        return shift_of((logs - self.mean) * scale @ others, np.square(others.T * scale * self.sd).sum() or 1.0)
+        return ratio((logs - self.mean) * scale @ others, np.linalg.norm(others.T * scale * self.sd))
+
+    def distances(self, logs: Floats) -> Floats:
+        return np.asarray(np.square(self.residuals(logs)).sum(axis=1, keepdims=True))
+
+    def shift(self, logs: Floats) -> float:
+        return shift_of(residuals, 1.0) if (residuals := self.residuals(logs)).size else np.nan
 
     def variables(self, study: Study) -> PanelGenes:
         return PanelGenes(
@@ -90,6 +94,9 @@ class Panel:
         intercept = model["signature_intercept"].values.reshape(weights.shape[1], -1).sum(axis=1)
         formula = stored.panel_takes_logs, stored.panel_pseudocount, stored.panel_mean, stored.panel_sd
         return cls(genes, *formula, stored.panel_slope, weights, intercept)
+
+
+type Measure = Callable[[Panel, Floats], Floats]
 
 
 def are_amounts(survey: Survey) -> bool:
@@ -263,9 +270,12 @@ class FittedPanel:
     panel: Panel
     values: Floats
     selected: Mask
+    measure: Measure
 
     def predict(self, samples: UnseenSamples) -> Pending[Floats]:
-        return Pending.ready(self.panel.scores(self.panel.logs(self.values[np.ix_(samples.rows, self.panel.genes)])))
+        return Pending.ready(
+            self.measure(self.panel, self.panel.logs(self.values[np.ix_(samples.rows, self.panel.genes)]))
+        )
 
 
 @dataclass(frozen=True)
@@ -273,6 +283,7 @@ class PanelLearner:
     choice: PanelChoice
     size: int
     calibrates: bool = True
+    measure: Measure = Panel.scores  # of held-out samples
 
     fits_stacks = False
 
@@ -285,7 +296,7 @@ class PanelLearner:
             scores = replace(self, calibrates=False).held_out(own, fold)
             rows = np.flatnonzero(np.isfinite(scores).any(axis=1))
             panel = choice.target.calibrated(panel, included, scores[rows], rows, fold[rows])
-        return FittedPanel(panel, choice.values, training.passes)
+        return FittedPanel(panel, choice.values, training.passes, self.measure)
 
     def held_out(self, training: TrainingSet, fold: Ints) -> Floats:
         """Return samples x scores, which are NaN for a sample that was not judged."""

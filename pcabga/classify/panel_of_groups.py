@@ -6,6 +6,7 @@ import numpy as np
 
 from pcabga.classify.accuracy import Dependence, accuracy_of
 from pcabga.classify.classifier import Calls
+from pcabga.classify.conformal import Conformal
 from pcabga.classify.discriminant.inner_folds import InnerFolds
 from pcabga.classify.panel import Panel, PanelChoice, PanelLearner, Target
 from pcabga.classify.temperature import HeldOutLoss
@@ -53,8 +54,9 @@ def train_panel(whole: TrainingSet, size: int, cross_validated: bool) -> tuple[C
         signature_intercept=panel.intercept,
         signature_total=0.0,
     )
+    stored = [weights, panel.variables(study), _novelty(choice).variables()]
     if not cross_validated or (folds := whole.folds) is None:
-        return None, [weights, panel.variables(study)]
+        return None, stored
 
     def called(learner: PanelLearner) -> Calls:
         scores = learner.held_out(whole, folds.outer)
@@ -67,4 +69,13 @@ def train_panel(whole: TrainingSet, size: int, cross_validated: bool) -> tuple[C
 
     calls = called(learner)
     growth = choice.growth(lambda smaller: skill(called(replace(smaller, calibrates=False))), skill(calls))
-    return calls, [growth, weights, panel.variables(study)]
+    return calls, [growth, *stored]
+
+
+def _novelty(choice: PanelChoice) -> Conformal:
+    """Learn how far samples lie from the panels that inner folds choose without them."""
+    training, groups = choice.subsample.training, choice.study.design.groups
+    learner = PanelLearner(choice, choice.size, calibrates=False, measure=Panel.distances)
+    distances = learner.held_out(training, choice.target.inner_folds(training))[:, 0]
+    is_judged = ~np.isnan(distances)
+    return Conformal.of(distances[is_judged], groups.codes[is_judged], len(groups.levels))

@@ -17,8 +17,8 @@ from pcabga.preprocess.survey import HIGHEST_LOG_VALUE, Survey, survey_of
 from pcabga.results.schema.preprocessing import InputValues
 
 
-def panel_scores(new: NewSamples, align: Align, check_scale: bool) -> tuple[Floats, float]:
-    """Return the scores, and how far the samples are shifted as a whole."""
+def panel_logs(new: NewSamples, align: Align, check_scale: bool) -> Floats:
+    """Return samples x the panel's genes, on the scale of its weights."""
     model, raw = new.model, table_of(new.data)
     panel, probes = Panel.stored_in(model), Probes.of(model, new.data)
     if len(absent := model.indexes["gene"][panel.genes[~probes.is_found[panel.genes]]]):
@@ -47,7 +47,7 @@ def panel_scores(new: NewSamples, align: Align, check_scale: bool) -> tuple[Floa
     if align == "cohort":
         require_cohort(len(logs))
         logs = logs + panel.mean - logs.mean(axis=0)
-    return panel.scores(logs), panel.shift(logs)
+    return logs
 
 
 def _is_on_the_other_scale(panel: Panel, survey: Survey, trained: InputValues) -> bool:

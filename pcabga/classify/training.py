@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pcabga.classify.accuracy import Dependence, held_out_accuracy
+from pcabga.classify.accuracy import held_out_accuracy
 from pcabga.classify.classifier import Calls, Classifier, CrossValidated, Rule, cross_validated
 from pcabga.classify.diagnosis import DiagnosticTest
 from pcabga.classify.on_axes import NearestCentroid, spurious_separation, usual_distance
@@ -117,12 +117,9 @@ class Training:
         if test is None:
             return calls, []
         design = self.whole.study.design
-        cutoff = Cutoff(cutoff=test.cutoff(calls, design.groups.codes))
         if calls is None or self.whole.folds is None:
-            return calls, [cutoff]
-        calls = test.held_out(calls, design.groups.codes, self.whole.folds.outer)
-        figures = test.judged(calls, design.groups.codes, Dependence.of_held_out(design))
-        return calls, [figures.stored("cv_", note="cross-validated"), cutoff]
+            return calls, [Cutoff(cutoff=test.cutoff(calls, design.groups.codes))]
+        return test.cross_validated(calls, design, self.whole.folds.outer)
 
     def held_out_variables(self, calls: Calls, fitted_score: Floats) -> Contents:
         assert self.whole.folds is not None

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -58,11 +58,21 @@ class Session(Inputs):
             result.attrs["inputs"] = json.dumps(
                 [{"name": path.name, "sha256": _sha256(path.expanduser())} for path in self.paths]
             )
-            # A file's name need not be UTF-8, which NetCDF demands.
-            result.attrs["command_line"] = shlex.join(["pcabga", *sys.argv[1:]]).encode(errors="replace").decode()
+            result.attrs["command_line"] = _command_line([*self.paths, *filter(None, [output.output, output.report])])
         for write in self._writers:
             write(result)
         typer.echo(as_json(result, as_flags) if output.json else summary_of(result).as_text(as_flags, full=output.full))
+
+
+def _command_line(files: Sequence[Path]) -> str:
+    """Give files by their names alone: a report is sent to others, and a path can name a user or a patient."""
+
+    def without_folder(word: str) -> str:
+        flag, sign, value = word.partition("=") if word.startswith("--") else ("", "", word)
+        return flag + sign + (Path(value).name if Path(value) in files else value)
+
+    # A file's name need not be UTF-8, which NetCDF demands.
+    return shlex.join(["pcabga", *map(without_folder, sys.argv[1:])]).encode(errors="replace").decode()
 
 
 def write_report(result: xr.Dataset, path: Path) -> None:

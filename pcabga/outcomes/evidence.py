@@ -98,7 +98,8 @@ class Evidence:
 
     @cached_property
     def fold(self) -> Ints:
-        return np.asarray(self.merged("cv_fold"), dtype=np.intp) - 1
+        """For groups, each table had folds of its own, so these are dealt anew."""
+        return deal(self.design, _FOLDS) if self.kind is None else np.asarray(self.merged("cv_fold"), np.intp) - 1
 
     def parts(self, groups: Labels | None = None) -> Floats:
         """Return tables x samples x the groups' log odds, or x (baseline, genes). It is NaN where a table lacks one."""
@@ -143,9 +144,8 @@ class Evidence:
 
     def held_out_weights(self, parts: Floats) -> Floats:
         """Return tables x samples: the weights that the other folds give."""
-        fold = deal(self.design, _FOLDS) if self.kind is None else self.fold
-        numbers, place = np.unique(fold, return_inverse=True)
-        return np.column_stack([self.weights(parts, fold != each) for each in numbers])[:, place]
+        numbers, place = np.unique(self.fold, return_inverse=True)
+        return np.column_stack([self.weights(parts, self.fold != each) for each in numbers])[:, place]
 
     def redundancy(self, parts: Floats, weight: Floats) -> float:
         if not len(rows := np.flatnonzero(np.isfinite(parts[..., 0]).any(axis=0))):

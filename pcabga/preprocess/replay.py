@@ -91,24 +91,17 @@ class _NewData:
 
     def aligned(self, align: Align, in_known_blocks: bool) -> tuple[Table, Ints, Align]:
         """Return the values of some of the model's genes, which genes those are, and how they were aligned."""
-        model = self.model
-        other = OtherScale.of(model, self.data, self.raw, self.survey, self.recipe) if self.check_scale else None
-        if (shared := self._alignable_genes(align)) is None:
-            if other:
-                raise InputError(other.refusal)
-            genes = np.flatnonzero(SelectedGenes.of(model).selected & self.probes.is_found)
-            return self._preprocessed(genes), genes, "none"
-        if align == "auto" and other and not other.has_levels:
+        shared, other = self._alignable_genes(align), self._other_scale
+        if other and (shared is None or (align == "auto" and not other.has_levels)):
             raise InputError(other.refusal)
-
-        reference, raw = Reference.stored_in(model, shared), self.probes.collapsed(self.raw, shared)
-        by_sample = reference.by_sample(raw, missing_is_low=self.recipe.missing == "low")
+        if shared is None:
+            genes = np.flatnonzero(SelectedGenes.of(self.model).selected & self.probes.is_found)
+            return self._preprocessed(genes), genes, "none"
+        reference = Reference.stored_in(self.model, shared)
         if align == "cohort":
-            values = (by_sample if other.has_levels else raw) if other else self._preprocessed(shared)
-            return reference.by_cohort(values), shared, align
+            return reference.by_cohort(self._on_the_models_scale(reference, shared)), shared, align
         if align == "auto" and not other:
-            values = self._preprocessed(shared)
-            as_shares = bool(model.get("signature_total", 0))
+            values, as_shares = self._preprocessed(shared), bool(self.model.get("signature_total", 0))
             if in_known_blocks or not reference.is_far_from(values, as_shares=as_shares):
                 return values, shared, "none"
         require_no_empty_sample(self.survey, self.data)
@@ -119,7 +112,20 @@ class _NewData:
                 "still be biased in its own way, and the cross-validated figures do not hold here. If the new samples "
                 'are about as mixed as the training ones, `align="cohort"` does better.'
             )
-        return by_sample, shared, "sample"
+        return self._by_sample(reference, shared), shared, "sample"
+
+    @cached_property
+    def _other_scale(self) -> OtherScale | None:
+        return OtherScale.of(self.model, self.data, self.raw, self.survey, self.recipe) if self.check_scale else None
+
+    def _on_the_models_scale(self, reference: Reference, genes: Ints) -> Table:
+        """Values that were centred gene by gene have no quantiles to map, and stay as they are."""
+        if not (other := self._other_scale):
+            return self._preprocessed(genes)
+        return self._by_sample(reference, genes) if other.has_levels else self.probes.collapsed(self.raw, genes)
+
+    def _by_sample(self, reference: Reference, genes: Ints) -> Table:
+        return reference.by_sample(self.probes.collapsed(self.raw, genes), missing_is_low=self.recipe.missing == "low")
 
     def _alignable_genes(self, align: Align) -> Ints | None:
         """Return the genes to align on, unless none is to be."""

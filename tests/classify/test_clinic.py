@@ -152,3 +152,10 @@ def test_a_panel_tells_a_shifted_batch_from_a_batch_of_one_group():
     alone = [pcabga.predict(model, biased[[row]]).test_predicted.item() for row in range(8)]
     assert calls.test_predicted.values[:8].tolist() == alone
     assert pcabga.predict(model, biased, "group", align="cohort").test_accuracy > 0.85
+
+
+def test_a_panel_flags_samples_whose_genes_fit_no_group_and_few_others():
+    model, new = pcabga.bga(counts(1), "group", panel=10, **QUICK), counts(2, 200)
+    assert pcabga.predict(model, new).test_outlier.mean() <= 0.05
+    other_tissue = new * np.random.default_rng(0).lognormal(0, 2, new.shape)
+    assert pcabga.predict(model, other_tissue.round()).test_outlier.mean() > 0.8

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import xarray as xr
+from sklearn.metrics import roc_auc_score
 
 import pcabga
 from calibration.outcomes import cohort, fitted
@@ -94,3 +95,21 @@ def test_a_table_of_mutations_may_have_samples_with_none(tables):
     model = pcabga.bga({"rna": rna, "mutations": mutations}, "group", cv=5)
     assert pcabga.of_table(model, "mutations").cv_accuracy > 0.75
     assert pcabga.predict(model, {"mutations": mutations}, "group").test_accuracy > 0.75
+
+
+def test_the_cut_off_for_a_positive_group_is_set_on_the_sum_of_the_tables(tables):
+    found = pcabga.bga(
+        tables, "group", cv=5, markers=False, positive="A", min_sensitivity=0.95, test=tables, test_groups="group"
+    )
+    is_positive, probability = found.label == "A", found.test_probability.sel(group="A")
+    assert found.cutoff < 0.5
+    assert found.cv_sensitivity == (found.cv_predicted[is_positive] == "A").mean() >= 0.9
+    np.testing.assert_array_equal(found.test_predicted == "A", probability >= found.cutoff)
+    assert found.test_auc == pytest.approx(roc_auc_score(found.test_label == "A", probability))
+
+
+def test_a_dozen_tables_of_noise_do_not_drown_one_that_differs():
+    many = {f"t{seed}": arrays(seed, (8, 8), effect=seed == 0)[:, :300] for seed in range(12)}
+    found = pcabga.bga(many, "group", cv=4, markers=False)
+    assert found.table_weight[0] > 0.9 > 0.3 > found.table_weight[1:].mean()
+    assert found.cv_accuracy >= 15 / 16

@@ -12,6 +12,7 @@ from pcabga.data.errors import counted, listing
 from pcabga.outcomes.reading import kind_in
 from pcabga.preprocess.donors import LEAST_CELLS
 from pcabga.present import calls, predictions, verdicts
+from pcabga.present.clinic import diagnosis_section
 from pcabga.present.kinds import summary_of, warnings_of
 from pcabga.present.parts import DataTable, Explorer, Figure, Listing, Part, Section, Summary, present
 from pcabga.present.verdicts import AgainstChance
@@ -63,7 +64,10 @@ def warnings(result: xr.Dataset) -> list[str]:
 def _calls(result: xr.Dataset, which: Which) -> Section | None:
     if not CombinedCalls.is_in(result, f"{which}_"):
         return None
-    called, parts = CombinedCalls.of(result, f"{which}_"), list[Part](present([calls.evidence(result, which)]))
+    called, parts = (
+        CombinedCalls.of(result, f"{which}_"),
+        list[Part](present([calls.evidence(result, which), diagnosis_section(result, which)])),
+    )
     if which == "cv":
         return Section(
             "How well are samples called?",
