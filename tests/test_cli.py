@@ -92,7 +92,7 @@ def test_the_example_prints_a_command_that_works(cli, example):
     summary = cli(*shlex.split(example.splitlines()[-1])[1:]).stdout
     assert "Test accuracy is 19/20" in summary
     assert "1 of the 20 new samples is unlike any group (test_15)" in summary  # which is the one that is miscalled
-    assert "[IMAGE:" in summary
+    assert "fibroblast growth factor receptor 4" in summary
     assert "Khan" in Path("CREDIT.md").read_text()
     Path("srbct_test.cls").write_text("mine")
     assert (cli("example", ".").exit_code, Path("srbct_test.cls").read_text()) == (2, "mine")

@@ -16,7 +16,13 @@ from pcabga.inference.markers import MarkerOptions
 from pcabga.preprocess.donors import COMPOSITION, LEAST_CELLS, Donors
 from pcabga.preprocess.recipe import PreprocessingOptions, Recipe
 
-_OF_GENES = ("genes", "select", "n_genes", "panel", "method", "scale")
+# What a user asks of genes does not apply to the numbers of cells, of which every type is kept.
+_OF_NUMBERS_OF_CELLS = {
+    **options_of(PreprocessingOptions, {"values": "counts", "min_count": 0}),
+    **options_of(MarkerOptions, {}),
+    **dict.fromkeys(["genes", "select", "n_genes", "panel", "method", "scale"]),
+    "markers": False,
+}
 
 
 @dataclass(frozen=True)
@@ -56,9 +62,7 @@ class SeveralTables:
         if Recipe.of(options).reads_the_kind:
             of_sums["values"] = "counts"
         own = options_by_table(tables, of_sums)
-        unset = options_of(PreprocessingOptions, {"values": "counts", "min_count": 0}), options_of(MarkerOptions, {})
-        for_types = {**unset[0], **unset[1], **dict.fromkeys(_OF_GENES), "markers": False}
-        own[COMPOSITION] |= {name: value for name, value in for_types.items() if name in options}
+        own[COMPOSITION] |= {name: value for name, value in _OF_NUMBERS_OF_CELLS.items() if name in options}
         return cls(tables, own, test, test_groups, donors.parameters)
 
 

@@ -155,10 +155,11 @@ class Donors:
 
 
 def _with_named_roles(cells: xr.DataArray, options: Mapping[str, Any]) -> tuple[xr.DataArray, dict[str, Any]]:
-    """Make an annotation of any role that was given as one value a cell."""
+    """Make an annotation of any role that was given as one value a cell, and of a subject that crosses several."""
     roles = {role: options[role] for role in _ROLES if options.get(role) is not None}
     for role, given in roles.items():
-        if not isinstance(given, str) and not annotation_names(cells, given):
+        n_names = len(annotation_names(cells, given))
+        if not isinstance(given, str) and (not n_names or (n_names > 1 and role == "subject")):
             cells, roles[role] = cells.assign_coords({role: ("sample", factor(cells, given, f"`{role}`").values)}), role
     return cells, roles
 

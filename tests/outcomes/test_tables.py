@@ -51,7 +51,8 @@ def test_a_sample_is_called_from_the_tables_that_it_has(tables, model):
     assert np.isfinite(model.cv_probability).all()
     assert "10 lack protein" in pcabga.summarise(model)
     one = pcabga.predict(model, {"rna": tables["rna"]})
-    np.testing.assert_allclose(one.test_probability, one.rna_test_probability, atol=1e-9)
+    odds = one.rna_test_probability.values ** float(model.table_weight.sel(table="rna"))
+    np.testing.assert_allclose(one.test_probability, odds / odds.sum(axis=1, keepdims=True), atol=1e-9)
     both = pcabga.predict(one, {name: tables[name] for name in ("rna", "protein")}, "group")
     np.testing.assert_allclose(both.test_probability[:5], one.test_probability[:5])
     assert both.test_accuracy > 0.85

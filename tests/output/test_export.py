@@ -14,7 +14,7 @@ from tests.studies import study
 
 
 def test_export_writes_every_variable_but_the_internal_ones_as_tidy_tables(fresh_and_loaded, tmp_path):
-    result, internal = fresh_and_loaded[1], ["listed_gene", "direction", "distance", "shown_gene", "shown_sample"]
+    result, internal = fresh_and_loaded[1], ["listed_gene", "direction", "novelty_rank", "shown_gene", "shown_sample"]
     readable = result.drop_dims(internal, errors="ignore")
     tables = [pd.read_csv(path) for path in pcabga.export(result, tmp_path / "new") if path.suffix == ".csv"]
     assert {*tables[0]["name"], *(column for table in tables[1:] for column in table)} >= {

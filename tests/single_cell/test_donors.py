@@ -126,7 +126,7 @@ def test_a_number_and_a_survival_time_take_donors_too(cells):
         years=np.where(cells.obs.group == "case", 2, 9) + cells.obs.donor.str[1:].astype(int) % 4 / 3
     )
     adata = anndata.AnnData(cells.X, obs.assign(died=obs.donor != "d3"))
-    assert pcabga.regress(adata, "years", by="kind", cv=4, n_permutations=0).cv_r2 > 0.7
+    assert pcabga.regress(adata, "years", by="kind", n_permutations=0).cv_r2 > 0.7
     assert pcabga.survival(adata, "years", "died", by="kind", cv=4, n_permutations=0).cv_concordance > 0.65
 
 
@@ -160,3 +160,10 @@ def test_what_cannot_describe_donors_is_refused_with_the_way_out(cells, options,
     adata = anndata.AnnData(cells.X, cells.obs.assign(mito=np.linspace(0, 1, cells.n_obs)))
     with pytest.raises(pcabga.InputError, match=message):
         pcabga.bga(adata, "group", **options)
+
+
+def test_donors_may_be_told_apart_only_by_two_annotations_together():
+    cells = mixtures(0, fold=3)
+    renumbered = cells.assign_coords(site=cells.donor // 4, donor=cells.donor % 4)
+    found = pcabga.composition(renumbered, "group", by="kind", subject=["site", "donor"])
+    np.testing.assert_allclose(found.p_value, pcabga.composition(cells, "group", by="kind").p_value)

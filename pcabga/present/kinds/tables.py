@@ -121,10 +121,12 @@ def _shares(result: xr.Dataset, tables: Mapping[str, xr.Dataset]) -> Section:
 
 
 def _beats_chance(own: xr.Dataset) -> bool:
+    """Where covariates predict too, it is what the genes add to them that must beat chance."""
     if (kind := kind_in(own)) is None:
         return AgainstChance.of(own) is AgainstChance.ABOVE_CHANCE
-    skill = kind.skill_in(own, "cv")
-    return skill is not None and skill.low > kind.chance
+    if (skill := kind.skill_in(own, "cv")) is None:
+        return False
+    return skill.added_low > 0 if parameters_of(own)["adjust"] else skill.low > kind.chance
 
 
 def _ordination(result: xr.Dataset) -> Section:
