@@ -131,7 +131,7 @@ ROWS = [
             lambda seed, size=size: float(new_calls(seed, size, 1).test_outlier.mean()),
             at_most=0.05,
         )
-        for size in (3, 10)
+        for size in (3, 10, 50)
     ),
     _planted(
         "5 against 25, 50 genes doubled",

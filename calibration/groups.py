@@ -129,9 +129,9 @@ ROWS = [
     Row(
         "Eight numbered batches that follow the groups, as `adjust`",
         _DIFFER,
-        rejects(_in_numbered_batches, adjust="batch"),
+        rejects(_in_numbered_batches, adjust="batch", block=None),
         at_most=0.08,
-        runs=400,
+        runs=1000,
     ),
     Row("An age that follows the groups, as `adjust`", _DIFFER, rejects(_by_age, adjust="age"), at_most=0.08, runs=400),
     Row(

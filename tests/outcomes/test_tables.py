@@ -112,5 +112,5 @@ def test_the_cut_off_for_a_positive_group_is_set_on_the_sum_of_the_tables(tables
 def test_a_dozen_tables_of_noise_do_not_drown_one_that_differs():
     many = {f"t{seed}": arrays(seed, (8, 8), effect=seed == 0)[:, :300] for seed in range(12)}
     found = pcabga.bga(many, "group", cv=4, markers=False)
-    assert found.table_weight[0] > 0.9 > 0.3 > found.table_weight[1:].mean()
+    assert found.table_weight[0] > 0.99 > found.table_weight[1:].max()
     assert found.cv_accuracy >= 15 / 16

@@ -13,6 +13,7 @@ from pcabga.outcomes.reading import kind_in
 from pcabga.preprocess.donors import LEAST_CELLS
 from pcabga.present import calls, predictions, verdicts
 from pcabga.present.clinic import diagnosis_section
+from pcabga.present.data import removed_level
 from pcabga.present.kinds import summary_of, warnings_of
 from pcabga.present.parts import DataTable, Explorer, Figure, Listing, Part, Section, Summary, present
 from pcabga.present.verdicts import AgainstChance
@@ -48,9 +49,11 @@ def warnings(result: xr.Dataset) -> list[str]:
     """Give the tables' own warnings too, but for their verdicts: a table that shows nothing does no harm."""
     skills, tables = TableSkills.of(result), defaultdict[str, list[str]](list)
     for name, own in table_results(result).items():
-        doubts = verdicts.on_doubt(own) if own.attrs["command"] == "run" else []
+        harmless = verdicts.on_doubt(own) if own.attrs["command"] == "run" else []
+        if "by" in parameters_of(result):  # a sum's level is its number of cells
+            harmless += removed_level(own)
         for text in warnings_of(own):
-            tables[text] += [name] * (text not in doubts)
+            tables[text] += [name] * (text not in harmless)
     found = [f"In {listing(names)}: {text}" for text, names in tables.items() if names]
     counts = zip(skills.table, (~skills.has_table).sum(axis=0), strict=True)
     if lacking := [f"{count:,} lack{'s' * int(count == 1)} {name}" for name, count in counts if count]:
