@@ -186,9 +186,9 @@ def _of_several(several: SeveralTables, options: BgaOptions, cv: CrossValidation
     if not choose_rule(options["rule"]).has_probabilities:
         raise InputError("Several tables are joined by their probabilities, which that `rule` lacks. Leave it out.")
     of_the_whole = options_of(DiagnosisOptions, options)
+    unset: dict[str, Any] = dict.fromkeys(of_the_whole)
     models = {
-        name: in_table(name, bga, table, **several.options[name] | dict.fromkeys(of_the_whole))
-        for name, table in several.tables.items()
+        name: in_table(name, bga, table, **several.options[name] | unset) for name, table in several.tables.items()
     }
     return combined_model(models, {**several.parameters, **of_the_whole})
 
