@@ -197,9 +197,9 @@ def totals_by(table: Table, codes: Ints) -> Floats:
     return totals.values
 
 
-def above_zero(table: Table) -> Table:
-    """Mark the values of a raw table that are detected, so that sums count them."""
-    return table.then(lambda chunk, _: with_stored(chunk, stored(chunk) > 0))
+def above_zero(table: Table, zero: float = 0) -> Table:
+    """Mark the values of a raw table that are detected, so that sums count them. ``zero`` stands for none."""
+    return table.then(lambda chunk, _: with_stored(chunk, stored(chunk) > zero))
 
 
 def within(wanted: Ints, rows: slice) -> Ints:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcabga.data.matrices import ratio, stored, with_stored
-from pcabga.data.table import totals_by
+from pcabga.data.matrices import ratio
+from pcabga.data.table import above_zero, totals_by
 from pcabga.data.types import Floats
 from pcabga.design.design import Design
 from pcabga.model.linear_model import LinearModel
@@ -85,8 +85,7 @@ def _looks_like_dropout(prepared: Prepared, design: Design) -> bool:
 
 def _share_seen(prepared: Prepared, design: Design) -> Floats:
     """Return groups x genes: the share of the group's samples in which the gene was detected."""
-    zero = int(prepared.recipe.has_one_added)
-    is_seen = prepared.raw.genes(prepared.genes).then(lambda chunk, _: with_stored(chunk, stored(chunk) > zero))
+    is_seen = above_zero(prepared.raw.genes(prepared.genes), zero=int(prepared.recipe.has_one_added))
     return totals_by(is_seen, design.groups.codes) / design.groups.sizes[:, None]
 
 

@@ -10,6 +10,7 @@ from pcabga import pl
 from pcabga.data.errors import listing
 from pcabga.data.matrices import ratio
 from pcabga.data.types import Floats
+from pcabga.design.contrasts import Contrasts
 from pcabga.present import markers, pathways, preparation, verdicts
 from pcabga.present.parts import DataTable, Figure, Listing, Part, Section, Summary
 from pcabga.results.cube import parameters_of
@@ -168,5 +169,5 @@ def _signs(stratum: xr.Dataset, found: Markers) -> Floats:
     """Return contrasts x groups, which is positive or negative by the side that a group is on."""
     if found.groups is None:
         return np.asarray(NamedContrasts.of(stratum).contrast_coefficient)
-    own = np.eye(len(found.names))
-    return np.asarray(own - (1 - own if found.is_against_rest else found.groups.is_reference))
+    reference = None if found.is_against_rest else int(found.groups.is_reference.argmax())
+    return Contrasts.of_each_group(found.names, reference).coefficients
